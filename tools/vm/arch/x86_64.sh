@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Everything that the guests know about x86-64, with x86_64.config.
+
+debian_arch=amd64
+kbuild_arch=x86_64
+kbuild_image=arch/x86/boot/bzImage
+serial_console=ttyS0
+
+qemu='qemu-system-x86_64'
+qemu_package='qemu-system-x86'
+qemu_machine=q35,sata=off,smbus=off,i8042=off
+
+# x86-64-v2. "max" is slower to emulate, and its byte-wise string copies would
+# swamp instruction counts.
+emulated_cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand
+
+# The timer check fails at random when the host is busy.
+arch_kernel_args=no_timer_check
+
+# Without these flags /dev/kvm may still open, and then the guest hangs.
+cpu_can_virtualize() {
+	grep -qwE 'vmx|svm' /proc/cpuinfo
+}

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# Builds the checkout under build/: the tool once, the modules for each kernel.
+
+build_tool() {
+	[[ -e $top/tools/Makefile ]] || return 0
+	with_lock "$build/user.lock" parallel_make -C "$top/tools" O="$build/user" "$@" ||
+		die "the tool did not build"
+}
+
+build_relay() {
+	with_lock "$build/vm/relay.lock" parallel_make -C "$vm/relay" O="$build/vm" ||
+		die "the relay did not build"
+}
+
+# module_sources FIND-ACTION...: leaves out what a plain `make` puts beside them.
+module_sources() (
+	cd "$top"
+	shopt -s nullglob
+	find Kbuild module includ[e] kuni[t] tools/benc[h] Documentation/example[s] -type f \
+		! -name '.*' ! -name '*.o' ! -name '*.ko' ! -name '*.mod' ! -name '*.mod.c' \
+		! -name modules.order "$@"
+)
+
+# kbuild FOLDER MAKE-ARG...: Kbuild writes beside the sources, so give it links to them.
+kbuild() {
+	mkdir -p "$1"
+	find "$1" -type l -delete
+	module_sources -printf '%h\n' | sort -u | (cd "$1" && xargs -d '\n' mkdir -p)
+	module_sources -exec ln -s "$top/{}" "$1/{}" \;
+	# BTF would need pahole.
+	parallel_make -C "$kernel_tree" M="$1" ARCH="$kernel_arch" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules
+}
+
+# build_modules EXTRAS DESTINATION: EXTRAS is y or empty. DESTINATION gets copies,
+# so that a later build cannot change them under a running guest.
+build_modules() {
+	with_lock "$build/modules/$kernel_id.lock" update_modules "$@"
+}
+
+update_modules() {
+	local folder=$build/modules/$kernel_id state built=
+
+	# Kbuild takes a second or two to find that it has nothing to do.
+	state=$({
+		module_sources -printf '%p %s %T@\n' | sort
+		stat -c '%n %Y' "$kernel_tree/Module.symvers" "$top/tools/vm/lib/build.sh"
+	} | checksum)
+	[[ ! -e $folder/.built ]] || built=$(<"$folder/.built")
+	if [[ $built != "$state$1" && $built != "${state}y" ]]; then
+		say "building the modules for $kernel_id"
+		rm -f "$folder/.built"
+		kbuild "$folder" KHEAP_EXTRAS="$1" KCFLAGS=-g || die "the modules did not build"
+		echo "$state$1" >"$folder/.built"
+	fi
+	mkdir -p "$2"
+	cd "$folder"
+	sed "s|^$folder/||; s/\.o\$/.ko/" modules.order | xargs cp --parents -t "$2"
+}

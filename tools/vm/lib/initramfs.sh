@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# One run's initramfs: guest/init, what it needs to mount the host, and the job.
+
+# In the order of their dependencies. A kernel may have any of them built in.
+boot_modules=(virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
+	virtio_console netfs fscache 9pnet 9pnet_virtio 9p overlay)
+
+# quote WORD...: for any POSIX shell, byte for byte.
+quote() {
+	local LC_ALL=C word
+
+	for word; do
+		printf "'%s' " "${word//\'/\'\\\'\'}"
+	done
+}
+
+copy_boot_modules() {
+	local number=10 name path
+
+	[[ -e $kernel_modules/modules.order ]] || return 0
+	for name in "${boot_modules[@]}"; do
+		path=$(grep -m1 -E "/$name\.k?o\$" "$kernel_modules/modules.order") || continue
+		xz -dcf "$kernel_modules/${path%.*}".ko* >"$1/$number-$name.ko"
+		number=$((number + 1))
+	done
+}
+
+write_settings() {
+	echo "accel=$accel"
+	echo "checkout=$(quote "$top")"
+	echo "kernel_root=$(quote "$(realpath "$kernel_root")")"
+	echo "directory=$(quote "$directory")"
+}
+
+# The job runs in the host's sh, on the relay's streams.
+write_job() {
+	local name
+
+	for name in HOME LANG LC_ALL NO_COLOR TERM TZ "${!KHEAP_@}"; do
+		[[ ! -v $name ]] || echo "export $(quote "$name=${!name}")"
+	done
+	cat <<-EOF
+		export USER=root LOGNAME=root KHEAP_VM_ACCEL=$accel KHEAP_MODULES=/dev/vm/modules
+		export PATH=$(quote "/dev/vm/checkout/build/user/bin:$PATH")
+		export MODPROBE_OPTIONS='-d /dev/vm/kernel'
+		cd $(quote "$directory")|| exit $EXIT_SETUP
+	EOF
+	[[ ! $load ]] || cat <<-EOF
+		insmod /dev/vm/modules/kheap.ko $(quote "$module_args")|| {
+			dmesg --notime | grep '^kheap' | grep -v taint >&2
+			exit $EXIT_SETUP
+		}
+	EOF
+	echo "exec $(quote "$@")"
+}
+
+# make_initramfs FOLDER COMMAND...: writes FOLDER.cpio.
+make_initramfs() {
+	mkdir -p "$1"/{bin,boot-modules,vm}
+	cp "$cache/busybox/busybox" "$1/bin"
+	cp "$vm/guest/init" "$1"
+	cp "$build/vm/relay-guest" "$1/vm/relay"
+	copy_boot_modules "$1/boot-modules"
+	write_settings >"$1/settings"
+	write_job "${@:2}" >"$1/vm/job"
+	chmod -R a+rX "$1"
+	(cd "$1" && find . | bin/busybox cpio -o -H newc -R 0:0) >"$1.cpio"
+	rm -r "$1"
+}

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2154
+# The kernels that a guest can run, fetched or built into the cache.
+
+# select_kernel NAME: get it if need be, and set
+#   kernel_id       a name for it under build/
+#   kernel_arch     Kbuild's ARCH
+#   kernel_image    what to boot
+#   kernel_tree     what to build modules against
+#   kernel_modules  the folder that holds its modules.order
+#   kernel_root     where modprobe finds lib/modules
+select_kernel() {
+	kernel_arch=$(kernel_arch_of "$1")
+	case $1 in
+	stock | stock-[0-9]*) select_stock "$1" ;;
+	debug) select_built debug "$vm/arch/$HOSTTYPE.config" ;;
+	native) select_built native ;;
+	*) select_tree "$1" ;;
+	esac
+}
+
+kernel_arch_of() {
+	if [[ $1 == native ]] || grep -qsx CONFIG_UML=y "$1/.config"; then
+		echo um
+	else
+		echo "$kbuild_arch"
+	fi
+}
+
+select_stock() {
+	cached "$1" fetch_stock "$1"
+	kernel_id=$1
+	kernel_root=$cache/$1
+	kernel_image=$kernel_root/image
+	kernel_tree=$kernel_root/build
+	kernel_modules=$kernel_root/modules
+	# The headers insist on the compiler that built the kernel.
+	# shellcheck disable=SC2046
+	need $(<"$kernel_root/compiler")
+}
+
+# A changed configuration gets a folder of its own, so checkouts can share a cache.
+select_built() {
+	local fragments=("$vm/config/common.config" "$vm/config/$1.config" "${@:2}") name
+
+	name=$1-$(grep -hv '^#' "$vm/config/Kconfig" "${fragments[@]}" | checksum)
+	cached "$name" build_kernel "$1" "${fragments[@]}"
+	select_tree "$cache/$name"
+	kernel_id=$1
+}
+
+select_tree() {
+	[[ -e $1/.config ]] ||
+		die "no kernel '$1': give stock, stock-6.1, debug, native or the path of a build tree"
+	kernel_tree=$(realpath "$1")
+	kernel_id=tree-$(checksum <<<"$kernel_tree")
+	kernel_root=$kernel_tree
+	kernel_modules=$kernel_tree
+	kernel_image=$kernel_tree/$kbuild_image
+	[[ $kernel_arch != um ]] || kernel_image=$kernel_tree/vmlinux
+	[[ -s $kernel_image ]] || die "$kernel_image is missing: build that kernel first"
+}
+
+checksum() {
+	sha256sum | cut -c-8
+}
+
+# The archive's kernel series, oldest first, each with its image's meta-package.
+stock_series() {
+	local meta
+
+	for meta in $(archive apt-cache pkgnames linux-image- |
+		grep -E "^linux-image-([0-9]+\.[0-9]+-)?$debian_arch\$"); do
+		echo "$(dependencies "$meta" ^linux-image- | grep -oE -m1 'image-[0-9]+\.[0-9]+' |
+			cut -d- -f2) $meta"
+	done | sort -V
+}
+
+fetch_stock() {
+	local series=${1#stock} meta image release headers
+
+	refresh_archive
+	meta=$(stock_series | awk -v series="${series#-}" \
+		'series == "" || $1 "" == series { meta = $2 } END { print meta }')
+	[[ $meta ]] || die "apt's sources offer no Debian kernel for '$1'; they have:" \
+		"$(stock_series | cut -d' ' -f1 | xargs)"
+	image=$(dependencies "$meta" ^linux-image-)
+	release=${image#linux-image-}
+	headers=linux-headers-$release
+
+	say "fetching Debian's Linux $release into $PWD (once)"
+	# shellcheck disable=SC2046
+	unpack "$image" "$headers" $(dependencies "$headers" '^linux-(headers|kbuild)-')
+	dependencies "$headers" 'gcc-[0-9]+' | grep -oE 'gcc-[0-9]+' >compiler
+
+	[[ -d lib/modules ]] || ln -sT usr/lib lib
+	depmod -b . "$release"
+	sed -i "s|/usr/src/|$PWD&|" "usr/src/$headers/Makefile"
+	ln -s "boot/vmlinuz-$release" image
+	ln -s "usr/src/$headers" build
+	ln -s "lib/modules/$release" modules
+}
+
+fetch_source() {
+	local package
+
+	refresh_archive
+	package=linux-source-$(stock_series | tail -n1 | cut -d' ' -f1)
+	say "fetching $package into $PWD (once)"
+	unpack "$package"
+	mv "usr/src/$package.tar.xz" .
+	rm -r usr
+	xz -dcT0 "$package.tar.xz" | tar -x --no-same-owner --strip-components=1
+	rm "$package.tar.xz"
+}
+
+# build_kernel NAME FRAGMENT...: make takes up an interrupted build where it stopped.
+build_kernel() {
+	local kbuild=(-C "$cache/source" O="$PWD" ARCH="$kernel_arch" KBUILD_KCONFIG=Kconfig.guest)
+	local dropped
+
+	need kernel
+	cached source fetch_source
+	say "building the $1 kernel in $PWD (once; several minutes)"
+	cat "$cache/source/Kconfig" "$vm/config/Kconfig" >Kconfig.guest
+	grep -h ^CONFIG_ "${@:2}" >wanted.config
+	parallel_make "${kbuild[@]}" KCONFIG_ALLCONFIG=wanted.config allnoconfig
+	if dropped=$(grep -vxFf .config wanted.config); then
+		die "this kernel's Kconfig refuses: ${dropped//$'\n'/ }"
+	fi
+	make -j"$(nproc)" "${kbuild[@]}" | awk -v name="${0##*/}" '
+		$1 == "CC" && ++files % 200 == 0 { print name ": " files " files compiled"; fflush() }' ||
+		die "the $1 kernel did not build"
+}
+
+fetch_busybox() {
+	refresh_archive
+	unpack busybox-static
+	find . -type f -path '*/bin/busybox' -exec mv {} . \;
+}
