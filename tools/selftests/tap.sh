@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+# TAP for shell tests, in sh or bash. Documentation/testing.rst has an example.
+#
+#   run COMMAND...                 sets $status, $out and $err
+#   check NAME COMMAND...          passes if COMMAND (or a function) succeeds
+#   equal NAME EXPECTED ACTUAL
+#   matches NAME REGEX TEXT        passes if a line of TEXT matches (grep -E)
+#   refuses NAME REGEX COMMAND...  passes if COMMAND fails and its errors match
+#   finish                         prints the plan: a test that ends without it fails
+#
+# $top is the checkout, and $scratch an empty folder that goes when the test ends.
+
+# shellcheck disable=SC2034
+top=$(cd "$(dirname "$0")/../../.." && pwd)
+scratch=$(mktemp -d)
+tap_output=$(mktemp)
+tap_count=0
+tap_failures=0
+trap 'rm -rf "$scratch" "$tap_output"' EXIT
+
+# tap_report STATUS NAME DETAIL: DETAIL is shown only on failure.
+tap_report() {
+	tap_count=$((tap_count + 1))
+	if [ "$1" -eq 0 ]; then
+		printf 'ok %d - %s\n' "$tap_count" "$2"
+	else
+		tap_failures=$((tap_failures + 1))
+		printf '%s\n' "$3" | sed 's/^/# /'
+		printf 'not ok %d - %s\n' "$tap_count" "$2"
+	fi
+}
+
+run() {
+	status=0
+	out=$("$@" 2>"$tap_output") || status=$?
+	err=$(cat "$tap_output")
+}
+
+# The subshell lets a function use run, cd and exit freely.
+check() {
+	tap_status=0
+	tap_detail=$(shift && "$@" 2>&1) || tap_status=$?
+	tap_report "$tap_status" "$1" "status $tap_status from: $(shift && echo "$*")
+$tap_detail"
+}
+
+equal() {
+	tap_status=0
+	[ $# -eq 3 ] && [ "$2" = "$3" ] || tap_status=1
+	tap_report "$tap_status" "$1" "expected: ${2-}
+     got: ${3-}"
+}
+
+matches() {
+	tap_status=0
+	printf '%s\n' "$3" | grep -qE -- "$2" || tap_status=1
+	tap_report "$tap_status" "$1" "no line matches: $2
+$3"
+}
+
+refuses() {
+	tap_name=$1 tap_regex=$2
+	shift 2
+	run "$@"
+	if [ "$status" -eq 0 ]; then
+		tap_report 1 "$tap_name" "it succeeded: $*"
+	else
+		matches "$tap_name" "$tap_regex" "$err"
+	fi
+}
+
+finish() {
+	echo "1..$tap_count"
+	exit $((tap_failures > 0))
+}
