@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "error.h"
+
+static const struct command_option help_option = { "help", 'h', NULL, "show this help" };
+
+const struct command_option json_only_options[] = { OPTION_JSON, {} };
+
+static const struct command *running;
+static GArray *long_options;
+static GString *short_options;
+
+static void for_each_option(void (*visit)(const struct command_option *option))
+{
+	for (const struct command_option *each = running->options; each && each->name; each++)
+		visit(each);
+	visit(&help_option);
+}
+
+static void print_option(const struct command_option *option)
+{
+	g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
+
+	if (option->key < OPTION_LONG_ONLY)
+		printf("  -%c, ", option->key);
+	else
+		printf("      ");
+	printf("--%-18s %s\n", form, option->help);
+}
+
+static void print_help(void)
+{
+	g_auto(GStrv) examples = g_strsplit(running->examples ?: "", "\n", 0);
+
+	printf("Usage: kheap %s [OPTION]...%s%s\n", running->name, running->operands ? " " : "",
+	       running->operands ?: "");
+	printf("%c%s.\n", g_ascii_toupper(running->summary[0]), running->summary + 1);
+	if (running->details)
+		printf("\n%s", running->details);
+	printf("\nOptions:\n");
+	for_each_option(print_option);
+	if (*examples)
+		printf("\nExamples:\n");
+	for (char **line = examples; *line && **line; line++)
+		printf("  %s\n", *line);
+}
+
+static void teach_getopt(const struct command_option *option)
+{
+	struct option entry = {
+		.name = option->name,
+		.has_arg = option->value ? required_argument : no_argument,
+		.val = option->key,
+	};
+
+	g_array_append_val(long_options, entry);
+	if (option->key < OPTION_LONG_ONLY)
+		g_string_append_printf(short_options, "%c%s", option->key,
+				       option->value ? ":" : "");
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+	running = command;
+	long_options = g_array_new(true, true, sizeof(struct option));
+	short_options = g_string_new(command->wraps_program ? "+:" : ":");
+	for_each_option(teach_getopt);
+	return command->run(argc, argv);
+}
+
+int command_option(int argc, char **argv)
+{
+	int key = getopt_long(argc, argv, short_options->str,
+			      &g_array_index(long_options, struct option, 0), NULL);
+
+	if (key == help_option.key) {
+		print_help();
+		exit(EXIT_SUCCESS);
+	}
+	if (key == ':')
+		usage_error("option '%s' needs a value", argv[optind - 1]);
+	if (key == '?' && g_str_has_prefix(argv[optind - 1], "--"))
+		usage_error("bad option '%s'", argv[optind - 1]);
+	if (key == '?' && g_ascii_isdigit(optopt))
+		usage_error("a number cannot be negative");
+	if (key == '?')
+		usage_error("bad option '-%c'", optopt);
+	return key;
+}
+
+bool command_wants_json(int argc, char **argv)
+{
+	bool json = false;
+
+	while (command_option(argc, argv) != -1)
+		json = true;
+	return json;
+}
+
+int command_operands(int argc, char **argv, int least, int most)
+{
+	int count = argc - optind;
+
+	if (count < least)
+		usage_error("%s needs %s", running->name, running->operands);
+	if (count > most)
+		usage_error("unexpected '%s'", argv[optind + most]);
+	return count;
+}
+
+void usage_error(const char *format, ...)
+{
+	g_autofree char *remedy = NULL;
+	g_autofree char *cause = NULL;
+	va_list args;
+
+	va_start(args, format);
+	cause = g_strdup_vprintf(format, args);
+	va_end(args);
+	remedy = g_strdup_printf("See 'kheap %s%s--help'.", running ? running->name : "",
+				 running ? " " : "");
+	fail(EXIT_USAGE, remedy, "%s", cause);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "error.h"
+
+#define VERSION "0.1.0"
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct command *const *first = a, *const *second = b;
+
+	return strcmp((*first)->name, (*second)->name);
+}
+
+static void print_overview(FILE *out)
+{
+	size_t count = registry_count(kheap_commands);
+	const struct command **sorted = g_new(const struct command *, count);
+
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = registry_entry(kheap_commands, i);
+	qsort(sorted, count, sizeof(*sorted), compare_names);
+
+	fputs("Usage: kheap COMMAND [OPTION]... [OPERAND]...\n"
+	      "Drive, measure, explain and draw the allocators of the kheap module.\n"
+	      "\nCommands:\n", out);
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "  %-10s %s\n", sorted[i]->name, sorted[i]->summary);
+	fputs("\nExamples:\n"
+	      "  kheap alloc 100\n"
+	      "  kheap run --explain --heap buddy,size=1M\n"
+	      "  kheap compare ls.rep\n"
+	      "\n'kheap COMMAND --help' says more, and 'kheap --version' gives the version.\n", out);
+	g_free(sorted);
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < registry_count(kheap_commands); i++)
+		if (!strcmp(registry_entry(kheap_commands, i)->name, name))
+			return registry_entry(kheap_commands, i);
+	usage_error("there is no command '%s'", name);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (!argc) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[0], "--version")) {
+		puts("kheap " VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (strcmp(argv[0], "help") && strcmp(argv[0], "--help") && strcmp(argv[0], "-h"))
+		return command_run(find_command(argv[0]), argc, argv);
+	if (argc > 1)
+		return command_run(find_command(argv[1]), 2, (char *[]){ argv[1], "--help", NULL });
+	print_overview(stdout);
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	/* Only the character set: numbers read and print the same everywhere. */
+	setlocale(LC_CTYPE, "");
+	status = dispatch(argc - 1, argv + 1);
+	if (fflush(stdout) || ferror(stdout))
+		fail(EXIT_FAILURE, NULL, "cannot write the output: %s", strerror(errno));
+	return status;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbers and sizes, as users type and read them. */
+#ifndef KHEAP_SIZE_H
+#define KHEAP_SIZE_H
+
+#include <inttypes.h>
+
+/*
+ * Both take decimal or 0x hexadecimal; a size may end in K, M, G or T, also
+ * spelled as KB or KiB, in any case. They return NULL, or what is wrong, in
+ * words that follow the text: "is too large".
+ */
+const char *parse_number(const char *text, uint64_t *number);
+const char *parse_size(const char *text, uint64_t *size);
+
+/* The same for the command line, where a mistake in @what is a usage error. */
+uint64_t number_argument(const char *what, const char *text);
+uint64_t size_argument(const char *what, const char *text);
+
+/* Returned by value, so that size_exact(n).text can be an argument of printf(). */
+struct size_text {
+	char text[24];
+};
+
+/* "64K" or "65537": parse_size() and the module read it back. */
+struct size_text size_exact(uint64_t size);
+
+/* "999", "1.5K" or "64M". */
+struct size_text size_rounded(uint64_t size);
+
+#endif

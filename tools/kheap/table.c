@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "error.h"
+#include "table.h"
+
+#define GAP 2
+
+struct column {
+	size_t width;
+	bool right;
+};
+
+struct table {
+	GArray *columns;
+	GPtrArray *cells;
+};
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	for (; *text; text = g_utf8_next_char(text)) {
+		gunichar letter = g_utf8_get_char(text);
+
+		if (letter < 0x80)
+			width++;
+		else if (!g_unichar_iszerowidth(letter))
+			width += 1 + g_unichar_iswide(letter);
+	}
+	return width;
+}
+
+static struct column *column_of(struct table *table, size_t cell)
+{
+	return &g_array_index(table->columns, struct column, cell % table->columns->len);
+}
+
+struct table *table_new(const char *heading, ...)
+{
+	struct table *table = g_new(struct table, 1);
+	va_list args;
+
+	table->columns = g_array_new(false, false, sizeof(struct column));
+	table->cells = g_ptr_array_new_with_free_func(g_free);
+	va_start(args, heading);
+	for (; heading; heading = va_arg(args, const char *)) {
+		struct column column = { .right = heading[0] == '>' };
+
+		g_array_append_val(table->columns, column);
+		table_cell(table, "%s", heading + column.right);
+	}
+	va_end(args);
+	return table;
+}
+
+void table_cell(struct table *table, const char *format, ...)
+{
+	struct column *column = column_of(table, table->cells->len);
+	g_autofree char *raw = NULL;
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	raw = g_strdup_vprintf(format, args);
+	va_end(args);
+	text = printable(raw);
+	column->width = MAX(column->width, text_width(text));
+	g_ptr_array_add(table->cells, text);
+}
+
+void table_print(struct table *table)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	for (size_t i = 0; i < table->cells->len; i++) {
+		const struct column *column = column_of(table, i);
+		const char *text = table->cells->pdata[i];
+		int padding = column->width - text_width(text);
+
+		g_string_append_printf(line, "%*s%s%*s", column->right ? padding : 0, "", text,
+				       (column->right ? 0 : padding) + GAP, "");
+		if ((i + 1) % table->columns->len == 0) {
+			puts(g_strchomp(line->str));
+			g_string_truncate(line, 0);
+		}
+	}
+	g_array_unref(table->columns);
+	g_ptr_array_unref(table->cells);
+	g_free(table);
+}

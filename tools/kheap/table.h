@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tables for people, with each column as wide as its widest cell. */
+#ifndef KHEAP_TABLE_H
+#define KHEAP_TABLE_H
+
+#include <glib.h>
+
+struct table;
+
+/* Takes the headings, then NULL. One that starts with '>' aligns its column right. */
+struct table *table_new(const char *heading, ...) G_GNUC_NULL_TERMINATED;
+
+/* Fills the next cell, row by row. */
+void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints the table and frees it. */
+void table_print(struct table *table);
+
+/* The columns that valid UTF-8 takes on a terminal. */
+size_t text_width(const char *text);
+
+#endif
