@@ -22,7 +22,8 @@ module: ## Build only kheap.ko
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 tool: ## Build only the tool and its libraries
-	$(MAKE) -C tools O='$(CURDIR)/build/user'
+	@$(MAKE) -C tools O='$(CURDIR)/build/user' || { \
+		echo 'If a library is missing, `$(SETUP) tool` installs it.' >&2; exit 1; }
 
 demo: ## Set up, boot a guest and compare the policies
 	@$(VM) tools/demo
@@ -34,7 +35,7 @@ test: ## Set up, and run every test (or TESTS="PATTERN...")
 	@tools/selftests/run $(TESTS)
 
 lint: ## Run checkpatch, sparse, W=1 and shellcheck
-	@tools/vm/lint
+	@.ci/lint
 
 clean: ## Remove what was built here; the cache of kernels stays
 	rm -rf build

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2164
 # Builds the checkout under build/: the tool once, the modules for each kernel.
 
+# build_tool [TARGET]
 build_tool() {
 	[[ -e $top/tools/Makefile ]] || return 0
 	with_lock "$build/user.lock" parallel_make -C "$top/tools" O="$build/user" "$@" ||
@@ -22,13 +23,16 @@ module_sources() (
 		! -name modules.order "$@"
 )
 
-# kbuild FOLDER MAKE-ARG...: Kbuild writes beside the sources, so give it links to them.
-kbuild() {
+# Kbuild writes beside the sources, so each build gets a folder of links to them.
+link_sources() {
 	mkdir -p "$1"
 	find "$1" -type l -delete
 	module_sources -printf '%h\n' | sort -u | (cd "$1" && xargs -d '\n' mkdir -p)
 	module_sources -exec ln -s "$top/{}" "$1/{}" \;
-	# BTF would need pahole.
+}
+
+# kbuild FOLDER MAKE-ARG...: for the selected kernel. BTF would need pahole.
+kbuild() {
 	parallel_make -C "$kernel_tree" M="$1" ARCH="$kernel_arch" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules
 }
@@ -51,6 +55,7 @@ update_modules() {
 	if [[ $built != "$state$1" && $built != "${state}y" ]]; then
 		say "building the modules for $kernel_id"
 		rm -f "$folder/.built"
+		link_sources "$folder"
 		kbuild "$folder" KHEAP_EXTRAS="$1" KCFLAGS=-g || die "the modules did not build"
 		echo "$state$1" >"$folder/.built"
 	fi

@@ -128,9 +128,9 @@ build_kernel() {
 	if dropped=$(grep -vxFf .config wanted.config); then
 		die "this kernel's Kconfig refuses: ${dropped//$'\n'/ }"
 	fi
-	make -j"$(nproc)" "${kbuild[@]}" | awk -v name="${0##*/}" '
+	make -j"$(nproc)" "${kbuild[@]}" 2>errors.log | awk -v name="${0##*/}" '
 		$1 == "CC" && ++files % 200 == 0 { print name ": " files " files compiled"; fflush() }' ||
-		die "the $1 kernel did not build"
+		die "the $1 kernel did not build; the end of $PWD/errors.log:"$'\n'"$(tail errors.log)"
 }
 
 fetch_busybox() {

@@ -19,7 +19,7 @@
 #include "frame.h"
 
 /* The most that a pipe holds. A process left behind could write for ever. */
-#define TAIL_BYTES (1 << 20)
+#define TAIL_BYTES (1024 * 1024)
 
 static int line;
 static struct start start;

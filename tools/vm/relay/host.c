@@ -13,8 +13,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stdnoreturn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -32,7 +34,7 @@
 static int line, outcome_file;
 static pid_t machine;
 static struct termios saved_modes;
-static volatile sig_atomic_t terminal_is_raw;
+static atomic_bool terminal_is_raw;
 
 /* Safe in a signal handler, as is finish(). */
 static void clean_up(void)
@@ -45,7 +47,7 @@ static void clean_up(void)
 		tcsetattr(STDIN_FILENO, TCSANOW, &saved_modes);
 }
 
-static _Noreturn void finish(const char *outcome)
+static noreturn void finish(const char *outcome)
 {
 	clean_up();
 	_exit(!write_all(outcome_file, outcome, strlen(outcome)));

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The runner counts as a pass only what plainly is one, and tap.sh can fail.
+. "$(dirname "$0")/../tap.sh"
+
+# tally STATUS: "PASSED FAILED" for the TAP on standard input.
+tally() {
+	awk -v status="$1" -f "$top/tools/selftests/runner/tally.awk" | head -n 1
+}
+
+# counts NAME "PASSED FAILED" STATUS LINE...
+counts() {
+	equal "$1" "$2" "$(printf '%s\n' "${@:4}" | tally "$3")"
+}
+
+counts "passes, among other text" "2 0" 0 1..2 'ok 1' 'okay then' '# not ok' 'ok 2 - b'
+counts "a failure" "1 1" 1 'ok 1' 'not ok 2' 1..2
+counts "a failure, though the status is 0" "0 1" 0 1..1 'not ok 1'
+counts "a skip" "1 1" 0 1..2 'ok 1' 'ok 2 # skip no device'
+counts "a to-do" "0 1" 0 1..1 'ok 1 # TODO later'
+counts "too few cases" "1 1" 0 1..2 'ok 1'
+counts "too many cases" "2 1" 0 1..1 'ok 1' 'ok 2'
+counts "no plan" "1 1" 0 'ok 1'
+counts "no cases" "0 1" 0 1..0
+counts "no output" "0 1" 0
+counts "a crash after the last case" "1 1" 139 1..1 'ok 1'
+counts "a time-out" "1 1" 124 1..1 'ok 1'
+counts "a dead guest" "1 1" '' 1..1 'ok 1'
+counts "bailing out" "1 1" 0 1..1 'ok 1' 'Bail out! no'
+counts "KTAP's innermost cases" "3 0" 0 1..1 '    1..2' '    ok 1 plain' \
+	'        ok 1 first' '        ok 2 second' '    ok 2 with parameters' 'ok 1 suite'
+counts "a nested failure counts once" "1 1" 0 1..2 '    1..1' '        not ok 1 first' \
+	'    not ok 1 case' 'not ok 1 suite' '    1..1' '    ok 1 case' 'ok 2 suite'
+counts "a suite that fails by itself" "1 2" 0 1..2 '    1..1' '    not ok 1 case' \
+	'not ok 1 suite' '    1..1' '    ok 1 case' 'not ok 2 suite'
+counts "a suite cut short" "1 1" 0 1..1 '    1..2' '    ok 1 case' 'ok 1 suite'
+
+# shell_test LINE...: the tally of a test made of these lines, run by plain sh.
+shell_test() {
+	run sh -c "$(printf '%s\n' ". '$top/tools/selftests/tap.sh'" "$@")" "$0"
+	tally "$status" <<<"$out"
+}
+
+equal "each of tap.sh's checks can pass" "4 0" "$(shell_test 'check a true' 'equal b x x' \
+	'matches c ^x$ x' 'refuses d nonesuch ls /nonesuch' finish)"
+equal "and each can fail" "0 6" "$(shell_test 'check a false' 'equal b x y' 'equal c' \
+	'matches d ^x$ xx' 'refuses e . true' 'refuses f other ls /nonesuch' finish)"
+equal "a script that stops early fails" "1 1" "$(shell_test 'check a true' exit finish)"
+
+finish
