@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "choice.h"
+#include "command.h"
+#include "device.h"
+#include "size.h"
+
+GPtrArray *choice_new(void)
+{
+	return g_ptr_array_new_with_free_func(g_free);
+}
+
+void choice_add(GPtrArray *choice, const char *list)
+{
+	g_auto(GStrv) words = g_strsplit(list, ",", 0);
+	size_t before = choice->len;
+
+	for (char **word = words; *word; word++) {
+		g_autofree char *start = NULL;
+
+		if (!*g_strstrip(*word))
+			continue;
+		if (strchr(*word, '=') && choice->len == before)
+			usage_error("'%s' has to follow a policy", *word);
+		if (strchr(*word, '='))
+			start = g_ptr_array_steal_index(choice, choice->len - 1);
+		g_ptr_array_add(choice, start ? g_strjoin(",", start, *word, NULL) : g_strdup(*word));
+	}
+	if (choice->len == before)
+		usage_error("--policy names no policy");
+}
+
+void choice_default(GPtrArray *choice)
+{
+	const GArray *policies = device_policies();
+
+	if (choice->len)
+		return;
+	for (size_t i = 0; i < policies->len; i++) {
+		const struct kheap_policy_info *policy =
+			&g_array_index(policies, struct kheap_policy_info, i);
+
+		if (policy->flags & KHEAP_POLICY_GENERAL)
+			g_ptr_array_add(choice, g_strdup(policy->name));
+	}
+}
+
+bool choice_has_size(const char *description)
+{
+	return strcasestr(description, ",size=") || strcasestr(description, " size=");
+}
+
+uint64_t heap_size_argument(const char *text)
+{
+	uint64_t size = size_argument("--size", text);
+
+	if (!size)
+		usage_error("--size cannot be 0");
+	return size;
+}

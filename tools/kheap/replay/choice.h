@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The heaps that a command is to try, as an array of descriptions. */
+#ifndef KHEAP_REPLAY_CHOICE_H
+#define KHEAP_REPLAY_CHOICE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define OPTION_POLICY { "policy", 'p', "A,B,...", "only these; KEY=VALUE goes with the one before" }
+
+GPtrArray *choice_new(void);
+
+/* Adds an argument of --policy: "best-fit,index=list,buddy" is two heaps. */
+void choice_add(GPtrArray *choice, const char *list);
+
+/* Adds every general policy if none was chosen. */
+void choice_default(GPtrArray *choice);
+
+bool choice_has_size(const char *description);
+
+/* An argument of --size, which cannot be 0. */
+uint64_t heap_size_argument(const char *text);
+
+#endif

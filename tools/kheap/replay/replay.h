@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Playing a trace on a heap, a batch at a time. The heap is private and bare,
+ * so it may have any size, and goes with the process however that ends.
+ */
+#ifndef KHEAP_REPLAY_H
+#define KHEAP_REPLAY_H
+
+#include <libkheap.h>
+
+#include "trace/trace.h"
+
+/* Enough to hide the system call, and small enough to stay in the cache. */
+#define REPLAY_BATCH 2048
+
+struct replay_result {
+	/* Allocations and reallocs that were refused; the first one's index and cause. */
+	size_t failed;
+	size_t first_failed;
+	unsigned int first_cause;
+	/* Only a policy that is not general refuses to free a live block. */
+	size_t failed_frees;
+	/* Time spent in the batch calls. */
+	uint64_t nanoseconds;
+	/* These are set by replay_close(). */
+	size_t done;
+	struct kheap_stats stats;
+	struct kheap_info info;
+};
+
+struct replay {
+	const struct trace *trace;
+	int heap;
+	/* How many operations have been played. */
+	size_t done;
+	/* The last step's operations with their answers, one for each of the trace's. */
+	struct kheap_op *batch;
+	struct replay_slot *slots;
+	struct replay_result result;
+};
+
+/*
+ * @size is for a description that has none; 0 is the region's. Returns false if the
+ * module refuses the description, with its reason in @why, of KHEAP_WHY_MAX bytes.
+ */
+bool replay_try_open(struct replay *replay, const struct trace *trace, const char *description,
+		     uint64_t size, char *why);
+
+/* The same, but a refusal is a usage error. */
+void replay_open(struct replay *replay, const struct trace *trace, const char *description,
+		 uint64_t size);
+
+/* Plays up to @most operations, and no more than a batch. Returns how many: 0 at the end. */
+size_t replay_step(struct replay *replay, size_t most);
+
+struct kheap_stats replay_stats(const struct replay *replay);
+struct replay_result replay_close(struct replay *replay);
+
+/* As the contract defines them; not a number if nothing was allocated. */
+double utilization(const struct kheap_stats *stats);
+double utilization_total(const struct kheap_stats *stats);
+double ns_per_op(const struct replay_result *result);
+
+/* Do times here say little about real hardware? If so, this goes under a table of them. */
+bool times_are_emulated(void);
+#define EMULATED_NOTE "* Timed under emulation, which says little about real hardware."
+
+uint64_t region_size(void);
+
+#endif

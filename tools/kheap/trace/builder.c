@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "builder.h"
+
+#define FIRST_CAPACITY 1024
+
+void builder_init(struct builder *builder)
+{
+	*builder = (struct builder){
+		.trace = g_new0(struct trace, 1),
+		.spare_slots = g_array_new(false, false, sizeof(uint32_t)),
+	};
+	live_init(&builder->live);
+}
+
+struct trace *builder_finish(struct builder *builder)
+{
+	live_destroy(&builder->live);
+	g_array_unref(builder->spare_slots);
+	return builder->trace;
+}
+
+static bool make_room(struct builder *builder)
+{
+	size_t capacity = CLAMP(2 * builder->capacity, FIRST_CAPACITY, TRACE_OPS_MAX);
+	struct trace_op *ops = NULL;
+
+	if (!builder->full && capacity > builder->capacity)
+		ops = g_try_renew(struct trace_op, builder->trace->ops, capacity);
+	builder->full = !ops;
+	if (ops) {
+		builder->trace->ops = ops;
+		builder->capacity = capacity;
+	}
+	return ops;
+}
+
+static void append(struct builder *builder, struct trace_op op)
+{
+	struct trace *trace = builder->trace;
+
+	if (trace->count < builder->capacity || make_room(builder))
+		trace->ops[trace->count++] = op;
+}
+
+static uint32_t take_slot(struct builder *builder)
+{
+	GArray *spare = builder->spare_slots;
+
+	return spare->len ? g_array_index(spare, uint32_t, --spare->len) : builder->trace->slots++;
+}
+
+/* Returns whether there was a block to free. */
+static bool free_slot(struct builder *builder, uint32_t slot)
+{
+	if (slot == NO_SLOT)
+		return false;
+	append(builder, (struct trace_op){ .code = KHEAP_OP_FREE, .slot = slot });
+	g_array_append_val(builder->spare_slots, slot);
+	return true;
+}
+
+bool builder_alloc(struct builder *builder, struct block_name name, uint64_t size, uint64_t align)
+{
+	struct trace_op op = { .code = KHEAP_OP_ALLOC, .size = size };
+	bool was_live;
+
+	if (!size)
+		return free_slot(builder, live_take(&builder->live, name));
+	op.slot = take_slot(builder);
+	op.align_shift = align ? __builtin_ctzll(align) : 0;
+	was_live = free_slot(builder, live_put(&builder->live, name, op.slot));
+	append(builder, op);
+	return was_live;
+}
+
+void builder_realloc(struct builder *builder, struct block_name from, struct block_name to,
+		     uint64_t size)
+{
+	uint32_t slot = live_take(&builder->live, from);
+
+	if (slot == NO_SLOT || !size) {
+		free_slot(builder, slot);
+		builder_alloc(builder, to, size, 0);
+		return;
+	}
+	free_slot(builder, live_put(&builder->live, to, slot));
+	append(builder, (struct trace_op){ .code = KHEAP_OP_REALLOC, .slot = slot, .size = size });
+}
+
+void builder_free(struct builder *builder, struct block_name name)
+{
+	free_slot(builder, live_take(&builder->live, name));
+}
+
+void builder_rename(struct builder *builder, struct block_name from, struct block_name to)
+{
+	uint32_t slot = live_take(&builder->live, from);
+
+	if (slot != NO_SLOT)
+		free_slot(builder, live_put(&builder->live, to, slot));
+}

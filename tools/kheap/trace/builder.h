@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Makes a trace from calls on blocks that have any 64-bit names, by C's rules:
+ * a name that is not live is NULL, and a size of 0 holds nothing.
+ */
+#ifndef KHEAP_TRACE_BUILDER_H
+#define KHEAP_TRACE_BUILDER_H
+
+#include "live.h"
+#include "trace.h"
+
+struct builder {
+	struct trace *trace;
+	size_t capacity;
+	struct live_map live;
+	GArray *spare_slots;
+	/* Set once an operation has been left out, for the limit or for want of memory. */
+	bool full;
+};
+
+void builder_init(struct builder *builder);
+
+/* Frees all but the trace, which it returns. */
+struct trace *builder_finish(struct builder *builder);
+
+/* If @name is live, its free was missed: that is added first, and the result is true. */
+bool builder_alloc(struct builder *builder, struct block_name name, uint64_t size, uint64_t align);
+void builder_realloc(struct builder *builder, struct block_name from, struct block_name to,
+		     uint64_t size);
+void builder_free(struct builder *builder, struct block_name name);
+
+/* Changes a block's name, and adds no operation on it. */
+void builder_rename(struct builder *builder, struct block_name from, struct block_name to);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Open addressing with linear probing, never more than half full. */
+#include <glib.h>
+
+#include "live.h"
+
+#define FIRST_BITS	6
+#define GOLDEN_RATIO	0x9e3779b97f4a7c15
+
+struct live_entry {
+	uint64_t id;
+	uint32_t space;
+	/* The slot plus one, so that an entry of zeroes is empty and holds NO_SLOT. */
+	uint32_t slot_above;
+};
+
+static size_t mask_of(const struct live_map *map)
+{
+	return ((size_t)1 << map->bits) - 1;
+}
+
+static size_t home_of(const struct live_map *map, uint64_t id, uint32_t space)
+{
+	uint64_t hash = (id + ((uint64_t)space << 40)) * GOLDEN_RATIO;
+
+	/* One multiplication leaves addresses with a regular stride in clusters. */
+	return (hash ^ (hash >> 32)) * GOLDEN_RATIO >> (64 - map->bits);
+}
+
+/* The name's entry, or the empty one where it belongs. */
+static struct live_entry *find(const struct live_map *map, uint64_t id, uint32_t space)
+{
+	for (size_t at = home_of(map, id, space);; at = (at + 1) & mask_of(map)) {
+		struct live_entry *entry = &map->entries[at];
+
+		if (!entry->slot_above || (entry->id == id && entry->space == space))
+			return entry;
+	}
+}
+
+static void grow(struct live_map *map)
+{
+	g_autofree struct live_entry *old = map->entries;
+	size_t length = mask_of(map) + 1;
+
+	map->bits++;
+	map->entries = g_new0(struct live_entry, 2 * length);
+	for (size_t i = 0; i < length; i++)
+		if (old[i].slot_above)
+			*find(map, old[i].id, old[i].space) = old[i];
+}
+
+/* Moves up the entries that a search could no longer reach across the gap. */
+static void close_gap(struct live_map *map, size_t gap)
+{
+	size_t mask = mask_of(map);
+
+	for (size_t at = (gap + 1) & mask; map->entries[at].slot_above; at = (at + 1) & mask) {
+		const struct live_entry *entry = &map->entries[at];
+
+		if (((at - home_of(map, entry->id, entry->space)) & mask) >= ((at - gap) & mask)) {
+			map->entries[gap] = *entry;
+			gap = at;
+		}
+	}
+	map->entries[gap].slot_above = 0;
+}
+
+void live_init(struct live_map *map)
+{
+	*map = (struct live_map){ .bits = FIRST_BITS };
+	map->entries = g_new0(struct live_entry, mask_of(map) + 1);
+}
+
+void live_destroy(struct live_map *map)
+{
+	g_free(map->entries);
+}
+
+uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot)
+{
+	struct live_entry *entry = find(map, name.id, name.space);
+	uint32_t old = entry->slot_above - 1;
+
+	*entry = (struct live_entry){ name.id, name.space, slot + 1 };
+	if (old == NO_SLOT && ++map->count > mask_of(map) / 2)
+		grow(map);
+	return old;
+}
+
+uint32_t live_take(struct live_map *map, struct block_name name)
+{
+	struct live_entry *entry = find(map, name.id, name.space);
+	uint32_t old = entry->slot_above - 1;
+
+	if (old != NO_SLOT) {
+		close_gap(map, entry - map->entries);
+		map->count--;
+	}
+	return old;
+}

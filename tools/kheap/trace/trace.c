@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace.h"
+
+void trace_free(struct trace *trace)
+{
+	if (trace)
+		g_free(trace->ops);
+	g_free(trace);
+}
+
+uint64_t trace_peak(const struct trace *trace)
+{
+	g_autofree uint64_t *sizes = g_new0(uint64_t, trace->slots);
+	uint64_t live = 0, peak = 0;
+
+	for (size_t i = 0; i < trace->count; i++) {
+		const struct trace_op *op = &trace->ops[i];
+
+		if (__builtin_add_overflow(live - sizes[op->slot], op->size, &live))
+			return UINT64_MAX;
+		sizes[op->slot] = op->size;
+		peak = MAX(peak, live);
+	}
+	return peak;
+}
