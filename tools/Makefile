@@ -32,7 +32,7 @@ announce = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-7s %s\n
 
 .PHONY: all selftests clean
 .DELETE_ON_ERROR:
-.SECONDARY:
+.SECONDARY: $(call objects,$(wildcard selftests/*/*_test.c))
 
 all: $(O)/bin/kheap $(O)/lib/$(SONAME) $(O)/lib/libkheap.a
 

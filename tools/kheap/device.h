@@ -8,6 +8,7 @@
 
 /* The heap that the module makes when it is loaded. */
 #define DEFAULT_HEAP "default"
+#define ON_DEFAULT_HEAP "Without HEAP, the heap is '" DEFAULT_HEAP "'.\n"
 
 /* A descriptor that is bound to no heap. */
 int device_connect(void);

@@ -6,20 +6,32 @@
 
 #include "error.h"
 
-char *printable(const char *text)
+char *printable_bytes(const char *bytes, size_t length)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *safe = g_string_new(NULL);
+	GString *safe = g_string_sized_new(length);
+	const char *end = bytes + length;
 
-	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-		gunichar letter = g_utf8_get_char(at);
+	while (bytes < end) {
+		gunichar letter;
 
-		if (g_unichar_iscntrl(letter))
-			g_string_append_printf(safe, "\\x%02x", letter);
-		else
-			g_string_append_unichar(safe, letter);
+		if (g_ascii_isprint(*bytes)) {
+			g_string_append_c(safe, *bytes++);
+			continue;
+		}
+		letter = g_utf8_get_char_validated(bytes, end - bytes);
+		if (!g_unichar_validate(letter) || g_unichar_iscntrl(letter)) {
+			g_string_append_printf(safe, "\\x%02x", (unsigned char)*bytes++);
+			continue;
+		}
+		g_string_append_unichar(safe, letter);
+		bytes = g_utf8_next_char(bytes);
 	}
 	return g_string_free(safe, false);
+}
+
+char *printable(const char *text)
+{
+	return printable_bytes(text, strlen(text));
 }
 
 static G_GNUC_PRINTF(1, 0) void print_message(const char *format, va_list args)

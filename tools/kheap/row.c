@@ -29,6 +29,12 @@ void row_bool(struct json_object *row, const char *key, bool value)
 		put(row, key, json_object_new_boolean(value));
 }
 
+void row_change_bool(struct json_object *row, const char *key, bool value)
+{
+	if (row)
+		json_object_set_boolean(json_object_object_get(row, key), value);
+}
+
 void row_int(struct json_object *row, const char *key, int64_t value)
 {
 	if (row)

@@ -17,6 +17,7 @@ struct json_object;
 struct json_object *row_new(void);
 
 void row_bool(struct json_object *row, const char *key, bool value);
+void row_change_bool(struct json_object *row, const char *key, bool value);
 void row_int(struct json_object *row, const char *key, int64_t value);
 void row_u64(struct json_object *row, const char *key, uint64_t value);
 

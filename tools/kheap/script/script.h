@@ -39,6 +39,8 @@ struct script_options {
 	bool bare;
 	/* Only check the syntax, which needs no module. */
 	bool check_only;
+	/* A person types the steps, so they are not echoed, and a mistake ends nothing. */
+	bool interactive;
 	/* Optional, and called after each step. */
 	void (*observe)(struct script *script, const struct script_outcome *outcome, void *context);
 	void *context;

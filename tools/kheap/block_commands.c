@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+/* alloc, realloc, free, read and write: one request to a named heap. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "block.h"
+#include "command.h"
+#include "device.h"
+#include "error.h"
+#include "size.h"
+
+struct request {
+	const char *heap_name;
+	/* The operands after the heap's name. */
+	char **operands;
+	bool json;
+	bool quiet;
+	struct kheap_block block;
+};
+
+static void parse_fit_option(struct request *request)
+{
+	uint64_t fit;
+	const char *problem = parse_fit(optarg, &fit);
+
+	if (problem)
+		usage_error("the policy '%s' %s", optarg, problem);
+	request->block.fit = fit;
+}
+
+static struct request parse_request(int argc, char **argv, int operands)
+{
+	struct request request = { .heap_name = DEFAULT_HEAP };
+	int key;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		request.json |= key == 'j';
+		request.quiet |= key == 'q';
+		if (key == 'a')
+			request.block.align = narrow_alignment(size_argument("the alignment", optarg));
+		if (key == 'p')
+			parse_fit_option(&request);
+	}
+	if (command_operands(argc, argv, operands, operands + 1) > operands)
+		request.heap_name = argv[optind++];
+	request.operands = argv + optind;
+	return request;
+}
+
+static struct request parse_handle_request(int argc, char **argv, int operands)
+{
+	struct request request = parse_request(argc, argv, operands);
+
+	request.block.handle = number_argument("the handle", request.operands[0]);
+	return request;
+}
+
+static struct json_object *begin_row(const struct request *request, bool ok)
+{
+	struct json_object *row = request->json ? row_new() : NULL;
+
+	row_string(row, "heap", request->heap_name);
+	row_bool(row, "ok", ok);
+	return row;
+}
+
+static G_NORETURN void refuse(const struct request *request, struct refusal refusal)
+{
+	struct json_object *row = begin_row(request, false);
+
+	row_refusal(row, &refusal);
+	row_print(row);
+	fail(EXIT_FAILURE, refusal.remedy, "heap '%s': %s", request->heap_name, refusal.why);
+}
+
+static int place(struct request *request, int (*call)(int, struct kheap_block *))
+{
+	struct kheap_block *block = &request->block;
+	int heap = device_open_heap(request->heap_name);
+	int err = call(heap, block);
+	struct json_object *row;
+
+	if (err)
+		refuse(request, refusal_of_request(heap, err, block, request->operands[0]));
+	row = begin_row(request, true);
+	row_block(row, block);
+	row_print(row);
+	if (request->json)
+		return 0;
+	if (request->quiet)
+		printf("%#llx\n", block->handle);
+	else
+		printf("handle %#llx: %llu bytes at offset %llu of heap '%s', %llu granted\n",
+		       block->handle, block->size, block->offset, request->heap_name,
+		       block->granted);
+	return 0;
+}
+
+static int conclude(const struct request *request, int heap, int err)
+{
+	if (err)
+		refuse(request, refusal_of_handle(heap, err, request->block.handle,
+						  request->operands[0]));
+	row_print(begin_row(request, true));
+	return 0;
+}
+
+static int run_alloc(int argc, char **argv)
+{
+	struct request request = parse_request(argc, argv, 1);
+
+	request.block.size = size_argument("the size", request.operands[0]);
+	return place(&request, kheap_alloc);
+}
+
+static int run_realloc(int argc, char **argv)
+{
+	struct request request = parse_handle_request(argc, argv, 2);
+
+	request.block.size = size_argument("the size", request.operands[1]);
+	return place(&request, kheap_realloc);
+}
+
+static int run_free(int argc, char **argv)
+{
+	struct request request = parse_handle_request(argc, argv, 1);
+	int heap = device_open_heap(request.heap_name);
+
+	return conclude(&request, heap, kheap_free(heap, request.block.handle));
+}
+
+static int run_read(int argc, char **argv)
+{
+	struct request request = parse_handle_request(argc, argv, 3);
+	uint64_t offset = size_argument("the offset", request.operands[1]);
+	uint64_t length = size_argument("the length", request.operands[2]);
+	g_autoptr(GString) bytes = NULL;
+	struct refusal refusal;
+	struct json_object *row;
+
+	bytes = block_read(device_open_heap(request.heap_name), request.block.handle,
+			   request.operands[0], offset, length,
+			   request.json ? READ_AS_TEXT_MAX : G_MAXSSIZE, &refusal);
+	if (!bytes)
+		refuse(&request, refusal);
+	row = begin_row(&request, true);
+	row_bytes(row, "value", bytes->str, bytes->len);
+	row_print(row);
+	if (request.json)
+		return 0;
+	if (isatty(STDOUT_FILENO)) {
+		g_autofree char *text = printable_bytes(bytes->str, bytes->len);
+
+		puts(text);
+	} else {
+		fwrite(bytes->str, 1, bytes->len, stdout);
+	}
+	return 0;
+}
+
+/* Stops once it has more than @limit bytes, which is enough to be refused. */
+static void read_standard_input(GString *bytes, uint64_t limit)
+{
+	char chunk[BUFSIZ];
+	size_t count;
+
+	while (bytes->len <= limit && (count = fread(chunk, 1, sizeof(chunk), stdin)))
+		g_string_append_len(bytes, chunk, count);
+	if (ferror(stdin))
+		fail(EXIT_USAGE, NULL, "standard input: %s", strerror(errno));
+}
+
+static int run_write(int argc, char **argv)
+{
+	struct request request = parse_handle_request(argc, argv, 3);
+	uint64_t offset = size_argument("the offset", request.operands[1]);
+	int heap = device_open_heap(request.heap_name);
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	uint64_t handle = request.block.handle;
+	struct kheap_block block;
+
+	if (strcmp(request.operands[2], "-"))
+		g_string_assign(bytes, request.operands[2]);
+	else if (!kheap_locate(heap, handle, &block))
+		read_standard_input(bytes, block.size);
+	return conclude(&request, heap, kheap_write(heap, handle, offset, bytes->str, bytes->len));
+}
+
+static const struct command_option alloc_options[] = {
+	{ "align", 'a', "N", "start at a multiple of N, a power of two up to a page" },
+	{ "policy", 'p', "FIT", "use first, next, best or worst fit; needs index=list" },
+	{ "quiet", 'q', NULL, "print only the handle" },
+	OPTION_JSON,
+	{}
+};
+
+static const struct command alloc_command = {
+	.name = "alloc",
+	.operands = "[HEAP] SIZE",
+	.summary = "allocate a block and print its handle",
+	.details = ON_DEFAULT_HEAP,
+	.examples = "kheap alloc 100\n"
+		    "handle=$(kheap alloc --quiet --align 64 lab 4K)\n",
+	.options = alloc_options,
+	.run = run_alloc,
+};
+REGISTER_COMMAND(alloc_command);
+
+static const struct command realloc_command = {
+	.name = "realloc",
+	.operands = "[HEAP] HANDLE SIZE",
+	.summary = "resize a block",
+	.details = "The block keeps its handle and its bytes, but may move.\n" ON_DEFAULT_HEAP,
+	.examples = "kheap realloc $handle 300\n",
+	.options = json_only_options,
+	.run = run_realloc,
+};
+REGISTER_COMMAND(realloc_command);
+
+static const struct command free_command = {
+	.name = "free",
+	.operands = "[HEAP] HANDLE",
+	.summary = "free a block",
+	.details = ON_DEFAULT_HEAP,
+	.examples = "kheap free $handle\n",
+	.options = json_only_options,
+	.run = run_free,
+};
+REGISTER_COMMAND(free_command);
+
+static const struct command read_command = {
+	.name = "read",
+	.operands = "[HEAP] HANDLE OFFSET LENGTH",
+	.summary = "print bytes of a block",
+	.details = "A file or a pipe gets the exact bytes, and a terminal gets them escaped.\n"
+		   ON_DEFAULT_HEAP,
+	.examples = "kheap read $handle 3 8\n"
+		    "kheap read lab $handle 0 4K > block.bin\n",
+	.options = json_only_options,
+	.run = run_read,
+};
+REGISTER_COMMAND(read_command);
+
+static const struct command write_command = {
+	.name = "write",
+	.operands = "[HEAP] HANDLE OFFSET TEXT",
+	.summary = "store bytes in a block",
+	.details = "If TEXT is -, the bytes come from standard input.\n" ON_DEFAULT_HEAP,
+	.examples = "kheap write $handle 0 'Hello buddy'\n"
+		    "kheap write lab $handle 0 - < block.bin\n",
+	.options = json_only_options,
+	.run = run_write,
+};
+REGISTER_COMMAND(write_command);

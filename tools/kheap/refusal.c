@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "refusal.h"
+
+static G_GNUC_PRINTF(3, 4) void word(struct refusal *refusal, const char *remedy,
+				     const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(refusal->why, sizeof(refusal->why), format, args);
+	va_end(args);
+	refusal->remedy = remedy;
+}
+
+static void word_no_room(struct refusal *refusal, int heap, const struct kheap_block *request)
+{
+	static const char remedy[] = "Free some blocks, or make a larger heap with 'kheap create'.";
+	struct kheap_stats stats = {};
+
+	kheap_stats(heap, &stats);
+	switch (refusal->cause) {
+	case KHEAP_CAUSE_FULL:
+		word(refusal, remedy, "too little is free: %llu bytes asked for, %llu free",
+		     request->size, stats.free_bytes);
+		break;
+	case KHEAP_CAUSE_ROUNDING:
+		word(refusal, remedy, "rounding: %llu bytes are free, but %llu round up to more",
+		     stats.free_bytes, request->size);
+		break;
+	case KHEAP_CAUSE_FRAGMENTED:
+		word(refusal, remedy, "fragmented: %llu bytes are free, but the largest hole has %llu",
+		     stats.free_bytes, stats.largest_hole);
+		break;
+	case KHEAP_CAUSE_ALIGNMENT:
+		word(refusal, "Ask for less alignment, or free some blocks.",
+		     "alignment: a hole of %llu bytes is large enough, but not at an aligned place",
+		     stats.largest_hole);
+		break;
+	case KHEAP_CAUSE_PINNED:
+		word(refusal, "Unpin some blocks.",
+		     "pinned blocks keep compaction from joining the %llu free bytes",
+		     stats.free_bytes);
+		break;
+	}
+}
+
+static void word_invalid(struct refusal *refusal, const struct kheap_block *request)
+{
+	long page = sysconf(_SC_PAGESIZE);
+
+	if (!request->size)
+		word(refusal, "Ask for at least one byte.", "a block cannot have size 0");
+	else if (request->align & (request->align - 1) || request->align > page)
+		word(refusal, NULL, "alignment must be a power of two, up to a page (%ld)", page);
+	else if (request->fit)
+		word(refusal, "Make a heap such as 'first-fit,index=list'.",
+		     "a policy for one request needs a sequential fit with index=list");
+	else
+		word(refusal, NULL, "this heap's policy does not allow the request");
+}
+
+struct refusal refusal_of_request(int heap, int err, const struct kheap_block *request,
+				  const char *name)
+{
+	struct refusal refusal = refusal_of_handle(heap, err, request->handle, name);
+
+	refusal.cause = request->cause ?: refusal.cause;
+	if (err == -ENOSPC)
+		word_no_room(&refusal, heap, request);
+	else if (err == -EINVAL)
+		word_invalid(&refusal, request);
+	else if (refusal.cause == KHEAP_CAUSE_TAKEN)
+		word(&refusal, NULL, "the range at %llu is already in use", request->offset);
+	return refusal;
+}
+
+struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char *name)
+{
+	static const char see_handles[] = "/proc/kheap/heap/NAME/handles lists the live blocks.";
+	struct refusal refusal = { .error = -err };
+	struct kheap_block block;
+
+	if (err == -ESTALE || err == -ENOENT)
+		refusal.cause = KHEAP_CAUSE_BAD_BLOCK;
+
+	if (err == -ESTALE)
+		word(&refusal, see_handles, "block %s was freed", name);
+	else if (err == -ENOENT)
+		word(&refusal, see_handles, "this heap has no block %s", name);
+	else if (err == -ERANGE && !kheap_locate(heap, handle, &block))
+		word(&refusal, "Keep within the block, or grow it with realloc.",
+		     "that passes the end of block %s, which has %llu bytes", name, block.size);
+	else if (err == -ENXIO)
+		word(&refusal, "Make the heap without --bare.", "a bare heap has no bytes");
+	else if (err == -ENOMEM)
+		word(&refusal, "Free some blocks, or some of the system's memory.",
+		     "there is no memory for bookkeeping");
+	else if (err == -ENODEV)
+		word(&refusal, NULL, "the heap has been destroyed");
+	else
+		word(&refusal, NULL, "%s", strerror(-err));
+	return refusal;
+}
+
+const char *errno_name(int error)
+{
+	return strerrorname_np(error) ?: "EUNKNOWN";
+}
+
+void row_refusal(struct json_object *row, const struct refusal *refusal)
+{
+	row_string(row, "error", errno_name(refusal->error));
+	if (refusal->cause)
+		row_string(row, "cause", kheap_cause_name(refusal->cause));
+	row_string(row, "why", refusal->why);
+}

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* `alloc`, `realloc`, `free`, `write` and `read`. */
+#include "block.h"
+#include "error.h"
+#include "size.h"
+#include "step.h"
+
+static bool place(struct step *step, struct named_block *block,
+		  int (*call)(int, struct kheap_block *))
+{
+	struct kheap_block *request = &step->request;
+	int err = call(step->script->heap, request);
+
+	row_u64(step->row, "size", request->size);
+	if (err) {
+		step->refusal = refusal_of_request(step->script->heap, err, request, block->name);
+		return false;
+	}
+	block->handle = request->handle;
+	block->freed = false;
+	row_u64(step->row, "offset", request->offset);
+	row_u64(step->row, "granted", request->granted);
+	step_say(step, "%llu bytes at %llu", request->granted, request->offset);
+	return true;
+}
+
+bool step_alloc(struct step *step, const char *name)
+{
+	struct named_block *block = step_new_block(step, name);
+
+	return block && place(step, block, kheap_alloc);
+}
+
+bool step_free(struct step *step, const char *name)
+{
+	struct named_block *block = step_block(step, name);
+
+	if (!block || !step_check_handle(step, block, kheap_free(step->script->heap, block->handle)))
+		return false;
+	block->freed = true;
+	return true;
+}
+
+static void take_alloc_option(struct step *step)
+{
+	const char *value, *key = take_option(step, &value);
+
+	for (size_t i = 0; i < registry_count(kheap_alloc_options); i++) {
+		const struct alloc_option *option = registry_entry(kheap_alloc_options, i);
+
+		if (!g_ascii_strcasecmp(option->key, key)) {
+			option->apply(&step->request, step_parse(step, key, value, option->parse));
+			return;
+		}
+	}
+	step_malformed(step, "alloc has no option '%.80s'", key);
+}
+
+static void run_alloc(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+
+	step->request.size = take_size(step, "SIZE");
+	while (step_has_words(step))
+		take_alloc_option(step);
+	if (step_ready(step))
+		step_alloc(step, name);
+}
+
+static const struct step_type alloc_step = {
+	"alloc", "NAME SIZE [align=N] [policy=FIT]", "allocate a block", run_alloc
+};
+REGISTER_STEP(alloc_step);
+
+static void apply_align(struct kheap_block *request, uint64_t align)
+{
+	request->align = narrow_alignment(align);
+}
+
+static const struct alloc_option align_option = { "align", parse_size, apply_align };
+REGISTER_ALLOC_OPTION(align_option);
+
+static void apply_policy(struct kheap_block *request, uint64_t fit)
+{
+	request->fit = fit;
+}
+
+static const struct alloc_option policy_option = { "policy", parse_fit, apply_policy };
+REGISTER_ALLOC_OPTION(policy_option);
+
+static void run_realloc(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+	uint64_t size = take_size(step, "SIZE");
+	struct named_block *block = step_ready_on(step, name);
+
+	if (!block)
+		return;
+	step->request = (struct kheap_block){ .handle = block->handle, .size = size };
+	place(step, block, kheap_realloc);
+}
+
+static const struct step_type realloc_step = {
+	"realloc", "NAME SIZE", "resize a block", run_realloc
+};
+REGISTER_STEP(realloc_step);
+
+static void run_free(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+
+	if (step_ready(step))
+		step_free(step, name);
+}
+
+static const struct step_type free_step = { "free", "NAME", "free a block", run_free };
+REGISTER_STEP(free_step);
+
+static void run_write(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+	uint64_t offset = take_size(step, "OFFSET");
+	g_autoptr(GString) text = take_text(step);
+	struct named_block *block = step_ready_on(step, name);
+
+	if (block)
+		step_check_handle(step, block, kheap_write(step->script->heap, block->handle,
+							   offset, text->str, text->len));
+}
+
+static const struct step_type write_step = {
+	"write", "NAME OFFSET TEXT", "store the rest of the line in a block", run_write
+};
+REGISTER_STEP(write_step);
+
+static void run_read(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+	uint64_t offset = take_size(step, "OFFSET");
+	uint64_t length = take_size(step, "LENGTH");
+	struct named_block *block = step_ready_on(step, name);
+	GString *value = step->script->last_value;
+	g_autoptr(GString) bytes = NULL;
+	g_autofree char *text = NULL;
+
+	g_string_truncate(value, 0);
+	if (block)
+		bytes = block_read(step->script->heap, block->handle, block->name, offset, length,
+				   READ_AS_TEXT_MAX, &step->refusal);
+	if (!bytes)
+		return;
+	g_string_append_len(value, bytes->str, bytes->len);
+	row_bytes(step->row, "value", bytes->str, bytes->len);
+	text = printable_bytes(bytes->str, bytes->len);
+	step_say(step, "\"%s\"", text);
+}
+
+static const struct step_type read_step = {
+	"read", "NAME OFFSET LENGTH", "show bytes of a block", run_read
+};
+REGISTER_STEP(read_step);

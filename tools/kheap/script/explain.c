@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Retells the journal that the module keeps of its policy's steps. */
+#include <stdio.h>
+
+#include "block.h"
+#include "device.h"
+#include "error.h"
+#include "step.h"
+
+static const char *event_name(const struct kheap_event *event)
+{
+	static const char * const names[] = {
+		[KHEAP_EVENT_ROUND] = "round",
+		[KHEAP_EVENT_CONSIDER] = "consider",
+		[KHEAP_EVENT_CHOOSE] = "choose",
+		[KHEAP_EVENT_SPLIT] = "split",
+		[KHEAP_EVENT_MERGE] = "merge",
+	};
+
+	return event->kind < G_N_ELEMENTS(names) ? names[event->kind] : "unknown";
+}
+
+static const char *rule_of(const struct step *step)
+{
+	const char *name = fit_name(step->request.fit) ?: step->script->info.policy;
+	const struct kheap_policy_info *policy = device_policy(name);
+
+	return policy ? policy->summary : name;
+}
+
+static void print_event(const struct step *step, const struct kheap_event *event, uint64_t needed)
+{
+	switch (event->kind) {
+	case KHEAP_EVENT_ROUND:
+		if (event->size == event->detail)
+			printf("    need %llu bytes, as asked\n", event->size);
+		else
+			printf("    round %llu bytes up to %llu\n", event->size, event->detail);
+		break;
+	case KHEAP_EVENT_CONSIDER:
+		printf("    consider the hole of %llu at %llu: %s\n", event->size, event->offset,
+		       event->size < needed ? "too small" : "large enough");
+		break;
+	case KHEAP_EVENT_CHOOSE:
+		printf("    choose the hole of %llu at %llu: %s\n", event->size, event->offset,
+		       rule_of(step));
+		break;
+	case KHEAP_EVENT_SPLIT:
+		printf("    split %llu at %llu into %llu and %llu\n", event->size, event->offset,
+		       event->detail, event->size - event->detail);
+		break;
+	case KHEAP_EVENT_MERGE:
+		printf("    merge %llu and %llu into %llu at %llu\n", event->detail,
+		       event->size - event->detail, event->size, event->offset);
+		break;
+	}
+}
+
+static void print_events(const struct step *step, const struct kheap_event *events, int count,
+			 unsigned int lost)
+{
+	uint64_t needed = step->request.size;
+
+	for (int i = 0; i < count; i++) {
+		if (events[i].kind == KHEAP_EVENT_ROUND)
+			needed = events[i].detail;
+		print_event(step, &events[i], needed);
+	}
+	if (lost)
+		printf("    (and %u more, for which the journal had no room)\n", lost);
+}
+
+static void row_events(const struct step *step, const struct kheap_event *events, int count,
+		       unsigned int lost)
+{
+	struct json_object *list = row_array(step->row, "events");
+
+	for (const struct kheap_event *event = events; event < events + count; event++) {
+		struct json_object *row = row_object(list, NULL);
+
+		row_string(row, "event", event_name(event));
+		if (event->kind != KHEAP_EVENT_ROUND)
+			row_u64(row, "offset", event->offset);
+		row_u64(row, "size", event->size);
+		if (event->kind == KHEAP_EVENT_ROUND)
+			row_u64(row, "rounded", event->detail);
+		if (event->kind == KHEAP_EVENT_CHOOSE)
+			row_string(row, "rule", rule_of(step));
+		if (event->kind == KHEAP_EVENT_SPLIT || event->kind == KHEAP_EVENT_MERGE)
+			row_u64(row, "lower", event->detail);
+	}
+	if (lost)
+		row_u64(step->row, "events_lost", lost);
+}
+
+void step_explain(struct step *step)
+{
+	struct kheap_event events[KHEAP_JOURNAL_MAX];
+	const struct script *script = step->script;
+	unsigned int lost;
+	int count;
+
+	if (!script->options.explain || script->heap < 0)
+		return;
+	count = must(kheap_explain(script->heap, events, &lost), "read the journal");
+	if (!count || step->unexplained)
+		return;
+	if (step_show(step))
+		print_events(step, events, count, lost);
+	else
+		row_events(step, events, count, lost);
+}

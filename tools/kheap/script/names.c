@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The names of blocks. `a` and `A` can be two blocks, but while only one of
+ * them exists, either spelling finds it.
+ */
+#include <errno.h>
+#include <string.h>
+
+#include "step.h"
+
+#define SEPARATOR_NAME "(reserved)"
+
+static guint hash_name(const void *name)
+{
+	guint hash = 0;
+
+	for (const char *at = name; *at; at++)
+		hash = hash * 131 + g_ascii_tolower(*at);
+	return hash;
+}
+
+static gboolean names_match(const void *a, const void *b)
+{
+	return !g_ascii_strcasecmp(a, b);
+}
+
+static void free_homonyms(void *first)
+{
+	for (struct named_block *block = first, *next; block; block = next) {
+		next = block->homonym;
+		g_free(block);
+	}
+}
+
+GHashTable *names_new(void)
+{
+	return g_hash_table_new_full(hash_name, names_match, NULL, free_homonyms);
+}
+
+static struct named_block *find_exactly(struct named_block *block, const char *name)
+{
+	while (block && strcmp(block->name, name))
+		block = block->homonym;
+	return block;
+}
+
+struct named_block *step_block(struct step *step, const char *name)
+{
+	struct named_block *block = g_hash_table_lookup(step->script->names, name);
+
+	if (block && block->homonym)
+		block = find_exactly(block, name);
+	row_string(step->row, "name", block ? block->name : name);
+	if (block && block->handle)
+		return block;
+	if (block)
+		step_refuse(step, ENOENT, "%.80s has no block: its allocation was refused", name);
+	else
+		step_refuse(step, ENOENT, "no block is named %.80s", name);
+	return NULL;
+}
+
+struct named_block *step_ready_on(struct step *step, const char *name)
+{
+	return step_ready(step) ? step_block(step, name) : NULL;
+}
+
+/* Asks the module, which may have moved or freed the block by itself. */
+static bool locate(const struct script *script, struct named_block *block,
+		   struct kheap_block *place)
+{
+	if (!block->handle || block->freed)
+		return false;
+	block->freed = kheap_locate(script->heap, block->handle, place);
+	return !block->freed;
+}
+
+struct named_block *step_new_block(struct step *step, const char *name)
+{
+	struct named_block *first = g_hash_table_lookup(step->script->names, name);
+	struct named_block *block = find_exactly(first, name);
+	size_t length = strlen(name);
+	struct kheap_block place;
+
+	row_string(step->row, "name", name);
+	if (block && locate(step->script, block, &place)) {
+		step_refuse(step, EEXIST, "%.80s already names a block; free that first", name);
+		return NULL;
+	}
+	if (block)
+		return block;
+
+	block = g_malloc0(sizeof(*block) + length + 1);
+	memcpy(block->name, name, length);
+	if (first) {
+		block->homonym = first->homonym;
+		first->homonym = block;
+	} else {
+		g_hash_table_insert(step->script->names, block->name, block);
+	}
+	return block;
+}
+
+bool step_check_handle(struct step *step, const struct named_block *block, int err)
+{
+	if (err)
+		step->refusal = refusal_of_handle(step->script->heap, err, block->handle,
+						  block->name);
+	return !err;
+}
+
+static void name_offset(GHashTable *by_offset, uint64_t offset, const char *name)
+{
+	g_hash_table_insert(by_offset, g_memdup2(&offset, sizeof(offset)), (char *)name);
+}
+
+GHashTable *script_block_names(struct script *script)
+{
+	GHashTable *by_offset = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	struct kheap_block place;
+	GHashTableIter names;
+	void *first;
+
+	for (g_hash_table_iter_init(&names, script->names);
+	     g_hash_table_iter_next(&names, NULL, &first);)
+		for (struct named_block *block = first; block; block = block->homonym)
+			if (locate(script, block, &place))
+				name_offset(by_offset, place.offset, block->name);
+	for (size_t i = 0; i < script->separators->len; i++)
+		if (!kheap_locate(script->heap, g_array_index(script->separators, uint64_t, i), &place))
+			name_offset(by_offset, place.offset, SEPARATOR_NAME);
+	return by_offset;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes a command line of OSTEP's malloc.py, and runs it as a script. */
+#include <string.h>
+
+#include "command.h"
+#include "size.h"
+#include "step.h"
+
+struct translation {
+	const char *theirs, *ours;
+};
+
+static const struct translation policies[] = {
+	{ "BEST", "best-fit" }, { "WORST", "worst-fit" }, { "FIRST", "first-fit" },
+	{ "NEXT", "next-fit" }, {}
+};
+
+static const struct translation orders[] = {
+	{ "ADDRSORT", "address" }, { "SIZESORT+", "smallest" }, { "SIZESORT-", "largest" },
+	{ "INSERT-FRONT", "lifo" }, { "INSERT-BACK", "fifo" }, {}
+};
+
+struct exercise {
+	uint64_t size, base, header, alignment;
+	const char *policy, *order, *list;
+	bool coalesce;
+	struct script_options options;
+};
+
+static const char *translate(const struct translation *table, const char *what, const char *word)
+{
+	for (; table->theirs; table++)
+		if (!g_ascii_strcasecmp(table->theirs, word) || !g_ascii_strcasecmp(table->ours, word))
+			return table->ours;
+	usage_error("there is no %s '%s'", what, word);
+}
+
+static void apply_option(struct exercise *exercise, int key)
+{
+	switch (key) {
+	case 'S':
+		exercise->size = size_argument("the size", optarg);
+		break;
+	case 'b':
+		exercise->base = size_argument("the base address", optarg);
+		break;
+	case 'H':
+		exercise->header = size_argument("the header", optarg);
+		break;
+	case 'a':
+		exercise->alignment = strcmp(optarg, "-1") ? size_argument("the alignment", optarg) : 0;
+		break;
+	case 'p':
+		exercise->policy = translate(policies, "policy", optarg);
+		break;
+	case 'l':
+		exercise->order = translate(orders, "list order", optarg);
+		break;
+	case 'A':
+		exercise->list = optarg;
+		break;
+	case 'C':
+		exercise->coalesce = true;
+		break;
+	case 'e':
+		exercise->options.explain = true;
+		break;
+	case 'j':
+		exercise->options.output = SCRIPT_JSON;
+		break;
+	}
+}
+
+static int run_exercise(const struct exercise *exercise)
+{
+	struct script *script = script_new("the list", &exercise->options);
+	g_autofree char *settings = NULL;
+	g_autofree char *heap = NULL;
+
+	heap = g_strdup_printf("heap %s,size=%" PRIu64 ",granule=1,header=%" PRIu64
+			       ",order=%s,coalesce=%s", exercise->policy, exercise->size,
+			       exercise->header, exercise->order, exercise->coalesce ? "on" : "off");
+	settings = g_strdup_printf("ostep base=%" PRIu64 " align=%" PRIu64, exercise->base,
+				   exercise->alignment);
+	if (script_run_line(script, 1, heap) && script_run_line(script, 1, settings))
+		script_run_ostep_list(script, exercise->list);
+	return script_finish(script);
+}
+
+static int run_ostep(int argc, char **argv)
+{
+	struct exercise exercise = {
+		.size = 100,
+		.base = 1000,
+		.policy = policies[0].ours,
+		.order = orders[0].ours,
+		.options.bare = true,
+	};
+	int key, operands;
+
+	while ((key = command_option(argc, argv)) != -1)
+		apply_option(&exercise, key);
+	operands = !exercise.list;
+	if (command_operands(argc, argv, operands, operands))
+		exercise.list = argv[optind];
+	return run_exercise(&exercise);
+}
+
+static const struct command_option ostep_options[] = {
+	{ "size", 'S', "N", "of the heap; by default 100" },
+	{ "baseAddr", 'b', "N", "the heap's first address; by default 1000" },
+	{ "headerSize", 'H', "N", "bytes before each block; by default 0" },
+	{ "alignment", 'a', "N", "round each size up to a multiple of N" },
+	{ "policy", 'p', "POLICY", "BEST (the default), WORST, FIRST or NEXT" },
+	{ "listOrder", 'l', "ORDER", "ADDRSORT, SIZESORT+, SIZESORT-, INSERT-FRONT or INSERT-BACK" },
+	{ "coalesce", 'C', NULL, "merge adjacent holes" },
+	{ "allocList", 'A', "LIST", "another way to give the list" },
+	{ "compute", 'c', NULL, "ignored: the answers are always shown" },
+	{ "explain", 'e', NULL, "show the holes considered, the choice, splits and merges" },
+	OPTION_JSON,
+	{}
+};
+
+static const struct command ostep_command = {
+	.name = "ostep",
+	.operands = "LIST",
+	.summary = "run an exercise of OSTEP's malloc.py, with its options",
+	.details = "In LIST, +N allocates N bytes, and -N frees allocation N, counting from 0.\n"
+		   "Holes are shown in address order, whatever the order of the search.\n",
+	.examples = "kheap ostep -p FIRST +10,+10,-0,+5\n"
+		    "kheap ostep -S 100 -b 1000 -H 4 -a 4 -C -A +3,-0,+5 -c\n",
+	.options = ostep_options,
+	.run = run_ostep,
+};
+REGISTER_COMMAND(ostep_command);

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "command.h"
+#include "step.h"
+
+enum { OPTION_HEAP = OPTION_LONG_ONLY };
+
+static int run_script(int argc, char **argv)
+{
+	struct script_options options = {};
+	const char *path;
+	int key;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == OPTION_HEAP)
+			options.heap = optarg;
+		if (key == 'j')
+			options.output = SCRIPT_JSON;
+		options.explain |= key == 'e';
+		options.bare |= key == 'b';
+		options.check_only |= key == 'n';
+	}
+	path = command_operands(argc, argv, 0, 1) ? argv[optind] : NULL;
+
+	if (!path && isatty(STDIN_FILENO))
+		return script_run_prompt(&options);
+	if (path && path[0] == '+' && access(path, F_OK)) {
+		struct script *script = script_new("the list", &options);
+
+		script_run_line(script, 1, path);
+		return script_finish(script);
+	}
+	return script_run_file(path ?: "-", &options);
+}
+
+static const struct command_option run_options[] = {
+	{ "heap", OPTION_HEAP, "DESCRIPTION", "use this in place of the script's heap line" },
+	{ "explain", 'e', NULL, "show the holes considered, the choice, splits and merges" },
+	{ "bare", 'b', NULL, "keep no bytes, so that the heap may outgrow the region" },
+	{ "dry-run", 'n', NULL, "only check the syntax, which needs no module" },
+	OPTION_JSON,
+	{}
+};
+
+static const struct command run_command = {
+	.name = "run",
+	.operands = "[FILE]",
+	.summary = "run a script, or steps typed at a prompt",
+	.details = "A script has one step on each line, and runs on a private heap:\n"
+		   "\n"
+		   "  heap first-fit,size=2K,granule=1\n"
+		   "  holes 100 500 200\n"
+		   "  alloc A 212\n"
+		   "  expect block A 212@101\n"
+		   "  map\n"
+		   "\n"
+		   "The step 'help' lists the others. Silberschatz's RQ, RL, C, STAT and X work too,\n"
+		   "and so do OSTEP's lists, also in place of FILE. A --heap that gives no size\n"
+		   "keeps the script's size and granule.\n"
+		   "\n"
+		   "A refused step is a result, and the script goes on. The exit status is 1 if an\n"
+		   "expectation failed, and 2 for a mistake in the script.\n",
+	.examples = "kheap run --explain --heap buddy,size=1M\n"
+		    "kheap run --heap best-fit Documentation/examples/fits.kheap\n"
+		    "kheap run --heap first-fit +10,+10,-0,+5\n"
+		    "echo help | kheap run\n",
+	.options = run_options,
+	.run = run_script,
+};
+REGISTER_COMMAND(run_command);

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns lines into steps, runs them, and reports each result. */
+#include <stdio.h>
+#include <string.h>
+
+#include "error.h"
+#include "input.h"
+#include "step.h"
+#include "table.h"
+
+/* Where results start, after the echo of their step. */
+#define RESULT_COLUMN 24
+
+void step_malformed(struct step *step, const char *format, ...)
+{
+	struct script *script = step->script;
+	g_autofree char *message = NULL;
+	va_list args;
+
+	if (step->malformed)
+		return;
+	va_start(args, format);
+	message = g_strdup_vprintf(format, args);
+	va_end(args);
+	step->malformed = true;
+	script->malformed = true;
+	if (script->options.interactive)
+		complain("%s", message);
+	else
+		complain("%s:%lu: %s", script->source, script->line, message);
+}
+
+void step_say(struct step *step, const char *format, ...)
+{
+	const struct script_options *options = &step->script->options;
+	va_list args;
+
+	if (options->output != SCRIPT_TEXT && !options->observe)
+		return;
+	g_free(step->message);
+	va_start(args, format);
+	step->message = g_strdup_vprintf(format, args);
+	va_end(args);
+}
+
+void step_refuse(struct step *step, int error, const char *format, ...)
+{
+	va_list args;
+
+	step->refusal.error = error;
+	va_start(args, format);
+	vsnprintf(step->refusal.why, sizeof(step->refusal.why), format, args);
+	va_end(args);
+}
+
+bool step_parsed(struct step *step)
+{
+	const struct script *script = step->script;
+
+	if (step_has_words(step))
+		step_malformed(step, "unexpected '%s'; the form is: %s %s", take_word(step, ""),
+			       step->type->name, step->type->operands);
+	if (step->malformed || script->options.check_only)
+		return false;
+	if (script->options.output == SCRIPT_JSON)
+		step->row = row_new();
+	row_u64(step->row, "line", script->line);
+	row_string(step->row, "op", step->op);
+	/* Holds its place near the front; a refusal overwrites it. */
+	row_bool(step->row, "ok", true);
+	return true;
+}
+
+bool step_ready_in(struct step *step, const struct dialect *dialect)
+{
+	return step_parsed(step) && step_need_heap(step, dialect);
+}
+
+bool step_ready(struct step *step)
+{
+	return step_ready_in(step, NULL);
+}
+
+static const char *step_message(const struct step *step)
+{
+	return step->refusal.error ? step->refusal.why : step->message ?: "";
+}
+
+static void print_step_line(const struct step *step)
+{
+	g_autofree char *message = printable(step_message(step));
+	bool echo = !step->script->options.interactive && *step->text;
+
+	if (echo) {
+		g_autofree char *spaced = g_strdelimit(g_strdup(step->text), "\t", ' ');
+		g_autofree char *text = printable(spaced);
+		int padding = RESULT_COLUMN - (int)text_width(text);
+
+		printf("%s%*s", text, *message ? MAX(padding, 2) : 0, "");
+	}
+	if (step->refusal.error && !step->observes_only)
+		printf("refused (%s): ", errno_name(step->refusal.error));
+	if (echo || *message)
+		puts(message);
+}
+
+bool step_show(struct step *step)
+{
+	if (step->script->options.output != SCRIPT_TEXT)
+		return false;
+	if (!step->shown)
+		print_step_line(step);
+	step->shown = true;
+	return true;
+}
+
+static void notify_observer(const struct step *step)
+{
+	struct script *script = step->script;
+	struct script_outcome outcome = {
+		.line = script->line,
+		.text = step->text,
+		.op = step->op,
+		.error = step->refusal.error,
+		.message = step_message(step),
+		.heap = script->heap,
+	};
+
+	script->options.observe(script, &outcome, script->options.context);
+}
+
+static void report(struct step *step)
+{
+	struct script *script = step->script;
+
+	if (step->refusal.error) {
+		row_change_bool(step->row, "ok", false);
+		row_refusal(step->row, &step->refusal);
+	}
+	step_show(step);
+	step_explain(step);
+	row_print(g_steal_pointer(&step->row));
+	if (!step->observes_only)
+		script->last = step->refusal;
+	if (script->options.observe && script->heap >= 0)
+		notify_observer(step);
+}
+
+void script_run_step(struct script *script, const struct step_type *type, const char *text,
+		     const char *operands)
+{
+	g_autofree char *words = g_strchug(g_strdup(operands));
+	struct step step = {
+		.script = script,
+		.type = type,
+		.op = type->name,
+		.text = text,
+		.rest = words,
+	};
+
+	type->run(&step);
+	if (!step.malformed && !script->options.check_only)
+		report(&step);
+	row_free(step.row);
+	g_free(step.message);
+}
+
+const struct step_type *step_type_named(const char *name)
+{
+	for (size_t i = 0; i < registry_count(kheap_steps); i++) {
+		const struct step_type *type = registry_entry(kheap_steps, i);
+
+		if (g_ascii_tolower(*name) == *type->name && !g_ascii_strcasecmp(type->name, name))
+			return type;
+	}
+	return NULL;
+}
+
+static void run_named_step(struct script *script, const char *text)
+{
+	g_autofree char *words = g_strdup(text);
+	struct step naming = { .script = script, .rest = words };
+	const char *name = take_word(&naming, "");
+	const struct step_type *type = step_type_named(name);
+
+	if (type)
+		script_run_step(script, type, text, naming.rest);
+	else
+		step_malformed(&naming, "there is no step '%.80s'; the step 'help' lists them", name);
+}
+
+bool script_run_line(struct script *script, unsigned long line, const char *text)
+{
+	g_autofree char *step = g_strchug(g_strndup(text, length_before_comment(text)));
+
+	script->line = line;
+	if (is_ostep_list(step))
+		script_run_ostep_list(script, step);
+	else if (*step)
+		run_named_step(script, step);
+	if (script->options.interactive)
+		script->malformed = false;
+	return !script->ended && !script->malformed;
+}
+
+struct script *script_new(const char *source, const struct script_options *options)
+{
+	struct script *script = g_new0(struct script, 1);
+
+	script->source = source;
+	script->options = *options;
+	script->last_value = g_string_new(NULL);
+	script->heap = -1;
+	script->names = names_new();
+	script->separators = g_array_new(false, false, sizeof(uint64_t));
+	return script;
+}
+
+int script_finish(struct script *script)
+{
+	int status = script->failed_expectations ? EXIT_FAILURE : EXIT_SUCCESS;
+
+	if (status)
+		complain("%s:%lu: an expectation failed (%lu in all)", script->source,
+			 script->first_failed_line, script->failed_expectations);
+	if (script->malformed)
+		status = EXIT_USAGE;
+	script_drop_heap(script);
+	g_string_free(script->last_value, true);
+	g_hash_table_unref(script->names);
+	g_array_unref(script->separators);
+	g_free(script);
+	return status;
+}
+
+int script_run_file(const char *path, const struct script_options *options)
+{
+	int status = EXIT_USAGE;
+	struct input in;
+
+	if (input_open(&in, path)) {
+		struct script *script = script_new(in.name, options);
+		const char *text;
+
+		while ((text = input_line(&in)) && script_run_line(script, in.line, text))
+			continue;
+		status = script_finish(script);
+		input_close(&in);
+	}
+	if (!in.error[0])
+		return status;
+	complain("%s", in.error);
+	return EXIT_USAGE;
+}

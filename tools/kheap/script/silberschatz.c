@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands of the contiguous allocation project in Operating System Concepts. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "block.h"
+#include "device.h"
+#include "error.h"
+#include "map/map.h"
+#include "stats.h"
+#include "step.h"
+
+static const struct dialect silberschatz = { "first-fit,size=1M", true };
+
+static void run_request(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+	const struct kheap_policy_info *policy;
+
+	step->op = "alloc";
+	step->request.size = take_size(step, "SIZE");
+	if (step_has_words(step))
+		step->request.fit = take_value(step, "the strategy", parse_fit);
+	if (!step_ready_in(step, &silberschatz))
+		return;
+	/* The letter means nothing to a policy that has no fits to choose from. */
+	policy = device_policy(step->script->info.policy);
+	if (policy && !(policy->flags & KHEAP_POLICY_FIT))
+		step->request.fit = KHEAP_FIT_DEFAULT;
+	step_alloc(step, name);
+}
+
+static const struct step_type request_step = {
+	"rq", "NAME SIZE [F|B|W|N]", "Silberschatz's alloc, with its fit", run_request
+};
+REGISTER_STEP(request_step);
+
+static void run_release(struct step *step)
+{
+	const char *name = take_word(step, "NAME");
+
+	step->op = "free";
+	if (step_ready_in(step, &silberschatz))
+		step_free(step, name);
+}
+
+static const struct step_type release_step = { "rl", "NAME", "Silberschatz's free", run_release };
+REGISTER_STEP(release_step);
+
+static void run_compact(struct step *step)
+{
+	const struct step_type *compact = step_type_named("compact");
+
+	step->op = "compact";
+	if (compact)
+		compact->run(step);
+	else if (step_ready_in(step, &silberschatz))
+		step_refuse(step, EOPNOTSUPP, "this kheap cannot compact");
+}
+
+static const struct step_type compact_step = { "c", "", "Silberschatz's compact", run_compact };
+REGISTER_STEP(compact_step);
+
+static void print_addresses(const struct map *map)
+{
+	for (size_t i = 0; i < map->count; i++) {
+		const struct kheap_extent *extent = &map->extents[i];
+		g_autofree char *name = printable(map_name(map, extent) ?: "");
+
+		printf("Addresses [%llu:%llu] %s%s\n", extent->offset,
+		       extent->offset + extent->size - 1,
+		       extent_is_used(extent) ? "Process " : "Unused", name);
+	}
+}
+
+static void run_status(struct step *step)
+{
+	struct kheap_stats stats;
+	struct map map;
+
+	step->op = "stats";
+	if (!step_ready_in(step, &silberschatz))
+		return;
+	stats = stats_of(step->script->heap);
+	map = map_read(step->script->heap, script_block_names(step->script));
+	row_stats(step->row, &stats);
+	row_map(step->row, &map);
+	if (step_show(step))
+		print_addresses(&map);
+	map_release(&map);
+}
+
+static const struct step_type status_step = {
+	"stat", "", "Silberschatz's list of addresses", run_status
+};
+REGISTER_STEP(status_step);

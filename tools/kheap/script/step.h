@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How to add a step to the script language. In a new file in this folder:
+ *
+ *	static void run_pin(struct step *step)
+ *	{
+ *		struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+ *
+ *		if (block)
+ *			step_check_handle(step, block, kheap_pin(step->script->heap, block->handle));
+ *	}
+ *
+ *	static const struct step_type pin_step = { "pin", "NAME", "keep a block in place", run_pin };
+ *	REGISTER_STEP(pin_step);
+ *
+ * A step takes all its words first, without testing each: the first mistake is
+ * kept, and makes step_ready() false. It touches the heap only after that.
+ */
+#ifndef KHEAP_STEP_H
+#define KHEAP_STEP_H
+
+#include "refusal.h"
+#include "registry.h"
+#include "script.h"
+
+/* A name keeps its handle once the block is freed, so that the module refuses its use. */
+struct named_block {
+	/* 0 if no allocation under this name has succeeded. */
+	uint64_t handle;
+	bool freed;
+	/* The next whose name differs only in letter case. */
+	struct named_block *homonym;
+	char name[];
+};
+
+/* The heap that steps of one origin expect. */
+struct dialect {
+	/* Stands in for a missing `heap` line. */
+	const char *description;
+	/* It counts single bytes, and searches a list of holes. */
+	bool textbook;
+};
+
+struct script {
+	const char *source;
+	struct script_options options;
+	unsigned long line;
+	bool ended;
+	bool malformed;
+	unsigned long failed_expectations, first_failed_line;
+
+	/* The last step that was not an `expect`: its refusal, and what it read. */
+	struct refusal last;
+	GString *last_value;
+
+	/* From here on, all is reset by a `heap` step. */
+	int heap;
+	struct kheap_info info;
+	/* The description as chosen, before a dialect added to it. */
+	char *description;
+	const struct dialect *dialect;
+	GHashTable *names;
+	/* The handles, as uint64_t, of what `holes` put between and after the holes. */
+	GArray *separators;
+	/* For steps to keep state of their own in, with g_datalist_set_data_full(). */
+	GData *data;
+};
+
+struct step_type;
+
+struct step {
+	struct script *script;
+	const struct step_type *type;
+	/* "op" in the row. A step may change it before it is ready. */
+	const char *op;
+	const char *text;
+	/* The words not yet taken. */
+	char *rest;
+	/* For the step's own fields; NULL unless JSON is wanted and the step is ready. */
+	struct json_object *row;
+	/* Its error is 0 unless the step was refused. */
+	struct refusal refusal;
+	char *message;
+	bool malformed;
+	bool shown;
+	/* An `expect` leaves the script's record of the last step alone. */
+	bool observes_only;
+	/* For --explain: what was asked of the policy, and whether to keep quiet about it. */
+	struct kheap_block request;
+	bool unexplained;
+};
+
+struct step_type {
+	const char *name;
+	const char *operands;
+	const char *summary;
+	void (*run)(struct step *step);
+};
+
+REGISTRY_DECLARE(kheap_steps, struct step_type);
+#define REGISTER_STEP(type) REGISTRY_ADD(kheap_steps, type)
+
+/* A KEY=VALUE word of `alloc`. */
+struct alloc_option {
+	const char *key;
+	const char *(*parse)(const char *text, uint64_t *value);
+	void (*apply)(struct kheap_block *request, uint64_t value);
+};
+
+REGISTRY_DECLARE(kheap_alloc_options, struct alloc_option);
+#define REGISTER_ALLOC_OPTION(option) REGISTRY_ADD(kheap_alloc_options, option)
+
+/* The word after `expect` picks one of these, which is written like a step. */
+REGISTRY_DECLARE(kheap_expectations, struct step_type);
+#define REGISTER_EXPECTATION(type) REGISTRY_ADD(kheap_expectations, type)
+
+/* script.c: running steps, and their results */
+
+const struct step_type *step_type_named(const char *name);
+
+/* Runs one more step on the current line, with a row of its own. */
+void script_run_step(struct script *script, const struct step_type *type, const char *text,
+		     const char *operands);
+
+/* Ends the parsing. If true, the step is to run, and there is a heap. */
+bool step_ready(struct step *step);
+bool step_ready_in(struct step *step, const struct dialect *dialect);
+/* The same for a step that needs no heap. */
+bool step_parsed(struct step *step);
+
+/* Reports a syntax error, unless the step has one already. */
+void step_malformed(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Sets the result in words. */
+void step_say(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* @error is a positive errno. */
+void step_refuse(struct step *step, int error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Prints the step's line now. If true, text is wanted, and the step may print more. */
+bool step_show(struct step *step);
+
+/* words.c: @what names the word in messages; after a mistake they return "" or 0 */
+
+typedef const char *(*value_parser)(const char *text, uint64_t *value);
+
+bool step_has_words(const struct step *step);
+const char *take_word(struct step *step, const char *what);
+uint64_t take_value(struct step *step, const char *what, value_parser parse);
+uint64_t take_size(struct step *step, const char *what);
+/* Takes the next word only if it is @keyword. */
+bool take_keyword(struct step *step, const char *keyword);
+/* Takes KEY=VALUE, and returns the key. */
+const char *take_option(struct step *step, const char **value);
+/* The rest of the line; in double quotes, it may hold C's escapes. Free it. */
+GString *take_text(struct step *step);
+uint64_t step_parse(struct step *step, const char *what, const char *text, value_parser parse);
+
+/* The length of a line without its comment and trailing space. */
+size_t length_before_comment(const char *line);
+
+/* names.c */
+
+GHashTable *names_new(void);
+/* Refuses the step and returns NULL if the name has never had a block. */
+struct named_block *step_block(struct step *step, const char *name);
+/* step_ready(), then step_block(). */
+struct named_block *step_ready_on(struct step *step, const char *name);
+/* Refuses the step and returns NULL if the name has a live block. */
+struct named_block *step_new_block(struct step *step, const char *name);
+/* Refuses the step if @err, from a call on @block, says so. Returns true if it does not. */
+bool step_check_handle(struct step *step, const struct named_block *block, int err);
+
+/* heap_steps.c */
+
+/* Makes sure that there is a heap which suits @dialect, which may be NULL. */
+bool step_need_heap(struct step *step, const struct dialect *dialect);
+void script_drop_heap(struct script *script);
+/* The bytes that the heap charges to each block. */
+uint64_t script_header_size(const struct script *script);
+
+/* block_steps.c: `alloc`, which takes @step->request, and `free`, once they are ready */
+
+bool step_alloc(struct step *step, const char *name);
+bool step_free(struct step *step, const char *name);
+
+/* expect.c */
+
+void expectation_failed(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* explain.c */
+
+/* Empties the heap's journal into the step's row or text. */
+void step_explain(struct step *step);
+
+/* ostep.c */
+
+bool is_ostep_list(const char *text);
+void script_run_ostep_list(struct script *script, const char *text);
+
+/* prompt.c */
+
+int script_run_prompt(const struct script_options *options);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* `map`, `stats`, `check`, `help` and `quit`, which change no heap. */
+#include <string.h>
+
+#include "map/map.h"
+#include "stats.h"
+#include "step.h"
+#include "table.h"
+
+static void run_map(struct step *step)
+{
+	struct script *script = step->script;
+	bool all = take_keyword(step, "all");
+	struct map map;
+
+	if (!step_ready(step) || script->options.output == SCRIPT_SILENT)
+		return;
+	map = map_read(script->heap, script_block_names(script));
+	row_map(step->row, &map);
+	if (step_show(step))
+		map_print(&map, all);
+	map_release(&map);
+}
+
+static const struct step_type map_step = { "map", "[all]", "draw the heap", run_map };
+REGISTER_STEP(map_step);
+
+static void run_stats(struct step *step)
+{
+	struct kheap_stats stats;
+
+	if (!step_ready(step))
+		return;
+	stats = stats_of(step->script->heap);
+	row_stats(step->row, &stats);
+	if (step_show(step))
+		stats_print(&stats);
+}
+
+static const struct step_type stats_step = { "stats", "", "show the statistics", run_stats };
+REGISTER_STEP(stats_step);
+
+static void run_check(struct step *step)
+{
+	char why[KHEAP_WHY_MAX];
+	int err;
+
+	if (!step_ready(step))
+		return;
+	err = kheap_check(step->script->heap, why);
+	if (err)
+		step_refuse(step, -err, "%s", why[0] ? why : strerror(-err));
+	else
+		step_say(step, "the invariants hold");
+}
+
+static const struct step_type check_step = { "check", "", "test the heap's invariants", run_check };
+REGISTER_STEP(check_step);
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct step_type *const *first = a, *const *second = b;
+
+	return strcmp((*first)->name, (*second)->name);
+}
+
+static void add_help(struct table *table, const char *prefix, const struct step_type *const *types,
+		     size_t count)
+{
+	g_autofree const struct step_type **sorted = g_memdup2(types, count * sizeof(*types));
+
+	qsort(sorted, count, sizeof(*sorted), compare_names);
+	for (size_t i = 0; i < count; i++) {
+		table_cell(table, "%s%s %s", prefix, sorted[i]->name, sorted[i]->operands);
+		table_cell(table, "%s", sorted[i]->summary);
+	}
+}
+
+static void run_help(struct step *step)
+{
+	struct table *table;
+
+	if (!step_parsed(step) || !step_show(step))
+		return;
+	table = table_new("STEP", "MEANING", NULL);
+	add_help(table, "", &registry_entry(kheap_steps, 0), registry_count(kheap_steps));
+	add_help(table, "expect ", &registry_entry(kheap_expectations, 0),
+		 registry_count(kheap_expectations));
+	table_print(table);
+}
+
+static const struct step_type help_step = { "help", "", "list the steps", run_help };
+REGISTER_STEP(help_step);
+
+static void run_quit(struct step *step)
+{
+	step->op = "quit";
+	step_parsed(step);
+	step->script->ended = !step->malformed;
+}
+
+static const struct step_type quit_step = { "quit", "", "end the script", run_quit };
+REGISTER_STEP(quit_step);
+
+static const struct step_type exit_step = { "exit", "", "quit", run_quit };
+REGISTER_STEP(exit_step);
+
+static const struct step_type x_step = { "x", "", "Silberschatz's quit", run_quit };
+REGISTER_STEP(x_step);

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "command.h"
+#include "device.h"
+#include "error.h"
+#include "size.h"
+#include "stats.h"
+#include "table.h"
+
+struct statistic {
+	const char *name;
+	size_t offset;
+	const char *meaning;
+};
+
+#define STATISTIC(field, meaning) { #field, offsetof(struct kheap_stats, field), meaning }
+
+static const struct statistic statistics[] = {
+	STATISTIC(size, "bytes in the heap"),
+	STATISTIC(requested, "bytes that the live blocks asked for"),
+	STATISTIC(granted, "bytes that they take"),
+	STATISTIC(free_bytes, "bytes left"),
+	STATISTIC(peak, "the most requested at once"),
+	STATISTIC(high_water, "the highest end of any block"),
+	STATISTIC(live_blocks, "blocks not yet freed"),
+	STATISTIC(holes, "free extents"),
+	STATISTIC(largest_hole, "bytes in the largest"),
+	STATISTIC(internal_ppm, "internal fragmentation"),
+	STATISTIC(external_ppm, "external fragmentation"),
+	STATISTIC(allocs, "blocks allocated"),
+	STATISTIC(reallocs, "blocks resized"),
+	STATISTIC(frees, "blocks freed"),
+	STATISTIC(splits, "extents cut in two"),
+	STATISTIC(merges, "pairs of holes joined"),
+	STATISTIC(search_steps, "holes examined"),
+	STATISTIC(bookkeeping, "bytes of kernel memory in records"),
+	STATISTIC(bookkeeping_peak, "the most that has been"),
+	STATISTIC(handle_bytes, "bytes of kernel memory in the handle table"),
+};
+
+#define STATISTICS_END (statistics + G_N_ELEMENTS(statistics))
+
+const struct statistic *statistic_named(const char *name)
+{
+	for (const struct statistic *each = statistics; each < STATISTICS_END; each++)
+		if (!g_ascii_strcasecmp(each->name, name))
+			return each;
+	return NULL;
+}
+
+uint64_t statistic_value(const struct statistic *statistic, const struct kheap_stats *stats)
+{
+	return G_STRUCT_MEMBER(__u64, stats, statistic->offset);
+}
+
+struct kheap_stats stats_of(int heap)
+{
+	struct kheap_stats stats;
+
+	must(kheap_stats(heap, &stats), "read the statistics");
+	return stats;
+}
+
+void stats_print(const struct kheap_stats *stats)
+{
+	struct table *table = table_new("STATISTIC", ">VALUE", "MEANING", NULL);
+
+	for (const struct statistic *each = statistics; each < STATISTICS_END; each++) {
+		uint64_t value = statistic_value(each, stats);
+
+		table_cell(table, "%s", each->name);
+		table_cell(table, "%" PRIu64, value);
+		if (g_str_has_suffix(each->name, "_ppm"))
+			table_cell(table, "%s: %.1f%%", each->meaning, value / 1e4);
+		else
+			table_cell(table, "%s", each->meaning);
+	}
+	for (unsigned int cause = 0; cause < KHEAP_CAUSES; cause++) {
+		if (!stats->failures[cause])
+			continue;
+		table_cell(table, "failures.%s", kheap_cause_name(cause));
+		table_cell(table, "%llu", stats->failures[cause]);
+		table_cell(table, "requests refused");
+	}
+	table_print(table);
+}
+
+void row_stats(struct json_object *row, const struct kheap_stats *stats)
+{
+	struct json_object *failures;
+
+	for (const struct statistic *each = statistics; each < STATISTICS_END; each++)
+		row_u64(row, each->name, statistic_value(each, stats));
+	failures = row_object(row, "failures");
+	for (unsigned int cause = KHEAP_CAUSE_NONE + 1; cause < KHEAP_CAUSES; cause++)
+		row_u64(failures, kheap_cause_name(cause), stats->failures[cause]);
+}
+
+static int run_stats(int argc, char **argv)
+{
+	struct json_object *row = command_wants_json(argc, argv) ? row_new() : NULL;
+	const char *name = command_operands(argc, argv, 0, 1) ? argv[optind] : DEFAULT_HEAP;
+	struct kheap_stats stats = stats_of(device_open_heap(name));
+
+	if (!row)
+		stats_print(&stats);
+	row_string(row, "heap", name);
+	row_stats(row, &stats);
+	row_print(row);
+	return 0;
+}
+
+static const struct command stats_command = {
+	.name = "stats",
+	.operands = "[HEAP]",
+	.summary = "show a heap's statistics",
+	.details = ON_DEFAULT_HEAP,
+	.examples = "kheap stats\n"
+		    "kheap stats --json lab | jq .largest_hole\n",
+	.options = json_only_options,
+	.run = run_stats,
+};
+REGISTER_COMMAND(stats_command);
