@@ -51,6 +51,13 @@ bool choice_has_size(const char *description)
 	return strcasestr(description, ",size=") || strcasestr(description, " size=");
 }
 
+bool choice_is_chained(const char *description)
+{
+	const struct kheap_policy_info *policy = device_policy(description);
+
+	return policy && (policy->flags & KHEAP_POLICY_CHAINED);
+}
+
 uint64_t heap_size_argument(const char *text)
 {
 	uint64_t size = size_argument("--size", text);

@@ -18,6 +18,7 @@ void choice_add(GPtrArray *choice, const char *list);
 void choice_default(GPtrArray *choice);
 
 bool choice_has_size(const char *description);
+bool choice_is_chained(const char *description);
 
 /* An argument of --size, which cannot be 0. */
 uint64_t heap_size_argument(const char *text);

@@ -86,11 +86,6 @@ static void print_row(const struct trace *trace, const char *policy, const struc
 	fflush(stdout);
 }
 
-static const char *time_heading(void)
-{
-	return times_are_emulated() ? ">NS/OP*" : ">NS/OP";
-}
-
 static void add_scores(struct table *table, double used, double used_in_all, double time)
 {
 	if (isnan(used))

@@ -171,3 +171,8 @@ bool times_are_emulated(void)
 
 	return !g_strcmp0(accelerator, "tcg") || !g_strcmp0(accelerator, "icount");
 }
+
+const char *time_heading(void)
+{
+	return times_are_emulated() ? ">NS/OP*" : ">NS/OP";
+}

@@ -61,8 +61,9 @@ double utilization(const struct kheap_stats *stats);
 double utilization_total(const struct kheap_stats *stats);
 double ns_per_op(const struct replay_result *result);
 
-/* Do times here say little about real hardware? If so, this goes under a table of them. */
+/* If they are, the heading of a column of times has a star, and the note goes below. */
 bool times_are_emulated(void);
+const char *time_heading(void);
 #define EMULATED_NOTE "* Timed under emulation, which says little about real hardware."
 
 uint64_t region_size(void);

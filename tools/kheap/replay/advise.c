@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "choice.h"
+#include "command.h"
+#include "error.h"
+#include "progress.h"
+#include "row.h"
+#include "search.h"
+#include "size.h"
+#include "table.h"
+
+/* By default each round of probes replays about this many operations. */
+#define PROBE_BUDGET	200000
+#define FEWEST_PROBES	6
+#define MOST_PROBES	256
+
+enum { OPTION_STEP = OPTION_LONG_ONLY, OPTION_PROBES };
+
+struct candidate {
+	const char *policy;
+	struct search_result found;
+	/* Its blocks are not contiguous, which few callers can use. */
+	bool chained;
+};
+
+struct advice {
+	const struct trace *trace;
+	struct candidate *candidates;
+	size_t count;
+	const struct candidate *smallest, *fastest;
+};
+
+static uint64_t total_of(const struct candidate *candidate)
+{
+	return candidate->found.size + candidate->found.run.stats.bookkeeping_peak;
+}
+
+static char *description_of(const struct candidate *candidate)
+{
+	return g_strdup_printf("%s,size=%s", candidate->policy,
+			       size_exact(candidate->found.size).text);
+}
+
+/* Those that serve come first, and among them the contiguous; then by total. */
+static int compare_candidates(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+	const struct candidate *first = a, *second = b;
+
+	if (!first->found.size != !second->found.size)
+		return first->found.size ? -1 : 1;
+	if (first->chained != second->chained)
+		return first->chained ? 1 : -1;
+	return (total_of(first) > total_of(second)) - (total_of(first) < total_of(second));
+}
+
+static void rank(struct advice *advice)
+{
+	g_qsort_with_data(advice->candidates, advice->count, sizeof(*advice->candidates),
+			  compare_candidates, NULL);
+	if (!advice->count || !advice->candidates->found.size)
+		return;
+	advice->smallest = advice->candidates;
+	advice->fastest = advice->candidates;
+	for (const struct candidate *each = advice->candidates;
+	     each < advice->candidates + advice->count; each++)
+		if (each->found.size && each->chained == advice->smallest->chained &&
+		    each->found.run.nanoseconds < advice->fastest->found.run.nanoseconds)
+			advice->fastest = each;
+}
+
+static void print_row(const struct advice *advice, const struct candidate *candidate)
+{
+	const struct search_result *found = &candidate->found;
+	g_autofree char *description = description_of(candidate);
+	struct json_object *row = row_new();
+
+	row_string(row, "trace", advice->trace->name);
+	row_string(row, "policy", candidate->policy);
+	row_bool(row, "ok", found->size);
+	row_bool(row, "best", candidate == advice->smallest);
+	if (found->size) {
+		row_string(row, "description", description);
+		row_u64(row, "size", found->size);
+		row_u64(row, "peak_live", found->run.stats.peak);
+		row_u64(row, "metadata_peak", found->run.stats.bookkeeping_peak);
+		row_u64(row, "total", total_of(candidate));
+		row_double(row, "ns_per_op", ns_per_op(&found->run));
+		row_bool(row, "emulated", times_are_emulated());
+		row_bool(row, "exhaustive", found->exhaustive);
+	} else {
+		row_string(row, "why", found->why);
+	}
+	row_u64(row, "tries", found->tries);
+	row_u64(row, "step", found->step);
+	row_u64(row, "lowest_tried", found->lowest);
+	row_u64(row, "highest_tried", found->highest);
+	row_print(row);
+}
+
+static void add_line(struct table *table, const struct candidate *candidate)
+{
+	const struct search_result *found = &candidate->found;
+
+	table_cell(table, "%s", candidate->policy);
+	table_cell(table, "%s", size_exact(found->size).text);
+	table_cell(table, "%s", size_rounded(found->run.stats.bookkeeping_peak).text);
+	table_cell(table, "%s", size_rounded(total_of(candidate)).text);
+	table_cell(table, "%.2fx", (double)total_of(candidate) / found->run.stats.peak);
+	table_cell(table, "%.0f", ns_per_op(&found->run));
+	table_cell(table, "%u %s, %s to %s by %s", found->tries, found->exhaustive ? "(all)" : "sizes",
+		   size_rounded(found->lowest).text, size_rounded(found->highest).text,
+		   size_exact(found->step).text);
+}
+
+static void print_table(const struct advice *advice)
+{
+	struct table *table = table_new("POLICY", ">HEAP", ">RECORDS", ">TOTAL", ">OF PEAK",
+					time_heading(), "TRIED", NULL);
+	bool exhaustive = true;
+
+	for (size_t i = 0; i < advice->count && advice->candidates[i].found.size; i++) {
+		add_line(table, &advice->candidates[i]);
+		exhaustive &= advice->candidates[i].found.exhaustive;
+	}
+	table_print(table);
+	puts("\nEach heap serves the trace, and one a step smaller does not.");
+	if (!exhaustive)
+		puts("A smaller one that was not tried may still serve: --probes tries more.");
+	if (times_are_emulated())
+		puts(EMULATED_NOTE);
+}
+
+static void print_advice(const struct advice *advice)
+{
+	g_autofree char *name = printable(advice->trace->name);
+	g_autofree char *smallest = description_of(advice->smallest);
+	g_autofree char *fastest = description_of(advice->fastest);
+
+	printf("%s: %zu operations, with a peak of %s live\n", name, advice->trace->ops_read,
+	       size_rounded(advice->smallest->found.run.stats.peak).text);
+	print_table(advice);
+	for (size_t i = 0; i < advice->count; i++)
+		if (advice->candidates[i].chained && !advice->smallest->chained)
+			printf("%s is not recommended, since its blocks are not contiguous.\n",
+			       advice->candidates[i].policy);
+	printf("\nFastest%s: %s\nSmallest: %s\n", times_are_emulated() ? "*" : " ", fastest,
+	       smallest);
+}
+
+static void print(const struct advice *advice, bool json)
+{
+	progress_clear();
+	for (size_t i = 0; i < advice->count; i++) {
+		const struct candidate *candidate = &advice->candidates[i];
+
+		if (json)
+			print_row(advice, candidate);
+		else if (!candidate->found.size)
+			complain("%s cannot serve the trace: %s", candidate->policy,
+				 candidate->found.why);
+	}
+	if (!json && advice->smallest)
+		print_advice(advice);
+}
+
+static int advise_on(const struct trace *trace, const GPtrArray *choice, uint64_t step,
+		     uint64_t probes, bool json)
+{
+	g_autofree struct candidate *candidates = g_new(struct candidate, choice->len);
+	struct advice advice = { .trace = trace, .candidates = candidates, .count = choice->len };
+
+	for (size_t i = 0; i < choice->len; i++) {
+		candidates[i].policy = choice->pdata[i];
+		candidates[i].found = search_size(trace, choice->pdata[i], step, probes);
+		candidates[i].chained = choice_is_chained(choice->pdata[i]);
+	}
+	rank(&advice);
+	print(&advice, json);
+	return advice.smallest ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int advise(int argc, char **argv)
+{
+	g_autoptr(GPtrArray) choice = choice_new();
+	uint64_t step = 0, probes = UINT64_MAX;
+	struct trace *trace;
+	bool json = false;
+	int key, status;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == 'p')
+			choice_add(choice, optarg);
+		else if (key == OPTION_STEP)
+			step = size_argument("--step", optarg);
+		else if (key == OPTION_PROBES)
+			probes = MIN(number_argument("--probes", optarg), UINT32_MAX);
+		else
+			json = true;
+	}
+	command_operands(argc, argv, 1, 1);
+	for (size_t i = 0; i < choice->len; i++)
+		if (choice_has_size(choice->pdata[i]))
+			usage_error("advise finds the size, so leave size= out of --policy");
+
+	trace = trace_load(argv[optind]);
+	if (!trace->count)
+		fail(EXIT_USAGE, NULL, "%s allocates nothing, so any heap will do", trace->name);
+	if (probes == UINT64_MAX)
+		probes = CLAMP(PROBE_BUDGET / trace->count, FEWEST_PROBES, MOST_PROBES);
+	choice_default(choice);
+	status = advise_on(trace, choice, step, probes, json);
+	trace_free(trace);
+	return status;
+}
+
+static const struct command_option options[] = {
+	OPTION_POLICY,
+	{ "step", OPTION_STEP, "N", "try multiples of this size (about 0.1% of the peak)" },
+	{ "probes", OPTION_PROBES, "N", "sizes to try below each answer (more for short traces)" },
+	OPTION_JSON,
+	{}
+};
+
+static const struct command advise_command = {
+	.name = "advise",
+	.operands = "TRACE",
+	.summary = "find the policy and the size of heap that suit a trace",
+	.details =
+		"Finds for each policy a smallest heap that refuses nothing, adds the kernel\n"
+		"memory that its records take, and ends with the description that has the least\n"
+		"total. A larger heap can fail where a smaller one serves, so test any other size\n"
+		"with 'kheap compare'.\n",
+	.examples = "kheap advise driver.rep\n"
+		    "kheap advise --policy buddy,granule=4K,best-fit,granule=4K driver.rep\n",
+	.options = options,
+	.run = advise,
+};
+REGISTER_COMMAND(advise_command);

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "progress.h"
+#include "search.h"
+#include "size.h"
+
+/* By default the answer is good to about one part in this many. */
+#define RESOLUTION 1024
+
+/* Sizes are counted in steps here. */
+struct search {
+	const struct trace *trace;
+	const char *description;
+	struct search_result result;
+	/* The peak, below which nothing can serve, and the least that is known to. */
+	uint64_t floor, best;
+	GHashTable *failures;
+	/* The module will not make a heap of the last size tried. */
+	bool refused;
+};
+
+static bool has_failed(const struct search *search, uint64_t steps)
+{
+	return steps < search->floor || g_hash_table_contains(search->failures, &steps);
+}
+
+static void count_try(struct search_result *result, uint64_t size)
+{
+	result->lowest = result->tries++ ? MIN(result->lowest, size) : size;
+	result->highest = MAX(result->highest, size);
+}
+
+static bool serves(struct search *search, uint64_t steps)
+{
+	uint64_t size = steps * search->result.step;
+	struct replay_result run = {};
+	struct replay replay;
+
+	if (has_failed(search, steps))
+		return false;
+	search->refused = !replay_try_open(&replay, search->trace, search->description, size,
+					   search->result.why);
+	if (!search->refused) {
+		count_try(&search->result, size);
+		while (!replay.result.failed && replay_step(&replay, REPLAY_BATCH))
+			progress_show(-1, "%s: try %u, at %s", search->description,
+				      search->result.tries, size_rounded(size).text);
+		run = replay_close(&replay);
+	}
+	if (search->refused || run.failed) {
+		g_hash_table_add(search->failures, g_memdup2(&steps, sizeof(steps)));
+		return false;
+	}
+	search->best = steps;
+	search->result.size = size;
+	search->result.run = run;
+	return true;
+}
+
+static uint64_t steps_for(const struct search *search, uint64_t bytes)
+{
+	return bytes / search->result.step + !!(bytes % search->result.step);
+}
+
+static bool find_any(struct search *search)
+{
+	uint64_t most = UINT64_MAX / 2 / search->result.step;
+
+	for (uint64_t steps = search->floor; steps <= most; steps *= 2) {
+		if (serves(search, steps))
+			return true;
+		if (search->refused)
+			return false;
+	}
+	strcpy(search->result.why, "no size that fits in 64 bits serves");
+	return false;
+}
+
+static void bisect(struct search *search)
+{
+	uint64_t used = steps_for(search, search->result.run.stats.high_water);
+	uint64_t failing = search->floor - 1;
+
+	/* A policy that keeps to the low end needs just what it touched: two tries settle it. */
+	if (used < search->best && serves(search, used) && !serves(search, used - 1))
+		return;
+	while (search->best - failing > 1) {
+		uint64_t middle = failing + (search->best - failing) / 2;
+
+		if (!serves(search, middle))
+			failing = middle;
+	}
+}
+
+/* Spreads the probes evenly below the best size, and stops at the first that serves. */
+static bool probe(struct search *search, uint64_t probes)
+{
+	uint64_t span = search->best - search->floor;
+
+	search->result.exhaustive = span <= probes;
+	probes = MIN(probes, span);
+	for (uint64_t i = 0; i < probes; i++)
+		if (serves(search, search->floor + i * (span / probes) + i * (span % probes) / probes))
+			return true;
+	return false;
+}
+
+static uint64_t granule_of(const char *description)
+{
+	static const struct trace empty;
+	struct replay replay;
+
+	replay_open(&replay, &empty, description, 0);
+	return replay_close(&replay).info.granule;
+}
+
+struct search_result search_size(const struct trace *trace, const char *description, uint64_t step,
+				 uint64_t probes)
+{
+	uint64_t peak = trace_peak(trace), granule = granule_of(description);
+	struct search search = {
+		.trace = trace,
+		.description = description,
+		.failures = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+	};
+
+	if (!step)
+		step = UINT64_C(1) << (63 - __builtin_clzll(peak / RESOLUTION | 1));
+	search.result.step = MAX(step / granule, 1) * granule;
+	search.floor = steps_for(&search, peak);
+	if (find_any(&search)) {
+		do
+			bisect(&search);
+		while (probe(&search, probes));
+	}
+	g_hash_table_unref(search.failures);
+	return search.result;
+}
