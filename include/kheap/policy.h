@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KHEAP_POLICY_H
+#define _KHEAP_POLICY_H
+
+#include <linux/compiler.h>
+#include <linux/errno.h>
+#include <linux/math.h>
+#include <linux/minmax.h>
+#include <linux/types.h>
+#include <uapi/kheap.h>
+
+/**
+ * DOC: Policies
+ *
+ * A policy decides where blocks go in an arena: the offsets from 0 up to the
+ * heap's size. It never touches the bytes at those offsets, and keeps what it
+ * knows in side records from kheap_bookkeeping_alloc() or a &struct kheap_pool.
+ *
+ * The heap above calls one operation at a time, perhaps with interrupts off, so
+ * a policy takes no lock and never sleeps. The heap also refuses requests that
+ * are empty, larger than the arena or badly aligned, and keeps the statistics.
+ * An operation that fails must leave every block and hole as it was.
+ */
+
+/* Sums of a size, an alignment and these never overflow. */
+#define KHEAP_SIZE_MAX		(1ULL << 62)
+#define KHEAP_GRANULE_MAX	(1ULL << 30)
+
+/* The order of the holes on a sequential fit's list. */
+enum kheap_order {
+	KHEAP_ORDER_ADDRESS,
+	KHEAP_ORDER_LIFO,
+	KHEAP_ORDER_FIFO,
+	KHEAP_ORDER_SMALLEST,
+	KHEAP_ORDER_LARGEST,
+};
+
+/**
+ * struct kheap_fit_options - the keys of a description that only fits take
+ * @header: bytes charged to each block
+ * @min_split: a smaller remainder stays with the block
+ * @order: of the list
+ * @list: index=list
+ * @coalesce: merge adjacent holes
+ */
+struct kheap_fit_options {
+	u64 header;
+	u64 min_split;
+	enum kheap_order order;
+	bool list;
+	bool coalesce;
+};
+
+/**
+ * struct kheap_arena - the range that a policy manages
+ * @base: the address of offset 0, which matters only for alignment
+ * @size: in bytes, a multiple of @granule
+ * @granule: every offset and granted size is a multiple of this power of two
+ * @granule_shift: its logarithm
+ * @fit: options for a policy with KHEAP_POLICY_FIT
+ * @state: the policy's own &kheap_policy.state_size bytes, zeroed at first
+ */
+struct kheap_arena {
+	u64 base;
+	u64 size;
+	u64 granule;
+	unsigned int granule_shift;
+	struct kheap_fit_options fit;
+
+	/* private: a policy reaches these through the helpers below */
+	const struct kheap_policy *policy;
+	struct kheap_journal *journal;
+	u64 splits;
+	u64 merges;
+	u64 search_steps;
+	size_t bookkeeping;
+	size_t bookkeeping_peak;
+	void *preloaded;
+	size_t preloaded_size;
+	size_t wanted;
+	gfp_t gfp;
+	bool atomic;
+
+	/* public: */
+	u64 state[];
+};
+
+/**
+ * struct kheap_request - a block, as asked for and as placed
+ * @offset: where it starts
+ * @size: the bytes asked for
+ * @granted: the bytes that it takes from the arena
+ * @align: 0, or a power of two above the granule that divides its address
+ * @fit: the rule for this request, on a fit's list
+ * @cause: set by the heap when it refuses
+ */
+struct kheap_request {
+	u64 offset;
+	u64 size;
+	u64 granted;
+	u64 align;
+	enum kheap_fit fit;
+	enum kheap_cause cause;
+};
+
+/**
+ * struct kheap_why - a reason, in words
+ * @text: one line, with no full stop
+ */
+struct kheap_why {
+	char text[KHEAP_WHY_MAX];
+};
+
+/**
+ * struct kheap_holes - a summary of the free space
+ * @count: how many extents are KHEAP_EXTENT_HOLE
+ * @largest: the size of the largest
+ */
+struct kheap_holes {
+	u64 count;
+	u64 largest;
+};
+
+/* Called for each extent of a walk, which goes on while it returns true. */
+typedef bool (*kheap_visit_t)(const struct kheap_extent *extent, void *context);
+
+/**
+ * struct kheap_policy - an allocation strategy
+ * @name: in descriptions: letters, digits, '-' and '_'
+ * @summary: its rule, in a line
+ * @flags: KHEAP_POLICY_*
+ * @owner: THIS_MODULE, which stays loaded while a heap uses the policy
+ * @state_size: the size of &kheap_arena.state
+ * @init: make the whole arena free. If it fails, @destroy is still called.
+ * @destroy: give back all bookkeeping, whether or not blocks are live
+ * @alloc: place a block of the request's size and align, and set its offset and
+ *	granted. -ENOSPC if nothing fits; -ENOMEM if bookkeeping ran out.
+ * @find: set size and granted for the block that starts at the request's
+ *	offset, which may be any below the arena's size. -ENOENT if none does.
+ * @free: as @find, and free the block. It must not allocate.
+ * @walk: visit, in address order, the extents that start at @from or later.
+ *	Return 0; or, with none visited, -EAGAIN to be called again after a pause.
+ * @check: return 0, or kheap_broken() for an invariant that does not hold
+ * @resize: optional: give the live block at the request's offset a new size
+ *	without moving it, and set granted. -ENOSPC if it would have to move.
+ * @reserve: optional: as @alloc, at the request's offset. -EBUSY if any of
+ *	the range is taken; -EAGAIN as for @walk.
+ * @round: optional: what a request of this size takes, if more than whole granules
+ * @holes: optional: what a walk would find, but sooner
+ * @trim: optional: turn space that is kept for later requests back into holes
+ * @pieces: for KHEAP_POLICY_CHAINED: visit the pieces of the live block that
+ *	starts at @block, in the order of its bytes
+ */
+struct kheap_policy {
+	const char *name;
+	const char *summary;
+	unsigned int flags;
+	struct module *owner;
+	size_t state_size;
+
+	int (*init)(struct kheap_arena *arena, struct kheap_why *why);
+	void (*destroy)(struct kheap_arena *arena);
+	int (*alloc)(struct kheap_arena *arena, struct kheap_request *request);
+	int (*find)(struct kheap_arena *arena, struct kheap_request *request);
+	int (*free)(struct kheap_arena *arena, struct kheap_request *request);
+	int (*walk)(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context);
+	int (*check)(struct kheap_arena *arena, struct kheap_why *why);
+
+	int (*resize)(struct kheap_arena *arena, struct kheap_request *request);
+	int (*reserve)(struct kheap_arena *arena, struct kheap_request *request);
+	u64 (*round)(const struct kheap_arena *arena, u64 size);
+	void (*holes)(struct kheap_arena *arena, struct kheap_holes *holes);
+	void (*trim)(struct kheap_arena *arena);
+	void (*pieces)(struct kheap_arena *arena, u64 block, kheap_visit_t visit, void *context);
+};
+
+int kheap_policy_register(const struct kheap_policy *policy);
+void kheap_policy_unregister(const struct kheap_policy *policy);
+
+/**
+ * kheap_state() - the policy's own state
+ * @arena: the arena
+ *
+ * Return: &kheap_arena.state, to assign to a pointer of the policy's type.
+ */
+static inline void *kheap_state(struct kheap_arena *arena)
+{
+	return arena->state;
+}
+
+/**
+ * kheap_round() - round a size up to whole granules
+ * @arena: the arena
+ * @size: in bytes, not 0
+ *
+ * Return: the rounded size.
+ */
+static inline u64 kheap_round(const struct kheap_arena *arena, u64 size)
+{
+	return ((size - 1) | (arena->granule - 1)) + 1;
+}
+
+/**
+ * kheap_align_gap() - the bytes to skip to reach an aligned address
+ * @arena: the arena
+ * @offset: where to start
+ * @align: a power of two, or 0 for none
+ *
+ * Return: the distance from @offset to the first aligned place at or after it.
+ */
+static inline u64 kheap_align_gap(const struct kheap_arena *arena, u64 offset, u64 align)
+{
+	return align ? -(arena->base + offset) & (align - 1) : 0;
+}
+
+void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size);
+void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size);
+void kheap_yield(const struct kheap_arena *arena);
+
+__printf(3, 4) int kheap_refuse(struct kheap_why *why, int error, const char *format, ...);
+
+/**
+ * kheap_broken() - report an invariant that does not hold
+ * @why: where the words go
+ * @...: a format and its arguments
+ *
+ * Return: -EUCLEAN.
+ */
+#define kheap_broken(why, ...) kheap_refuse(why, -EUCLEAN, __VA_ARGS__)
+
+__cold void kheap_journal_add(struct kheap_journal *journal, enum kheap_event_kind kind,
+			      u64 offset, u64 size, u64 detail);
+
+static __always_inline void kheap_note(struct kheap_arena *arena, enum kheap_event_kind kind,
+				       u64 offset, u64 size, u64 detail)
+{
+	if (unlikely(arena->journal))
+		kheap_journal_add(arena->journal, kind, offset, size, detail);
+}
+
+/**
+ * kheap_note_consider() - count a hole as searched
+ * @arena: the arena
+ * @offset: the hole's start
+ * @size: its size
+ *
+ * This and the other notes feed the statistics and ``kheap run --explain``.
+ */
+static __always_inline void kheap_note_consider(struct kheap_arena *arena, u64 offset, u64 size)
+{
+	arena->search_steps++;
+	kheap_note(arena, KHEAP_EVENT_CONSIDER, offset, size, 0);
+}
+
+/**
+ * kheap_note_choose() - say which hole a search chose
+ * @arena: the arena
+ * @offset: the hole's start
+ * @size: its size
+ */
+static __always_inline void kheap_note_choose(struct kheap_arena *arena, u64 offset, u64 size)
+{
+	kheap_note(arena, KHEAP_EVENT_CHOOSE, offset, size, 0);
+}
+
+/**
+ * kheap_note_split() - count a cut
+ * @arena: the arena
+ * @offset: the start of what was cut
+ * @size: its whole size
+ * @lower: the size of its lower part
+ */
+static __always_inline void kheap_note_split(struct kheap_arena *arena, u64 offset, u64 size,
+					     u64 lower)
+{
+	arena->splits++;
+	kheap_note(arena, KHEAP_EVENT_SPLIT, offset, size, lower);
+}
+
+/**
+ * kheap_note_merge() - count a merge
+ * @arena: the arena
+ * @offset: the start of the merged hole
+ * @size: its whole size
+ * @lower: the size of its lower part
+ */
+static __always_inline void kheap_note_merge(struct kheap_arena *arena, u64 offset, u64 size,
+					     u64 lower)
+{
+	arena->merges++;
+	kheap_note(arena, KHEAP_EVENT_MERGE, offset, size, lower);
+}
+
+#endif /* _KHEAP_POLICY_H */

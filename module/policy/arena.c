@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An arena's life, and the services that it gives its policy. */
+#include <linux/export.h>
+#include <linux/log2.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "arena.h"
+
+/**
+ * kheap_refuse() - put a reason into words
+ * @why: where the words go
+ * @error: a negative errno
+ * @format: as for printf
+ * @...: its arguments
+ *
+ * Return: @error.
+ */
+int kheap_refuse(struct kheap_why *why, int error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(why->text, sizeof(why->text), format, args);
+	va_end(args);
+	return error;
+}
+EXPORT_SYMBOL_GPL(kheap_refuse);
+
+/* What the kernel really sets aside for an allocation. */
+static size_t true_size(size_t size)
+{
+	return kmalloc_size_roundup(size);
+}
+
+void kheap_arena_charge(struct kheap_arena *arena, size_t bytes)
+{
+	arena->bookkeeping += bytes;
+	arena->bookkeeping_peak = max(arena->bookkeeping_peak, arena->bookkeeping);
+}
+
+/*
+ * Nothing can wait for memory under a spinlock. A caller that may sleep sees
+ * what was wanted, gets it with the lock dropped, and tries again.
+ */
+static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size)
+{
+	void *memory = arena->preloaded;
+
+	if (memory && arena->preloaded_size == size) {
+		arena->preloaded = NULL;
+		return memory;
+	}
+	memory = kzalloc(size, (arena->gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_NOWARN);
+	if (!memory)
+		arena->wanted = size;
+	return memory;
+}
+
+/**
+ * kheap_bookkeeping_alloc() - get memory for a policy's records
+ * @arena: the arena, whose statistics count it
+ * @size: in bytes
+ *
+ * Context: Any operation of a policy that may fail with -ENOMEM.
+ * Return: zeroed memory, or NULL.
+ */
+void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
+{
+	void *memory;
+
+	if (arena->atomic)
+		memory = alloc_under_spinlock(arena, size);
+	else
+		memory = kvzalloc(size, arena->gfp | __GFP_NOWARN);
+	if (memory)
+		kheap_arena_charge(arena, true_size(size));
+	return memory;
+}
+EXPORT_SYMBOL_GPL(kheap_bookkeeping_alloc);
+
+/**
+ * kheap_bookkeeping_free() - give back memory from kheap_bookkeeping_alloc()
+ * @arena: the arena
+ * @memory: the memory, or NULL
+ * @size: the size that was asked for
+ *
+ * Context: Any operation of a policy.
+ */
+void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size)
+{
+	if (!memory)
+		return;
+	arena->bookkeeping -= true_size(size);
+	kvfree(memory);
+}
+EXPORT_SYMBOL_GPL(kheap_bookkeeping_free);
+
+/**
+ * kheap_yield() - let other tasks run during a long loop, if the heap allows
+ * @arena: the arena, which does not change meanwhile
+ */
+void kheap_yield(const struct kheap_arena *arena)
+{
+	if (!arena->atomic)
+		cond_resched();
+}
+EXPORT_SYMBOL_GPL(kheap_yield);
+
+void kheap_journal_add(struct kheap_journal *journal, enum kheap_event_kind kind,
+		       u64 offset, u64 size, u64 detail)
+{
+	/* A long search must leave room for its outcome. */
+	u32 room = kind == KHEAP_EVENT_CONSIDER ? KHEAP_JOURNAL_MAX / 2 : KHEAP_JOURNAL_MAX;
+
+	if (journal->count >= room) {
+		journal->lost++;
+		return;
+	}
+	journal->events[journal->count++] = (struct kheap_event){
+		.offset = offset, .size = size, .detail = detail, .kind = kind,
+	};
+}
+EXPORT_SYMBOL_GPL(kheap_journal_add);
+
+struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why)
+{
+	size_t size = sizeof(struct kheap_arena) + spec->policy->state_size;
+	struct kheap_arena *arena = kvzalloc(size, spec->gfp);
+	int err;
+
+	if (!arena)
+		return ERR_PTR(-ENOMEM);
+	arena->policy = spec->policy;
+	arena->base = spec->base;
+	arena->size = spec->size;
+	arena->granule = spec->granule;
+	arena->granule_shift = ilog2(spec->granule);
+	arena->fit = spec->fit;
+	arena->gfp = spec->gfp;
+	kheap_arena_charge(arena, true_size(size));
+
+	err = spec->policy->init(arena, why);
+	if (!err && spec->journal) {
+		arena->journal = kvzalloc(sizeof(*arena->journal), spec->gfp);
+		if (!arena->journal)
+			err = -ENOMEM;
+	}
+	if (err) {
+		kheap_arena_destroy(arena);
+		return ERR_PTR(err);
+	}
+	arena->atomic = spec->atomic;
+	return arena;
+}
+
+void kheap_arena_destroy(struct kheap_arena *arena)
+{
+	arena->atomic = false;
+	arena->policy->destroy(arena);
+	kfree(arena->preloaded);
+	kvfree(arena->journal);
+	kvfree(arena);
+}
+
+u64 kheap_arena_round(const struct kheap_arena *arena, u64 size)
+{
+	return arena->policy->round ? arena->policy->round(arena, size) : kheap_round(arena, size);
+}
+
+/* Visit every extent without letting go of the arena. */
+void kheap_arena_walk(struct kheap_arena *arena, kheap_visit_t visit, void *context)
+{
+	while (arena->policy->walk(arena, 0, visit, context) == -EAGAIN)
+		kheap_yield(arena);
+}
+
+/* A visitor that adds each hole to a struct kheap_holes. */
+bool kheap_count_hole(const struct kheap_extent *extent, void *context)
+{
+	struct kheap_holes *holes = context;
+
+	if (extent->kind == KHEAP_EXTENT_HOLE) {
+		holes->count++;
+		holes->largest = max(holes->largest, extent->size);
+	}
+	return true;
+}
+
+void kheap_arena_holes(struct kheap_arena *arena, struct kheap_holes *holes)
+{
+	*holes = (struct kheap_holes){};
+	if (arena->policy->holes)
+		arena->policy->holes(arena, holes);
+	else
+		kheap_arena_walk(arena, kheap_count_hole, holes);
+}

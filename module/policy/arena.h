@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the layers above use to find a policy and to run it over an arena. */
+#ifndef _KHEAP_ARENA_H
+#define _KHEAP_ARENA_H
+
+#include <kheap/policy.h>
+
+struct kheap_journal {
+	u32 count;
+	u32 lost;
+	struct kheap_event events[KHEAP_JOURNAL_MAX];
+};
+
+struct kheap_arena_spec {
+	const struct kheap_policy *policy;
+	u64 base;
+	u64 size;
+	u64 granule;
+	struct kheap_fit_options fit;
+	/* For all bookkeeping, until a request names its own. */
+	gfp_t gfp;
+	/* The policy will be called under a spinlock. */
+	bool atomic;
+	bool journal;
+};
+
+struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);
+void kheap_arena_destroy(struct kheap_arena *arena);
+void kheap_arena_charge(struct kheap_arena *arena, size_t bytes);
+u64 kheap_arena_round(const struct kheap_arena *arena, u64 size);
+void kheap_arena_holes(struct kheap_arena *arena, struct kheap_holes *holes);
+bool kheap_count_hole(const struct kheap_extent *extent, void *context);
+void kheap_arena_walk(struct kheap_arena *arena, kheap_visit_t visit, void *context);
+
+bool kheap_name_valid(const char *name);
+const struct kheap_policy *kheap_policy_get(const char *name);
+void kheap_policy_put(const struct kheap_policy *policy);
+int kheap_policy_info(struct kheap_policy_info *info);
+
+int kheap_builtin_policies_register(void);
+
+extern const struct kheap_policy kheap_buddy_policy;
+extern const struct kheap_policy kheap_first_fit_policy;
+extern const struct kheap_policy kheap_next_fit_policy;
+extern const struct kheap_policy kheap_best_fit_policy;
+extern const struct kheap_policy kheap_worst_fit_policy;
+extern const struct kheap_policy kheap_tlsf_policy;
+extern const struct kheap_policy kheap_zones_policy;
+extern const struct kheap_policy kheap_cluster_policy;
+
+#endif /* _KHEAP_ARENA_H */

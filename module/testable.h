@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KHEAP_TESTABLE_H
+#define _KHEAP_TESTABLE_H
+
+#include <linux/export.h>
+
+/* For the KUnit module alone. Linux 6.1 has no EXPORT_SYMBOL_IF_KUNIT. */
+#if IS_ENABLED(CONFIG_KUNIT)
+#define EXPORT_FOR_KUNIT(symbol) EXPORT_SYMBOL_GPL(symbol)
+#else
+#define EXPORT_FOR_KUNIT(symbol)
+#endif
+
+#endif /* _KHEAP_TESTABLE_H */
