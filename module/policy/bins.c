@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of bins in bins.h: its life and its invariants. */
+#include "bins.h"
+
+unsigned int kheap_bins_count(const struct kheap_arena *arena)
+{
+	return bin_of(arena, arena->size) + 1;
+}
+
+static size_t table_bytes(const struct kheap_arena *arena)
+{
+	return kheap_bins_count(arena) * sizeof(union bin);
+}
+
+int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index)
+{
+	struct fit_bins *bins = kheap_state(arena);
+
+	bins->bin = kheap_bookkeeping_alloc(arena, table_bytes(arena));
+	return bins->bin ? kheap_fit_init(arena, index) : -ENOMEM;
+}
+
+void kheap_bins_destroy(struct kheap_arena *arena)
+{
+	struct fit_bins *bins = kheap_state(arena);
+
+	kheap_bookkeeping_free(arena, bins->bin, table_bytes(arena));
+	kheap_fit_destroy(arena);
+}
+
+int kheap_bins_check_mark(struct fit_bins *bins, unsigned int bin, bool empty,
+			  struct kheap_why *why)
+{
+	bool word_marked = bins->words_in_use & BIT_ULL(bin / 64);
+
+	if ((bins_next(bins, bin) == bin) == empty || word_marked != !!bins->in_use[bin / 64])
+		return kheap_broken(why, "the bitmap is wrong about bin %u", bin);
+	return 0;
+}
+
+int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct fit_block *hole,
+			  struct kheap_why *why)
+{
+	if (!fit_is_hole(hole) || hole->bin != bin ||
+	    bin_of(fit_arena(&bins->fit), hole->size) != bin)
+		return kheap_broken(why, "the record at %llu does not belong in bin %u",
+				    hole->offset, bin);
+	return 0;
+}

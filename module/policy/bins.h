@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Holes filed by size, with a two-level bitmap of the bins that are not empty.
+ *
+ *   granules   1 2 .. 31 | 32 34 .. 62 | 64 68 .. 124 | 128 136 ..
+ *   bin        1 2 .. 31 | 32 33 .. 47 | 48 49 .. 63  | 64  65  ..
+ *
+ * Small sizes have a bin each; above them, each doubling is cut into 16 bins.
+ * Finding the first bin in use at or above a given one takes two bit scans.
+ */
+#ifndef _KHEAP_BINS_H
+#define _KHEAP_BINS_H
+
+#include <linux/bitops.h>
+#include <linux/log2.h>
+
+#include "fit.h"
+
+#define BIN_STEP_BITS	4
+#define BIN_STEPS	(1U << BIN_STEP_BITS)
+#define BIN_NONE	UINT_MAX
+/* Enough for 2^64 granules. */
+#define BIN_WORDS	BIN_STEPS
+
+/* tlsf keeps a list in each bin; best fit, a tree. */
+union bin {
+	struct hlist_head list;
+	struct rb_root tree;
+};
+
+struct fit_bins {
+	struct fit fit;
+	union bin *bin;
+	u64 words_in_use;
+	u64 in_use[BIN_WORDS];
+};
+
+int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index);
+void kheap_bins_destroy(struct kheap_arena *arena);
+unsigned int kheap_bins_count(const struct kheap_arena *arena);
+int kheap_bins_check_mark(struct fit_bins *bins, unsigned int bin, bool empty,
+			  struct kheap_why *why);
+int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct fit_block *hole,
+			  struct kheap_why *why);
+
+static __always_inline struct fit_bins *bins_of(struct fit *fit)
+{
+	return container_of(fit, struct fit_bins, fit);
+}
+
+static __always_inline unsigned int bin_of(const struct kheap_arena *arena, u64 size)
+{
+	u64 granules = size >> arena->granule_shift;
+	unsigned int shift = ilog2(granules | BIN_STEPS) - BIN_STEP_BITS;
+
+	return shift * BIN_STEPS + (granules >> shift);
+}
+
+/* Whether all holes in @bin have one size. */
+static __always_inline bool bin_is_exact(unsigned int bin)
+{
+	return bin < 2 * BIN_STEPS;
+}
+
+static __always_inline void bins_mark(struct fit_bins *bins, unsigned int bin)
+{
+	bins->in_use[bin / 64] |= BIT_ULL(bin % 64);
+	bins->words_in_use |= BIT_ULL(bin / 64);
+}
+
+static __always_inline void bins_unmark(struct fit_bins *bins, unsigned int bin)
+{
+	bins->in_use[bin / 64] &= ~BIT_ULL(bin % 64);
+	bins->words_in_use &= ~((u64)!bins->in_use[bin / 64] << bin / 64);
+}
+
+/* The first bin in use from @bin up, or BIN_NONE. */
+static __always_inline unsigned int bins_next(const struct fit_bins *bins, unsigned int bin)
+{
+	u64 bits = bins->in_use[bin / 64] >> bin % 64;
+	unsigned int word;
+
+	if (bits)
+		return bin + __ffs64(bits);
+	bits = bins->words_in_use & ~1ULL << bin / 64;
+	if (!bits)
+		return BIN_NONE;
+	word = __ffs64(bits);
+	return word * 64 + __ffs64(bins->in_use[word]);
+}
+
+static __always_inline unsigned int bins_last(const struct fit_bins *bins)
+{
+	unsigned int word;
+
+	if (!bins->words_in_use)
+		return BIN_NONE;
+	word = ilog2(bins->words_in_use);
+	return word * 64 + ilog2(bins->in_use[word]);
+}
+
+#endif /* _KHEAP_BINS_H */
