@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where the buddy system's free and used blocks are: a radix tree of bitmaps.
+ *
+ *   root       [64 slots of 4096 granules]    blocks of order 12 to 17
+ *                 |
+ *              [64 slots of 64 granules]      order 6 to 11
+ *                 |          |
+ *   leaves     [64 slots of 1 granule]        order 0 to 5
+ *
+ * A block is recorded at its first slot, in the node that holds its order: a used
+ * one by a tag, a free one by a bit in free[order]. The nodes above set the bit of
+ * the slot that leads there, so bit scans from the root reach the lowest.
+ *
+ * Most orders have one free block or none, so the lowest of each is kept apart
+ * from the bitmaps, where it costs no climb. Nodes are made when a block is first
+ * split that far, and are kept, so that free allocates nothing.
+ *
+ * A place counts granules from an address that suits the largest block, so a block
+ * of order k starts at a multiple of 2^k. No cost depends on how many blocks exist.
+ */
+#ifndef _KHEAP_BUDDY_MAP_H
+#define _KHEAP_BUDDY_MAP_H
+
+#include <linux/bitops.h>
+#include <kheap/pool.h>
+
+#define NODE_ORDERS	6
+#define NODE_SLOTS	BIT(NODE_ORDERS)
+#define TAG_SLACK_BITS	11
+#define NOWHERE		U64_MAX
+
+struct buddy_tag {
+	/* 0 if no used block starts here; else 1 + its order within the node. */
+	u16 rank : 3;
+	/* A reserved range may take several blocks, one after the other. */
+	u16 has_next : 1;
+	u16 has_previous : 1;
+	/* Granted less requested, unless the node is wide. */
+	u16 slack : TAG_SLACK_BITS;
+};
+
+struct buddy_node {
+	struct buddy_node *parent;
+	u64 place;
+	/* The lowest order held here, which is also that of a slot. */
+	u8 shift;
+	u8 slot_in_parent;
+	/* It is a part of a struct buddy_wide_node. */
+	bool wide;
+	struct buddy_tag tag[NODE_SLOTS];
+	u64 free[];
+};
+
+/* Any node but a leaf whose slack fits in its tags. */
+struct buddy_wide_node {
+	struct buddy_node *child[NODE_SLOTS];
+	u64 slack[NODE_SLOTS];
+	/* A struct buddy_node follows. */
+};
+
+struct buddy_block {
+	struct buddy_node *node;
+	u64 place;
+	unsigned int order;
+};
+
+struct buddy_map {
+	struct buddy_node *root;
+	/* The place of offset 0, and the first past the arena. */
+	u64 first;
+	u64 end;
+	u64 free_orders;
+	u64 free_blocks;
+	struct buddy_lowest {
+		struct buddy_node *node;
+		u64 place;
+	} lowest[64];
+	/* One for each level of the tree. */
+	struct kheap_pool nodes[DIV_ROUND_UP(64, NODE_ORDERS)];
+};
+
+int kheap_buddy_map_init(struct kheap_arena *arena);
+void kheap_buddy_map_destroy(struct kheap_arena *arena);
+int kheap_buddy_map_check(struct kheap_arena *arena, struct kheap_why *why);
+struct buddy_node *kheap_buddy_make_node(struct kheap_arena *arena, struct buddy_node *from,
+					 u64 place, unsigned int order);
+bool kheap_buddy_block_at(const struct buddy_map *map, u64 place, struct buddy_block *block);
+
+static __always_inline struct buddy_wide_node *wide_part(const struct buddy_node *node)
+{
+	return (struct buddy_wide_node *)node - 1;
+}
+
+static __always_inline unsigned int slot_of(const struct buddy_node *node, u64 place)
+{
+	return (place >> node->shift) % NODE_SLOTS;
+}
+
+static __always_inline struct buddy_node *child_at(const struct buddy_node *node, u64 place)
+{
+	return wide_part(node)->child[slot_of(node, place)];
+}
+
+static __always_inline struct buddy_tag *tag_of(const struct buddy_block *block)
+{
+	return &block->node->tag[slot_of(block->node, block->place)];
+}
+
+static __always_inline void mark_free(struct buddy_node *node, u64 place, unsigned int order)
+{
+	unsigned int slot = slot_of(node, place);
+	u64 others;
+
+	do {
+		others = node->free[order];
+		node->free[order] = others | BIT_ULL(slot);
+		slot = node->slot_in_parent;
+		node = node->parent;
+	} while (!others && node);
+}
+
+static __always_inline void unmark_free(struct buddy_node *node, u64 place, unsigned int order)
+{
+	unsigned int slot = slot_of(node, place);
+	u64 others;
+
+	do {
+		others = node->free[order] & ~BIT_ULL(slot);
+		node->free[order] = others;
+		slot = node->slot_in_parent;
+		node = node->parent;
+	} while (!others && node);
+}
+
+static __always_inline bool is_free(const struct buddy_map *map, const struct buddy_node *node,
+				    u64 place, unsigned int order)
+{
+	return (map->lowest[order].place == place) |
+	       ((node->free[order] >> slot_of(node, place)) & 1);
+}
+
+static __always_inline void add_free(struct buddy_map *map, struct buddy_node *node, u64 place,
+				     unsigned int order)
+{
+	struct buddy_lowest *lowest = &map->lowest[order];
+
+	map->free_blocks++;
+	map->free_orders |= BIT_ULL(order);
+	if (place < lowest->place) {
+		swap(place, lowest->place);
+		swap(node, lowest->node);
+	}
+	if (place != NOWHERE)
+		mark_free(node, place, order);
+}
+
+static __always_inline void remove_lowest(struct buddy_map *map, unsigned int order)
+{
+	struct buddy_lowest *lowest = &map->lowest[order];
+	struct buddy_node *node = map->root;
+
+	map->free_blocks--;
+	if (!node->free[order]) {
+		lowest->place = NOWHERE;
+		map->free_orders &= ~BIT_ULL(order);
+		return;
+	}
+	while (node->shift > order)
+		node = wide_part(node)->child[__ffs64(node->free[order])];
+	lowest->node = node;
+	lowest->place = node->place + ((u64)__ffs64(node->free[order]) << node->shift);
+	unmark_free(node, lowest->place, order);
+}
+
+static __always_inline void remove_free(struct buddy_map *map, struct buddy_node *node, u64 place,
+					unsigned int order)
+{
+	if (place == map->lowest[order].place) {
+		remove_lowest(map, order);
+	} else {
+		map->free_blocks--;
+		unmark_free(node, place, order);
+	}
+}
+
+/* Make sure of the nodes that splitting @block down to @order at @place will need. */
+static __always_inline int prepare_split(struct kheap_arena *arena, const struct buddy_block *block,
+					 u64 place, unsigned int order)
+{
+	if (order >= block->node->shift || kheap_buddy_make_node(arena, block->node, place, order))
+		return 0;
+	return -ENOMEM;
+}
+
+static __always_inline void mark_used(const struct buddy_block *block, u64 slack)
+{
+	struct buddy_node *node = block->node;
+
+	*tag_of(block) = (struct buddy_tag){ .rank = block->order - node->shift + 1, .slack = slack };
+	if (node->wide)
+		wide_part(node)->slack[slot_of(node, block->place)] = slack;
+}
+
+static __always_inline u64 slack_of(const struct buddy_block *block)
+{
+	struct buddy_node *node = block->node;
+
+	return node->wide ? wide_part(node)->slack[slot_of(node, block->place)] :
+			    tag_of(block)->slack;
+}
+
+/* Find the used block that starts at @place. */
+static __always_inline bool find_used(const struct buddy_map *map, u64 place,
+				      struct buddy_block *block)
+{
+	struct buddy_node *node = map->root;
+	unsigned int rank;
+
+	while (!(rank = node->tag[slot_of(node, place)].rank)) {
+		node = node->shift ? child_at(node, place) : NULL;
+		if (unlikely(!node))
+			return false;
+	}
+	*block = (struct buddy_block){ node, place, node->shift + rank - 1 };
+	return !(place & (BIT_ULL(node->shift) - 1));
+}
+
+#endif /* _KHEAP_BUDDY_MAP_H */
