@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What zones needs to put its runs and large blocks in a tlsf. The state is struct fit_bins. */
+#ifndef _KHEAP_TLSF_H
+#define _KHEAP_TLSF_H
+
+#include "bins.h"
+
+int kheap_tlsf_init(struct kheap_arena *arena, struct kheap_why *why);
+int kheap_tlsf_alloc(struct kheap_arena *arena, struct kheap_request *request);
+int kheap_tlsf_free(struct kheap_arena *arena, struct kheap_request *request);
+struct fit_block *kheap_tlsf_find(struct fit *fit, u64 size);
+
+#endif /* _KHEAP_TLSF_H */
