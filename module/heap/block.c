@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The operations of block.h that are off the fast path. */
+#include <linux/sizes.h>
+
+#include "policy/arena.h"
+#include "block.h"
+#include "inspect.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+/* Bytes copied between chances to reschedule. */
+#define COPY_STEP SZ_1M
+
+const char *const kheap_cause_names[KHEAP_CAUSES] = KHEAP_CAUSE_NAMES;
+
+/* Every block is aligned to the granule, so a policy sees only what goes beyond it. */
+int kheap_block_set_align(const struct kheap *heap, struct kheap_request *request, u64 align)
+{
+	if ((align & (align - 1)) || align > KHEAP_SIZE_MAX)
+		return -EINVAL;
+	request->align = align > heap->description.granule ? align : 0;
+	return 0;
+}
+
+int kheap_block_find(struct kheap *heap, struct kheap_request *request)
+{
+	struct kheap_arena *arena = heap->arena;
+
+	return request->offset < arena->size ? arena->policy->find(arena, request) : -ENOENT;
+}
+
+/* Visit a live block's pieces. Only a chained block has more than one. */
+void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
+			void *context)
+{
+	struct kheap_extent whole = { .offset = block->offset, .size = block->granted };
+
+	if (heap->chained)
+		heap->arena->policy->pieces(heap->arena, block->offset, visit, context);
+	else
+		visit(&whole, context);
+}
+
+static bool raise_end(const struct kheap_extent *piece, void *context)
+{
+	u64 *end = context;
+
+	*end = max(*end, piece->offset + piece->size);
+	return true;
+}
+
+u64 kheap_chain_end(struct kheap *heap, const struct kheap_request *block)
+{
+	u64 end = 0;
+
+	kheap_block_pieces(heap, block, raise_end, &end);
+	return end;
+}
+
+/* The caller has entered the heap, since this may let it breathe. */
+int kheap_block_reserve(struct kheap *heap, struct kheap_request *request)
+{
+	struct kheap_arena *arena = heap->arena;
+	gfp_t gfp = arena->gfp;
+	int err;
+
+	if (!arena->policy->reserve)
+		return -EOPNOTSUPP;
+	if (!request->size || (request->offset & (arena->granule - 1)))
+		return -EINVAL;
+	if (request->offset >= arena->size || request->size > arena->size - request->offset)
+		return -ERANGE;
+	if (arena->policy->trim)
+		arena->policy->trim(arena);
+	while ((err = arena->policy->reserve(arena, request)) == -EAGAIN) {
+		kheap_breathe(heap);
+		arena->gfp = gfp;
+	}
+	if (!err)
+		kheap_count_alloc(heap, &heap->tally, request, request->offset + request->granted);
+	return err;
+}
+
+static void copy_bytes(void *to, const void *from, u64 size)
+{
+	for (u64 done = 0; done < size; done += COPY_STEP) {
+		memcpy(to + done, from + done, min_t(u64, size - done, COPY_STEP));
+		cond_resched();
+	}
+}
+
+static int move(struct kheap *heap, struct kheap_request *old, struct kheap_request *request)
+{
+	struct kheap_arena *arena = heap->arena;
+	void *memory = heap->range.memory;
+	int err = arena->policy->alloc(arena, request);
+
+	if (err)
+		return err;
+	if (memory)
+		copy_bytes(memory + request->offset, memory + old->offset,
+			   min(old->size, request->size));
+	err = arena->policy->free(arena, old);
+	if (err) {
+		/* A policy that frees only in order has refused. */
+		arena->policy->free(arena, request);
+		request->offset = old->offset;
+	}
+	return err;
+}
+
+/* Give the block at the request's offset its size. -EOPNOTSUPP if only a move would do. */
+int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, bool may_move)
+{
+	struct kheap_request old = { .offset = request->offset };
+	struct kheap_arena *arena = heap->arena;
+	int err = kheap_block_find(heap, &old) ?: kheap_check_size(heap, request->size);
+
+	if (err)
+		return err;
+	if (kheap_align_gap(arena, old.offset, request->align))
+		return -EINVAL;
+	err = arena->policy->resize ? arena->policy->resize(arena, request) : -ENOSPC;
+	if (err == -ENOSPC && !heap->chained)
+		err = may_move ? move(heap, &old, request) : -EOPNOTSUPP;
+	if (err)
+		return err;
+
+	tally_subtract(&heap->tally, &old);
+	tally_add(&heap->tally, request, kheap_block_end(heap, request));
+	heap->reallocs++;
+	trace_kheap_realloc(heap->id, old.offset, request->offset, request->size, request->granted);
+	return 0;
+}
+
+static enum kheap_cause why_no_space(struct kheap *heap, const struct kheap_request *request)
+{
+	struct kheap_tally tally;
+	struct kheap_holes holes;
+	u64 free_bytes, rounded;
+
+	kheap_total(heap, &tally);
+	free_bytes = heap->range.size - tally.granted;
+	if (request->size > free_bytes)
+		return KHEAP_CAUSE_FULL;
+	rounded = kheap_arena_round(heap->arena, request->size);
+	if (rounded > free_bytes)
+		return KHEAP_CAUSE_ROUNDING;
+	if (!request->align)
+		return KHEAP_CAUSE_FRAGMENTED;
+	kheap_arena_holes(heap->arena, &holes);
+	return heap->chained || rounded <= holes.largest ? KHEAP_CAUSE_ALIGNMENT :
+							   KHEAP_CAUSE_FRAGMENTED;
+}
+
+static enum kheap_cause cause_of(struct kheap *heap, const struct kheap_request *request, int err)
+{
+	switch (err) {
+	case -ENOSPC:
+		return why_no_space(heap, request);
+	case -ENOMEM:
+		return KHEAP_CAUSE_BOOKKEEPING;
+	case -EBUSY:
+		return KHEAP_CAUSE_TAKEN;
+	case -ENOENT:
+	case -ESTALE:
+		return KHEAP_CAUSE_BAD_BLOCK;
+	default:
+		return KHEAP_CAUSE_INVALID;
+	}
+}
+
+/* Count a refusal, and work out its cause unless the request has one. Returns @err. */
+int kheap_refused(struct kheap *heap, struct kheap_request *request, int err)
+{
+	if (!request->cause)
+		request->cause = cause_of(heap, request, err);
+	heap->failures[request->cause]++;
+	trace_kheap_fail(heap->id, request->size, request->cause);
+	return err;
+}

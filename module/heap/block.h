@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Blocks by offset: the policy's operations, with the checks, statistics and
+ * tracepoints that every caller needs. All of them need the heap's lock.
+ *
+ * A failed attempt counts for nothing, since the caller may yet find room. One
+ * that gives up passes the error through kheap_refused().
+ */
+#ifndef _KHEAP_BLOCK_H
+#define _KHEAP_BLOCK_H
+
+#include "heap.h"
+#include "trace.h"
+
+int kheap_block_set_align(const struct kheap *heap, struct kheap_request *request, u64 align);
+int kheap_block_find(struct kheap *heap, struct kheap_request *request);
+int kheap_block_reserve(struct kheap *heap, struct kheap_request *request);
+int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, bool may_move);
+void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
+			void *context);
+u64 kheap_chain_end(struct kheap *heap, const struct kheap_request *block);
+__cold int kheap_refused(struct kheap *heap, struct kheap_request *request, int err);
+
+static __always_inline int kheap_check_size(const struct kheap *heap, u64 size)
+{
+	if (unlikely(size - 1 >= heap->range.size))
+		return size ? -ENOSPC : -EINVAL;
+	return 0;
+}
+
+static __always_inline u64 kheap_block_end(struct kheap *heap, const struct kheap_request *block)
+{
+	return unlikely(heap->chained) ? kheap_chain_end(heap, block) :
+					 block->offset + block->granted;
+}
+
+static __always_inline void kheap_count_alloc(const struct kheap *heap, struct kheap_tally *tally,
+					      const struct kheap_request *block, u64 end)
+{
+	tally_add(tally, block, end);
+	tally->allocs++;
+	trace_kheap_alloc(heap->id, block->offset, block->size, block->granted, block->align);
+}
+
+static __always_inline void kheap_count_free(const struct kheap *heap, struct kheap_tally *tally,
+					     const struct kheap_request *block)
+{
+	tally_subtract(tally, block);
+	tally->frees++;
+	trace_kheap_free(heap->id, block->offset);
+}
+
+static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_request *request)
+{
+	struct kheap_arena *arena = heap->arena;
+	int err = kheap_check_size(heap, request->size) ?: arena->policy->alloc(arena, request);
+
+	if (likely(!err))
+		kheap_count_alloc(heap, &heap->tally, request, kheap_block_end(heap, request));
+	return err;
+}
+
+static __always_inline int kheap_block_free(struct kheap *heap, struct kheap_request *request)
+{
+	struct kheap_arena *arena = heap->arena;
+	int err = request->offset < heap->range.size ? arena->policy->free(arena, request) : -ENOENT;
+
+	if (likely(!err))
+		kheap_count_free(heap, &heap->tally, request);
+	return err;
+}
+
+#endif /* _KHEAP_BLOCK_H */

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The driver API's calls on blocks: by address, from any context. */
+#include <linux/export.h>
+#include <linux/printk.h>
+#include <linux/slab.h>
+
+#include "block.h"
+#include "cpu_cache.h"
+
+/* No built-in policy needs more new bookkeeping than this for one request. */
+#define PRELOADS_MAX 8
+
+typedef int (*attempt_t)(struct kheap *heap, struct kheap_request *request);
+
+/* For a caller that may sleep, fetch the bookkeeping that the spinlock kept it from getting. */
+static bool preload(struct kheap *heap, gfp_t gfp)
+	__must_hold(&heap->spinlock)
+{
+	struct kheap_arena *arena = heap->arena;
+	size_t size = arena->wanted;
+	void *memory;
+
+	if (!heap->atomic || !gfpflags_allow_blocking(gfp))
+		return false;
+	kheap_unlock(heap);
+	memory = kzalloc(size, gfp | __GFP_NOWARN);
+	kheap_lock(heap);
+	arena->gfp = gfp;
+	if (!memory)
+		return false;
+	kfree(arena->preloaded);
+	arena->preloaded = memory;
+	arena->preloaded_size = size;
+	return true;
+}
+
+/* The first @attempt failed with @err: try again while more bookkeeping may help. */
+static int persist(struct kheap *heap, struct kheap_request *request, gfp_t gfp, attempt_t attempt,
+		   int err)
+	__must_hold(&heap->spinlock)
+{
+	for (int i = 0; i < PRELOADS_MAX && err == -ENOMEM && preload(heap, gfp); i++)
+		err = attempt(heap, request);
+	return err;
+}
+
+/* Run @attempt with all of the heap's locks, for a caller that may sleep. */
+static int run_entered(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
+		       attempt_t attempt)
+{
+	int err;
+
+	if (heap->atomic)
+		mutex_lock(&heap->mutex);
+	kheap_lock(heap);
+	heap->arena->gfp = gfp;
+	err = persist(heap, request, gfp, attempt, attempt(heap, request));
+	if (err)
+		kheap_refused(heap, request, err);
+	kheap_unlock(heap);
+	if (heap->atomic)
+		mutex_unlock(&heap->mutex);
+	return err;
+}
+
+static __always_inline int attempt_alloc(struct kheap *heap, struct kheap_request *request)
+{
+	return heap->cpus ? kheap_cpus_alloc(heap, request) : kheap_block_alloc(heap, request);
+}
+
+static noinline int alloc_failed(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
+				 int err)
+	__releases(&heap->spinlock)
+{
+	err = persist(heap, request, gfp, attempt_alloc, err);
+	if (err == -ENOSPC && request->size <= heap->range.size && gfpflags_allow_blocking(gfp) &&
+	    kheap_cpus_hold_space(heap)) {
+		kheap_unlock(heap);
+		return run_entered(heap, request, gfp, kheap_cpus_alloc_anywhere);
+	}
+	if (err)
+		kheap_refused(heap, request, err);
+	kheap_unlock(heap);
+	return err;
+}
+
+/* A mutex cannot be taken for a caller that says that it may not sleep. */
+static __always_inline bool wrong_context(const struct kheap *heap, gfp_t gfp)
+{
+	return unlikely(!heap->atomic) && !gfpflags_allow_blocking(gfp);
+}
+
+static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64 *address,
+				    u64 align)
+{
+	struct kheap_request request = { .size = size, .align = align };
+	int err;
+
+	if (wrong_context(heap, gfp))
+		return -EINVAL;
+	kheap_lock(heap);
+	heap->arena->gfp = gfp;
+	err = attempt_alloc(heap, &request);
+	if (likely(!err))
+		kheap_unlock(heap);
+	else
+		err = alloc_failed(heap, &request, gfp, err);
+	if (likely(!err))
+		*address = heap->range.base + request.offset;
+	return err;
+}
+
+/**
+ * kheap_alloc() - allocate a block
+ * @heap: the heap
+ * @size: in bytes
+ * @gfp: how to get memory for the heap's own records, if they must grow
+ * @address: where the block's address goes, on success
+ *
+ * The block is aligned to the granule, and is not zeroed. A caller whose @gfp may
+ * block is refused only if no CPU's cache could serve it either.
+ *
+ * Context: On an atomic heap, any but NMI; it sleeps only if @gfp allows. On a
+ * sleeping heap, process context.
+ * Return: 0; -ENOSPC if the heap has no room; -ENOMEM if its records could not
+ * grow; -EINVAL if @size is 0, or @gfp may not block and the heap is a sleeping one.
+ */
+int kheap_alloc(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
+{
+	struct kheap_request request = { .size = size };
+
+	if (!kheap_cpu_alloc(heap, &request))
+		return alloc_with_lock(heap, size, gfp, address, 0);
+	*address = heap->range.base + request.offset;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(kheap_alloc);
+
+static int refuse_unlocked(struct kheap *heap, struct kheap_request *request, int err)
+{
+	kheap_lock(heap);
+	kheap_refused(heap, request, err);
+	kheap_unlock(heap);
+	return err;
+}
+
+/**
+ * kheap_alloc_aligned() - allocate a block at an aligned address
+ * @heap: the heap
+ * @size: in bytes
+ * @align: a power of two, or 0 for none
+ * @gfp: as for kheap_alloc()
+ * @address: where the block's address goes, on success
+ *
+ * Context: As for kheap_alloc().
+ * Return: As for kheap_alloc(); also -EINVAL for a bad @align.
+ */
+int kheap_alloc_aligned(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *address)
+{
+	struct kheap_request request = { .size = size };
+
+	if (wrong_context(heap, gfp))
+		return -EINVAL;
+	if (kheap_block_set_align(heap, &request, align))
+		return refuse_unlocked(heap, &request, -EINVAL);
+	if (!request.align)
+		return kheap_alloc(heap, size, gfp, address);
+	return alloc_with_lock(heap, size, gfp, address, request.align);
+}
+EXPORT_SYMBOL_GPL(kheap_alloc_aligned);
+
+static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
+{
+	int err;
+
+	kheap_cpus_fold(heap);
+	err = kheap_block_reserve(heap, request);
+	if (err == -EBUSY && kheap_cpus_hold_space(heap)) {
+		kheap_cpus_settle(heap, true);
+		heap->arena->gfp = GFP_KERNEL;
+		err = kheap_block_reserve(heap, request);
+	}
+	return err;
+}
+
+/**
+ * kheap_reserve() - allocate a block at a fixed address
+ * @heap: the heap
+ * @address: a multiple of the granule, which kheap_free() takes as for any block
+ * @size: in bytes
+ *
+ * Under ``zones`` a free slot counts as taken while its run has a live one. The time
+ * is linear in the number of blocks, but interrupts are never off for long.
+ *
+ * Context: Process context. May sleep.
+ * Return: 0; -EBUSY if any of the range is taken; -ERANGE if it is not all in the
+ * heap; -EINVAL; -ENOMEM; -EOPNOTSUPP if the policy cannot reserve.
+ */
+int kheap_reserve(struct kheap *heap, u64 address, u64 size)
+{
+	struct kheap_request request = { .offset = address - heap->range.base, .size = size };
+
+	return run_entered(heap, &request, GFP_KERNEL, attempt_reserve);
+}
+EXPORT_SYMBOL_GPL(kheap_reserve);
+
+static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
+{
+	kheap_cpus_fold(heap);
+	return kheap_block_realloc(heap, request, !heap->atomic && heap->range.memory);
+}
+
+/**
+ * kheap_realloc() - change a block's size
+ * @heap: the heap
+ * @size: the new size, in bytes
+ * @align: the alignment that the block was allocated with, or 0
+ * @gfp: as for kheap_alloc()
+ * @address: the block's address, which changes if the block moves
+ *
+ * The block stays in place if it can. Otherwise a sleeping heap that can reach its
+ * memory allocates, copies and frees. A failure changes nothing.
+ *
+ * Context: As for kheap_alloc().
+ * Return: As for kheap_alloc_aligned(); also -ENOENT if no block starts at @address,
+ * and -EOPNOTSUPP if the block would have to move and this heap cannot copy it.
+ */
+int kheap_realloc(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *address)
+{
+	struct kheap_request request = { .offset = *address - heap->range.base, .size = size };
+	int err;
+
+	if (wrong_context(heap, gfp))
+		return -EINVAL;
+	kheap_lock(heap);
+	heap->arena->gfp = gfp;
+	err = kheap_block_set_align(heap, &request, align) ?: attempt_realloc(heap, &request);
+	err = persist(heap, &request, gfp, attempt_realloc, err);
+	if (err)
+		kheap_refused(heap, &request, err);
+	else
+		*address = heap->range.base + request.offset;
+	kheap_unlock(heap);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kheap_realloc);
+
+static noinline __cold int free_failed(struct kheap *heap, u64 offset, int err)
+{
+	struct kheap_request request = {};
+	const char *reason = "the policy will not free it now";
+
+	if (offset >= heap->range.size)
+		reason = "it is outside the heap";
+	else if (err == -ENOENT)
+		reason = "it was freed already, or is not the start of a block";
+	pr_err_ratelimited("heap %u (%s): bad free at offset %lld: %s\n", heap->id, heap->name,
+			   offset < heap->range.size ? offset : -1, reason);
+	return refuse_unlocked(heap, &request, err);
+}
+
+static noinline int free_with_lock(struct kheap *heap, u64 offset)
+{
+	struct kheap_request request;
+	int err;
+
+	request.offset = offset;
+	kheap_lock(heap);
+	err = heap->cpus ? kheap_cpus_free(heap, &request) : kheap_block_free(heap, &request);
+	kheap_unlock(heap);
+	return likely(!err) ? 0 : free_failed(heap, offset, err);
+}
+
+/**
+ * kheap_free() - free a block
+ * @heap: the heap that it came from
+ * @address: its address
+ *
+ * It works from any CPU, and never needs memory. A double, interior or foreign free
+ * is logged and counted, and changes nothing.
+ *
+ * Context: On an atomic heap, any but NMI. On a sleeping heap, process context.
+ * Return: 0, or -ENOENT if no live block starts at @address.
+ */
+int kheap_free(struct kheap *heap, u64 address)
+{
+	u64 offset = address - heap->range.base;
+
+	return kheap_cpu_free(heap, offset) ? 0 : free_with_lock(heap, offset);
+}
+EXPORT_SYMBOL_GPL(kheap_free);
+
+struct segment_list {
+	struct kheap_segment *segments;
+	unsigned int room;
+	int count;
+	u64 base;
+	u64 bytes_left;
+};
+
+static bool add_segment(const struct kheap_extent *piece, void *context)
+{
+	struct segment_list *list = context;
+	u64 size = min(piece->size, list->bytes_left);
+
+	if (list->count < list->room)
+		list->segments[list->count] = (struct kheap_segment){ list->base + piece->offset, size };
+	list->count++;
+	list->bytes_left -= size;
+	return list->bytes_left;
+}
+
+/**
+ * kheap_segments() - find where a block's bytes are
+ * @heap: the heap
+ * @address: the block's address
+ * @segments: where to store them, in order; their sizes add up to the size asked for
+ * @count: the length of @segments
+ *
+ * Only a ``cluster`` block can have more than one segment.
+ *
+ * Context: As for kheap_free().
+ * Return: how many the block has, which may be more than @count; or -ENOENT.
+ */
+int kheap_segments(struct kheap *heap, u64 address, struct kheap_segment *segments,
+		   unsigned int count)
+{
+	struct segment_list list = { .segments = segments, .room = count, .base = heap->range.base };
+	struct kheap_request block = { .offset = address - heap->range.base };
+	int err;
+
+	kheap_lock(heap);
+	err = kheap_block_find(heap, &block);
+	list.bytes_left = block.size;
+	if (!err)
+		kheap_block_pieces(heap, &block, add_segment, &list);
+	kheap_unlock(heap);
+	return err ?: list.count;
+}
+EXPORT_SYMBOL_GPL(kheap_segments);

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The driver API's calls on whole heaps. */
+#include <linux/export.h>
+#include <linux/printk.h>
+
+#include "inspect.h"
+
+#define DEFAULT_DESCRIPTION "zones"
+#define LEAKS_LISTED 16
+
+static struct kheap *create(const char *name, const char *description,
+			    const struct kheap_range *range, unsigned int flags)
+{
+	struct kheap_spec spec = {
+		.name = name ?: "",
+		.description = description ?: DEFAULT_DESCRIPTION,
+		.range = range,
+		.driver = true,
+		.atomic = !(flags & KHEAP_SLEEPING),
+	};
+	struct kheap_why why;
+	struct kheap *heap;
+
+	if (flags & ~KHEAP_SLEEPING)
+		return ERR_PTR(-EINVAL);
+	heap = kheap_heap_create(&spec, &why);
+	if (IS_ERR(heap))
+		pr_err("cannot make the heap '%s': %s\n", spec.name, why.text);
+	return heap;
+}
+
+/**
+ * kheap_create() - make a heap from kheap's region
+ * @name: for /proc/kheap/heap/; or NULL
+ * @description: ``POLICY[,KEY=VALUE]...``, such as ``"zones,size=4M"``; or NULL for
+ *	``zones`` over an eighth of the region
+ * @flags: 0 or %KHEAP_SLEEPING
+ *
+ * The heap's memory starts out zeroed, and its addresses are physical ones.
+ *
+ * Context: Process context. May sleep.
+ * Return: the heap; or an ERR_PTR(), with the reason in the kernel's log.
+ */
+struct kheap *kheap_create(const char *name, const char *description, unsigned int flags)
+{
+	return create(name, description, NULL, flags);
+}
+EXPORT_SYMBOL_GPL(kheap_create);
+
+/**
+ * kheap_create_range() - make a heap over the caller's own range
+ * @name: for /proc/kheap/heap/; or NULL
+ * @description: as for kheap_create(), but with no ``size``
+ * @range: any 64-bit addresses, which need not be memory
+ * @flags: 0 or %KHEAP_SLEEPING
+ *
+ * Context: Process context. May sleep.
+ * Return: the heap; or an ERR_PTR(), with the reason in the kernel's log.
+ */
+struct kheap *kheap_create_range(const char *name, const char *description,
+				 const struct kheap_range *range, unsigned int flags)
+{
+	return range ? create(name, description, range, flags) : ERR_PTR(-EINVAL);
+}
+EXPORT_SYMBOL_GPL(kheap_create_range);
+
+static void list_leaks(struct kheap *heap, u64 leaks)
+{
+	u64 from = 0, listed = 0;
+	struct kheap_extent extent;
+
+	while (listed < min_t(u64, leaks, LEAKS_LISTED) && kheap_walk(heap, &from, &extent, 1) > 0) {
+		if (extent.kind != KHEAP_EXTENT_BLOCK)
+			continue;
+		pr_err("  %llu bytes at offset %llu\n", extent.requested, extent.offset);
+		listed++;
+	}
+	if (listed < leaks)
+		pr_err("  and %llu more\n", leaks - listed);
+}
+
+/**
+ * kheap_destroy() - destroy a heap, and list in the log the blocks that it still has
+ * @heap: the heap, which nobody may use any more; or NULL or an ERR_PTR()
+ *
+ * Context: Process context. May sleep.
+ * Return: how many blocks were leaked.
+ */
+u64 kheap_destroy(struct kheap *heap)
+{
+	struct kheap_tally tally;
+	u64 leaks;
+
+	if (IS_ERR_OR_NULL(heap))
+		return 0;
+	kheap_lock(heap);
+	kheap_total(heap, &tally);
+	kheap_unlock(heap);
+	leaks = tally.allocs - tally.frees;
+	if ((s64)leaks > 0) {
+		pr_err("heap %u (%s): destroyed with %lld bytes left in %llu blocks\n", heap->id,
+		       heap->name, tally.requested, leaks);
+		list_leaks(heap, leaks);
+	}
+	kheap_heap_destroy(heap);
+	kheap_put(heap);
+	return max_t(s64, leaks, 0);
+}
+EXPORT_SYMBOL_GPL(kheap_destroy);
+
+/**
+ * kheap_phys() - the physical address of an address in a heap
+ * @heap: a heap from the region, or over a range that gave its @phys
+ * @address: any address in the heap
+ *
+ * Context: Any.
+ * Return: the physical address; or %PHYS_ADDR_MAX if @address is outside the heap.
+ */
+phys_addr_t kheap_phys(const struct kheap *heap, u64 address)
+{
+	u64 offset = address - heap->range.base;
+
+	return offset < heap->range.size ? heap->range.phys + offset : PHYS_ADDR_MAX;
+}
+EXPORT_SYMBOL_GPL(kheap_phys);
+
+/**
+ * kheap_virt() - a pointer to an address in a heap
+ * @heap: the heap
+ * @address: any address in the heap
+ *
+ * Context: Any.
+ * Return: the pointer; or NULL if @address is outside the heap, or the heap is over
+ * a range that has no memory.
+ */
+void *kheap_virt(const struct kheap *heap, u64 address)
+{
+	u64 offset = address - heap->range.base;
+
+	return offset < heap->range.size && heap->range.memory ? heap->range.memory + offset : NULL;
+}
+EXPORT_SYMBOL_GPL(kheap_virt);

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of handles, and the operations on blocks that userspace reaches through it. */
+#include <linux/mm.h>
+#include <linux/nospec.h>
+#include <linux/slab.h>
+
+#include "policy/arena.h"
+#include "testable.h"
+#include "block.h"
+#include "handle.h"
+
+#define INDEX_MASK	(BIT_ULL(HANDLE_INDEX_BITS) - 1)
+#define ONE_GENERATION	BIT_ULL(HANDLE_INDEX_BITS)
+#define ID_SHIFT	(HANDLE_INDEX_BITS + HANDLE_GENERATION_BITS)
+#define GENERATION_MASK	GENMASK_ULL(ID_SHIFT - 1, HANDLE_INDEX_BITS)
+/* XORed into a free slot's handle. */
+#define SPOILT		1
+#define SLOTS_MIN	64U
+
+static noinline int grow_table(struct kheap *heap)
+{
+	struct kheap_handles *table = &heap->handles;
+	u32 capacity = max(2 * table->capacity, SLOTS_MIN);
+	struct kheap_slot *slots;
+
+	if (capacity > INDEX_MASK + 1)
+		return -ENOMEM;
+	slots = kvmalloc_array(capacity, sizeof(*slots), heap->arena->gfp | __GFP_NOWARN);
+	if (!slots)
+		return -ENOMEM;
+	if (table->slots)
+		memcpy(slots, table->slots, kheap_handles_bytes(heap));
+	kvfree(table->slots);
+	table->slots = slots;
+	table->capacity = capacity;
+	return 0;
+}
+
+void kheap_handles_destroy(struct kheap *heap)
+{
+	kvfree(heap->handles.slots);
+}
+
+/* Make sure that issue() has a slot to take. */
+static __always_inline int prepare_slot(struct kheap *heap)
+{
+	struct kheap_handles *table = &heap->handles;
+
+	return likely(table->first_free || table->count < table->capacity) ? 0 : grow_table(heap);
+}
+
+static __always_inline u64 issue(struct kheap *heap, const struct kheap_request *block)
+{
+	struct kheap_handles *table = &heap->handles;
+	struct kheap_slot *slot;
+
+	if (table->first_free) {
+		slot = &table->slots[table->first_free - 1];
+		table->first_free = slot->next_free;
+		slot->handle ^= SPOILT;
+	} else {
+		slot = &table->slots[table->count];
+		slot->handle = (u64)heap->id << ID_SHIFT | table->count++;
+	}
+	slot->offset = block->offset;
+	slot->align = block->align;
+	return slot->handle;
+}
+
+static __always_inline void withdraw(struct kheap *heap, struct kheap_slot *slot)
+{
+	struct kheap_handles *table = &heap->handles;
+	u64 handle = slot->handle;
+
+	slot->handle = (handle + ONE_GENERATION) ^ SPOILT;
+	if (likely((handle & GENERATION_MASK) != GENERATION_MASK)) {
+		slot->next_free = table->first_free;
+		table->first_free = (handle & INDEX_MASK) + 1;
+	}
+}
+
+static __always_inline int look_up(struct kheap *heap, u64 handle, struct kheap_slot **slot)
+{
+	struct kheap_handles *table = &heap->handles;
+	u32 index = handle & INDEX_MASK;
+
+	if (unlikely(index >= table->count))
+		return -ENOENT;
+	*slot = &table->slots[array_index_nospec(index, table->count)];
+	if (likely((*slot)->handle == handle))
+		return 0;
+	return handle >> ID_SHIFT == heap->id && handle < ((*slot)->handle & ~INDEX_MASK) ?
+	       -ESTALE : -ENOENT;
+}
+
+static noinline int refuse(struct kheap *heap, struct kheap_request *request,
+			   struct kheap_block *block, int err)
+{
+	kheap_refused(heap, request, err);
+	block->cause = request->cause;
+	return err;
+}
+
+static __always_inline void answer(const struct kheap_request *request, struct kheap_block *block)
+{
+	block->offset = request->offset;
+	block->granted = request->granted;
+	block->cause = KHEAP_CAUSE_NONE;
+}
+
+static noinline int set_options(struct kheap *heap, const struct kheap_block *block,
+				struct kheap_request *request)
+{
+	/* Beyond a page, an offset's alignment would say nothing about an address's. */
+	if (block->align > PAGE_SIZE || block->fit > KHEAP_FIT_WORST ||
+	    (block->fit && !heap->description.fit.list))
+		return -EINVAL;
+	request->fit = block->fit;
+	return kheap_block_set_align(heap, request, block->align);
+}
+
+static __always_inline void note_rounding(struct kheap *heap, u64 size)
+{
+	struct kheap_arena *arena = heap->arena;
+
+	if (unlikely(arena->journal) && !kheap_check_size(heap, size))
+		kheap_note(arena, KHEAP_EVENT_ROUND, 0, size, kheap_arena_round(arena, size));
+}
+
+int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block)
+{
+	struct kheap_request request = { .size = block->size };
+	int err = unlikely(block->align || block->fit) ? set_options(heap, block, &request) : 0;
+
+	note_rounding(heap, request.size);
+	err = err ?: prepare_slot(heap);
+	err = err ?: kheap_block_alloc(heap, &request);
+	if (unlikely(err))
+		return refuse(heap, &request, block, err);
+	block->handle = issue(heap, &request);
+	answer(&request, block);
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_handle_alloc);
+
+int kheap_handle_reserve(struct kheap *heap, struct kheap_block *block)
+{
+	struct kheap_request request = { .offset = block->offset, .size = block->size };
+	int err = prepare_slot(heap) ?: kheap_block_reserve(heap, &request);
+
+	if (err)
+		return refuse(heap, &request, block, err);
+	block->handle = issue(heap, &request);
+	answer(&request, block);
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_handle_reserve);
+
+int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
+{
+	struct kheap_request request = { .size = block->size };
+	struct kheap_slot *slot;
+	int err = look_up(heap, block->handle, &slot);
+
+	if (err)
+		return refuse(heap, &request, block, err);
+	request.offset = slot->offset;
+	request.align = slot->align;
+	note_rounding(heap, request.size);
+	err = kheap_block_realloc(heap, &request, true);
+	if (err)
+		return refuse(heap, &request, block, err);
+	slot->offset = request.offset;
+	answer(&request, block);
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_handle_realloc);
+
+int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
+{
+	struct kheap_request request = {};
+	struct kheap_slot *slot;
+	int err = look_up(heap, block->handle, &slot);
+
+	if (unlikely(err))
+		return refuse(heap, &request, block, err);
+	request.offset = slot->offset;
+	err = kheap_block_free(heap, &request);
+	if (unlikely(err))
+		return refuse(heap, &request, block, err);
+	withdraw(heap, slot);
+	block->cause = KHEAP_CAUSE_NONE;
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_handle_free);
+
+static int describe(struct kheap *heap, const struct kheap_slot *slot, struct kheap_block *block)
+{
+	struct kheap_request request = { .offset = slot->offset };
+	int err = kheap_block_find(heap, &request);
+
+	block->handle = slot->handle;
+	block->size = request.size;
+	block->align = slot->align;
+	answer(&request, block);
+	return err;
+}
+
+int kheap_handle_locate(struct kheap *heap, struct kheap_block *block)
+{
+	struct kheap_request request = {};
+	struct kheap_slot *slot;
+	int err = look_up(heap, block->handle, &slot) ?: describe(heap, slot, block);
+
+	return err ? refuse(heap, &request, block, err) : 0;
+}
+EXPORT_FOR_KUNIT(kheap_handle_locate);
+
+static bool is_live(const struct kheap_handles *table, u32 index)
+{
+	return (table->slots[index].handle & INDEX_MASK) == index;
+}
+
+/* Describe the first live block whose slot is *@index or later, and set *@index to that. */
+bool kheap_handle_next(struct kheap *heap, u32 *index, struct kheap_block *block)
+{
+	struct kheap_handles *table = &heap->handles;
+
+	for (; *index < table->count; (*index)++)
+		if (is_live(table, *index) && !describe(heap, &table->slots[*index], block))
+			return true;
+	return false;
+}
+
+int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
+{
+	struct kheap_handles *table = &heap->handles;
+	u64 blocks = heap->tally.allocs - heap->tally.frees, live = 0;
+	struct kheap_block block;
+
+	for (u32 index = 0; index < table->count; index++) {
+		if (!is_live(table, index))
+			continue;
+		if (describe(heap, &table->slots[index], &block))
+			return kheap_broken(why, "the policy has lost the block at %llu", block.offset);
+		if (kheap_align_gap(heap->arena, block.offset, block.align))
+			return kheap_broken(why, "the block at %llu is not aligned to %u",
+					    block.offset, block.align);
+		live++;
+		cond_resched();
+	}
+	if (live != blocks)
+		return kheap_broken(why, "%llu blocks are live, but %llu handles", blocks, live);
+	return 0;
+}

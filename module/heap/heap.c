@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A heap's life: making it, entering it, destroying it. */
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/io.h>
+#include <linux/slab.h>
+
+#include "policy/arena.h"
+#include "region.h"
+#include "testable.h"
+#include "cpu_cache.h"
+#include "handle.h"
+#include "table.h"
+
+/* A heap with no size= gets this share of the region. */
+#define DEFAULT_SHARE 8
+
+static u64 default_size(u64 granule)
+{
+	struct kheap_region_info region;
+
+	kheap_region_info(&region);
+	return max(round_down(region.size / DEFAULT_SHARE, granule), granule);
+}
+
+static int check_range(const struct kheap_range *range, const struct kheap_description *description,
+		       struct kheap_why *why)
+{
+	if (description->size)
+		return kheap_refuse(why, -EINVAL, "size= is not for a heap over a range");
+	if (!range->size || range->size > KHEAP_SIZE_MAX || range->size - 1 > ~range->base)
+		return kheap_refuse(why, -EINVAL, "the range is empty, too large or past 2^64");
+	if (range->base & (description->granule - 1))
+		return kheap_refuse(why, -EINVAL, "the range's base is not a multiple of the granule, %llu",
+				    description->granule);
+	return 0;
+}
+
+/* Settle the size, and see that the description suits this kind of heap. */
+static int complete_description(struct kheap_description *description,
+				const struct kheap_spec *spec, struct kheap_why *why)
+{
+	if (spec->range) {
+		int err = check_range(spec->range, description, why);
+
+		if (err)
+			return err;
+		description->size = spec->range->size;
+	} else if (!description->size) {
+		description->size = default_size(description->granule);
+	}
+	if (description->size & (description->granule - 1))
+		return kheap_refuse(why, -EINVAL,
+				    "size=%llu is not a multiple of the granule, %llu: change it, or add granule=1",
+				    description->size, description->granule);
+	if (spec->atomic && description->fit.list)
+		return kheap_refuse(why, -EINVAL, "index=list is unbounded, so it needs a sleeping heap");
+	return 0;
+}
+
+static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
+{
+	struct kheap_range *range = &heap->range;
+	int err;
+
+	if (spec->range) {
+		*range = *spec->range;
+		return 0;
+	}
+	range->size = heap->description.size;
+	if (spec->bare)
+		return 0;
+	err = kheap_region_take(range->size, spec->driver ? heap->description.granule : 0,
+				&range->phys, why);
+	if (err)
+		return err;
+	heap->in_region = true;
+	range->memory = phys_to_virt(range->phys);
+	range->base = spec->driver ? range->phys : 0;
+	return 0;
+}
+
+static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
+{
+	struct kheap_arena_spec arena_spec = {
+		.policy = heap->description.policy,
+		.base = heap->range.base,
+		.size = heap->range.size,
+		.granule = heap->description.granule,
+		.fit = heap->description.fit,
+		/* A user's greed ends in ENOMEM and is charged to them, not in the OOM killer. */
+		.gfp = spec->driver ? GFP_KERNEL : GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL,
+		.atomic = spec->atomic,
+		.journal = spec->journal,
+	};
+	struct kheap_arena *arena = kheap_arena_create(&arena_spec, why);
+
+	if (IS_ERR(arena))
+		return PTR_ERR(arena);
+	heap->arena = arena;
+	kheap_arena_charge(arena, ksize(heap));
+	return kheap_cpus_init(heap);
+}
+
+static struct kheap *new_heap(const struct kheap_spec *spec)
+{
+	struct kheap *heap = kzalloc(sizeof(*heap), GFP_KERNEL_ACCOUNT);
+
+	if (!heap)
+		return NULL;
+	spin_lock_init(&heap->spinlock);
+	mutex_init(&heap->mutex);
+	if (spec->driver) {
+		/* A driver may allocate under mmap_lock, which nests inside a user's heap. */
+		static struct lock_class_key driver_mutex;
+
+		lockdep_set_class(&heap->mutex, &driver_mutex);
+	}
+	kref_init(&heap->ref);
+	strscpy(heap->name, spec->name, sizeof(heap->name));
+	heap->owner = spec->driver ? GLOBAL_ROOT_UID : current_euid();
+	heap->driver = spec->driver;
+	heap->atomic = spec->atomic;
+	return heap;
+}
+
+/* Give back all that a heap holds, however little of it was made. */
+static void dismantle(struct kheap *heap)
+{
+	if (heap->arena) {
+		kheap_cpus_destroy(heap);
+		kheap_arena_destroy(heap->arena);
+	}
+	kheap_handles_destroy(heap);
+	if (heap->in_region)
+		kheap_region_give_back(heap->range.phys);
+	kheap_policy_put(heap->description.policy);
+}
+
+static int build(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
+{
+	int err = kheap_description_parse(spec->description, &heap->description, why);
+
+	if (err)
+		return err;
+	heap->chained = heap->description.policy->flags & KHEAP_POLICY_CHAINED;
+	err = complete_description(&heap->description, spec, why);
+	err = err ?: take_range(heap, spec, why);
+	err = err ?: make_arena(heap, spec, why);
+	err = err ?: kheap_table_add(heap, why);
+	if (err)
+		dismantle(heap);
+	return err;
+}
+
+/* Returns a reference to a new heap, which lives until kheap_heap_destroy(). */
+struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why *why)
+{
+	struct kheap *heap;
+	int err;
+
+	if (*spec->name && !kheap_name_valid(spec->name))
+		return ERR_PTR(kheap_refuse(why, -EINVAL,
+					    "a name has at most %d letters, digits, '-' or '_', and does not start with '-'",
+					    KHEAP_NAME_MAX - 1));
+	why->text[0] = '\0';
+	heap = new_heap(spec);
+	err = heap ? build(heap, spec, why) : -ENOMEM;
+	if (!err)
+		return heap;
+	if (!why->text[0])
+		kheap_refuse(why, err, "the heap could not be set up: %pe", ERR_PTR(err));
+	kfree(heap);
+	return ERR_PTR(err);
+}
+EXPORT_FOR_KUNIT(kheap_heap_create);
+
+/* The caller's reference stays good, but kheap_enter() fails from now on. */
+int kheap_heap_destroy(struct kheap *heap)
+{
+	int maps = atomic_cmpxchg(&heap->maps, 0, -1);
+
+	if (maps)
+		return maps > 0 ? -EBUSY : -ENODEV;
+	mutex_lock(&heap->mutex);
+	heap->dead = true;
+	mutex_unlock(&heap->mutex);
+
+	/* No reader of /proc can now be stuck on the mutex while the table waits for it. */
+	kheap_table_remove(heap);
+	dismantle(heap);
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_heap_destroy);
+
+/* At unload, when nothing is open or mapped. */
+void kheap_heap_destroy_all(void)
+{
+	struct kheap *heap;
+
+	while ((heap = kheap_table_next(0))) {
+		kheap_heap_destroy(heap);
+		kheap_put(heap);
+	}
+}
+
+static void release(struct kref *ref)
+{
+	kfree(container_of(ref, struct kheap, ref));
+}
+
+void kheap_put(struct kheap *heap)
+{
+	kref_put(&heap->ref, release);
+}
+EXPORT_FOR_KUNIT(kheap_put);
+
+/* Returns a reference to a named heap that the calling user may work on. */
+struct kheap *kheap_open(const char *name)
+{
+	struct kheap *heap = kheap_table_find(name);
+
+	if (!heap)
+		return ERR_PTR(-ENOENT);
+	if (heap->driver || !(uid_eq(heap->owner, current_euid()) || capable(CAP_SYS_ADMIN))) {
+		kheap_put(heap);
+		return ERR_PTR(-EPERM);
+	}
+	return heap;
+}
+
+/* Take all of a heap's locks, unless it is dead or the caller is being killed. */
+int kheap_enter(struct kheap *heap)
+{
+	if (mutex_lock_killable(&heap->mutex))
+		return -EINTR;
+	if (unlikely(heap->dead)) {
+		mutex_unlock(&heap->mutex);
+		return -ENODEV;
+	}
+	if (heap->atomic) {
+		kheap_lock(heap);
+		/* Sparse cannot follow a lock that depends on the result. */
+		__release(&heap->spinlock);
+	}
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_enter);
+
+void kheap_leave(struct kheap *heap)
+{
+	if (heap->atomic) {
+		__acquire(&heap->spinlock);
+		kheap_unlock(heap);
+	}
+	mutex_unlock(&heap->mutex);
+}
+EXPORT_FOR_KUNIT(kheap_leave);
+
+/* Between kheap_enter() and kheap_leave(): let others run. An atomic heap may change. */
+void kheap_breathe(struct kheap *heap)
+{
+	if (heap->atomic) {
+		__acquire(&heap->spinlock);
+		kheap_unlock(heap);
+		cond_resched();
+		kheap_lock(heap);
+		__release(&heap->spinlock);
+	} else {
+		cond_resched();
+	}
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Looking at a heap: its statistics, its extents and its invariants. */
+#include <linux/cred.h>
+#include <linux/math64.h>
+
+#include "policy/arena.h"
+#include "testable.h"
+#include "cpu_cache.h"
+#include "handle.h"
+#include "inspect.h"
+#include "table.h"
+
+#define MILLION 1000000
+
+/* The heap's tally and its CPUs', together. Needs the heap's lock, and is exact at rest. */
+void kheap_total(struct kheap *heap, struct kheap_tally *tally)
+{
+	*tally = heap->tally;
+	kheap_cpus_add_tallies(heap, tally);
+}
+
+/*
+ * Enter a heap whose holes are to be reported. Space that caches still hold for
+ * freed blocks goes back first; all of it, if no block is left.
+ */
+static int enter_settled(struct kheap *heap)
+{
+	struct kheap_tally tally;
+	int err = kheap_enter(heap);
+	bool empty;
+
+	if (err)
+		return err;
+	kheap_total(heap, &tally);
+	empty = tally.allocs == tally.frees;
+	if (empty && heap->arena->policy->trim)
+		heap->arena->policy->trim(heap->arena);
+	kheap_cpus_settle(heap, empty);
+	return 0;
+}
+
+static u64 ppm(u64 part, u64 whole)
+{
+	return whole ? mul_u64_u64_div_u64(min(part, whole), MILLION, whole) : 0;
+}
+
+static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
+{
+	struct kheap_arena *arena = heap->arena;
+	struct kheap_tally tally;
+	struct kheap_holes holes;
+
+	kheap_total(heap, &tally);
+	kheap_arena_holes(arena, &holes);
+	*stats = (struct kheap_stats){
+		.size = arena->size,
+		.requested = tally.requested,
+		.granted = tally.granted,
+		.free_bytes = arena->size - tally.granted,
+		.peak = tally.peak,
+		.high_water = tally.high_water,
+		.live_blocks = tally.allocs - tally.frees,
+		.holes = holes.count,
+		.largest_hole = holes.largest,
+		.internal_ppm = ppm(tally.granted - tally.requested, tally.granted),
+		.allocs = tally.allocs,
+		.reallocs = heap->reallocs,
+		.frees = tally.frees,
+		.splits = arena->splits,
+		.merges = arena->merges,
+		.search_steps = arena->search_steps,
+		.bookkeeping = arena->bookkeeping,
+		.bookkeeping_peak = arena->bookkeeping_peak,
+		.handle_bytes = kheap_handles_bytes(heap),
+	};
+	if (!heap->chained)
+		stats->external_ppm = ppm(stats->free_bytes - holes.largest, stats->free_bytes);
+	static_assert(sizeof(heap->failures) <= sizeof(stats->failures));
+	memcpy(stats->failures, heap->failures, sizeof(heap->failures));
+	stats->failures[KHEAP_CAUSE_BAD_BLOCK] += kheap_cpus_raced_frees(heap);
+}
+
+/**
+ * kheap_stats() - read a heap's statistics
+ * @heap: the heap
+ * @stats: where they go
+ *
+ * They are exact while nobody allocates or frees. The one exception is the peak of
+ * a ``zones`` heap that several CPUs have used, which may be off by as much as
+ * their runs hold.
+ *
+ * Context: Process context. May sleep.
+ * Return: 0, or -EINTR if the caller is being killed.
+ */
+int kheap_stats(struct kheap *heap, struct kheap_stats *stats)
+{
+	int err = enter_settled(heap);
+
+	if (err)
+		return err;
+	fill_stats(heap, stats);
+	kheap_leave(heap);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(kheap_stats);
+
+int kheap_info(struct kheap *heap, struct kheap_info *info)
+{
+	const struct kheap_description *description = &heap->description;
+	struct kheap_tally tally;
+	int err = kheap_enter(heap);
+
+	if (err)
+		return err;
+	kheap_total(heap, &tally);
+	*info = (struct kheap_info){
+		.id = heap->id,
+		.flags = (heap->range.memory ? 0 : KHEAP_HEAP_BARE) |
+			 (heap->driver ? KHEAP_HEAP_DRIVER : 0),
+		.uid = from_kuid_munged(current_user_ns(), heap->owner),
+		.maps = max(atomic_read(&heap->maps), 0),
+		.size = description->size,
+		.granule = description->granule,
+		.granted = tally.granted,
+		.live_blocks = tally.allocs - tally.frees,
+	};
+	strscpy(info->name, heap->name, sizeof(info->name));
+	strscpy(info->policy, description->policy->name, sizeof(info->policy));
+	kheap_description_print(description, info->description, sizeof(info->description));
+	kheap_leave(heap);
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_info);
+
+/* Describe the live heap with the lowest number from @id up. -ENOENT if there is none. */
+int kheap_next_info(u32 id, struct kheap_info *info)
+{
+	int err = -ENODEV;
+
+	while (err == -ENODEV) {
+		struct kheap *heap = kheap_table_next(id);
+
+		if (!heap)
+			return -ENOENT;
+		err = kheap_info(heap, info);
+		id = heap->id + 1;
+		kheap_put(heap);
+	}
+	return err;
+}
+
+struct gather {
+	struct kheap_extent *next;
+	struct kheap_extent *end;
+};
+
+static bool gather_extent(const struct kheap_extent *extent, void *context)
+{
+	struct gather *gather = context;
+
+	*gather->next++ = *extent;
+	return gather->next < gather->end;
+}
+
+/* Store extents that start at *@from or later, and move *@from past them. Returns how many. */
+int kheap_walk(struct kheap *heap, u64 *from, struct kheap_extent *extents, unsigned int count)
+{
+	struct gather gather = { extents, extents + min_t(unsigned int, count, KHEAP_WALK_MAX) };
+	int err = *from ? kheap_enter(heap) : enter_settled(heap);
+	struct kheap_arena *arena = heap->arena;
+
+	if (err)
+		return err;
+	if (count && *from < arena->size)
+		while (arena->policy->walk(arena, *from, gather_extent, &gather) == -EAGAIN)
+			kheap_breathe(heap);
+	kheap_leave(heap);
+
+	if (gather.next > extents)
+		*from = gather.next[-1].offset + gather.next[-1].size;
+	return gather.next - extents;
+}
+EXPORT_FOR_KUNIT(kheap_walk);
+
+/* What a walk finds, to set against the statistics. */
+struct audit {
+	struct kheap_arena *arena;
+	struct kheap_why *why;
+	struct kheap_holes holes;
+	u64 end;
+	u64 blocks;
+	u64 requested;
+	u64 granted;
+	int err;
+};
+
+static bool audit_extent(const struct kheap_extent *extent, void *context)
+{
+	struct audit *audit = context;
+
+	if (extent->offset != audit->end)
+		audit->err = kheap_broken(audit->why, "an extent ends at %llu, but the next starts at %llu",
+					  audit->end, extent->offset);
+	else if (!extent->size || extent->size > audit->arena->size - extent->offset ||
+		 (extent->size & (audit->arena->granule - 1)))
+		audit->err = kheap_broken(audit->why, "the extent at %llu cannot have %llu bytes",
+					  extent->offset, extent->size);
+	audit->end += extent->size;
+	audit->blocks += extent->kind == KHEAP_EXTENT_BLOCK;
+	audit->requested += extent->requested;
+	if (extent->kind == KHEAP_EXTENT_BLOCK || extent->kind == KHEAP_EXTENT_PIECE)
+		audit->granted += extent->size;
+	kheap_count_hole(extent, &audit->holes);
+	kheap_yield(audit->arena);
+	return !audit->err;
+}
+
+static int audit_extents(struct kheap *heap, struct kheap_why *why)
+{
+	struct audit audit = { .arena = heap->arena, .why = why };
+	struct kheap_stats stats;
+
+	kheap_arena_walk(heap->arena, audit_extent, &audit);
+	if (audit.err)
+		return audit.err;
+	fill_stats(heap, &stats);
+	if (audit.end != stats.size)
+		return kheap_broken(why, "the extents end at %llu, not at %llu", audit.end, stats.size);
+	if (audit.blocks != stats.live_blocks || audit.granted != stats.granted ||
+	    audit.requested != stats.requested)
+		return kheap_broken(why, "a walk finds %llu blocks, with %llu of %llu bytes asked for; not %llu, %llu and %llu",
+				    audit.blocks, audit.requested, audit.granted,
+				    stats.live_blocks, stats.requested, stats.granted);
+	if (audit.holes.count != stats.holes || audit.holes.largest != stats.largest_hole)
+		return kheap_broken(why, "a walk finds %llu holes of up to %llu bytes; not %llu and %llu",
+				    audit.holes.count, audit.holes.largest, stats.holes,
+				    stats.largest_hole);
+	return 0;
+}
+
+/* Test every invariant. It holds the lock for O(n), so on an atomic heap it is for tests. */
+int kheap_check(struct kheap *heap, struct kheap_why *why)
+{
+	int err = kheap_enter(heap);
+
+	if (err)
+		return err;
+	kheap_cpus_close(heap);
+	err = heap->arena->policy->check(heap->arena, why);
+	err = err ?: kheap_cpus_check(heap, why);
+	err = err ?: audit_extents(heap, why);
+	if (!err && !heap->driver)
+		err = kheap_handles_check(heap, why);
+	kheap_cpus_open(heap);
+	kheap_leave(heap);
+	return err;
+}
+EXPORT_FOR_KUNIT(kheap_check);

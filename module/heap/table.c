@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All heaps, by number and by name. The table holds a reference to each. */
+#include <linux/xarray.h>
+
+#include "table.h"
+
+#define ID_LIMIT XA_LIMIT(1, BIT(KHEAP_ID_BITS) - 1)
+
+/* Held while a heap comes or goes, so that a name and its /proc folder stay in step. */
+static DEFINE_MUTEX(change_lock);
+/* Readers take only its own lock, so they never wait for a change. */
+static DEFINE_XARRAY_ALLOC1(heaps);
+/* Numbers go round, so that a dead heap's handles mean nothing to the next. */
+static u32 next_id;
+static RAW_NOTIFIER_HEAD(watchers);
+
+/* Returns a reference, or NULL. */
+struct kheap *kheap_table_find(const char *name)
+{
+	struct kheap *heap;
+	unsigned long id;
+
+	if (!*name)
+		return NULL;
+	xa_lock(&heaps);
+	xa_for_each(&heaps, id, heap) {
+		if (!strcmp(heap->name, name)) {
+			kref_get(&heap->ref);
+			break;
+		}
+	}
+	xa_unlock(&heaps);
+	return heap;
+}
+
+/* The heap with the lowest number from @id up. Returns a reference, or NULL. */
+struct kheap *kheap_table_next(u32 id)
+{
+	unsigned long index = id;
+	struct kheap *heap;
+
+	xa_lock(&heaps);
+	heap = xa_find(&heaps, &index, ULONG_MAX, XA_PRESENT);
+	if (heap)
+		kref_get(&heap->ref);
+	xa_unlock(&heaps);
+	return heap;
+}
+
+static int add(struct kheap *heap, struct kheap_why *why)
+{
+	struct kheap *namesake = kheap_table_find(heap->name);
+	int err;
+
+	if (namesake) {
+		kheap_put(namesake);
+		return kheap_refuse(why, -EEXIST, "a heap named '%s' exists already", heap->name);
+	}
+	err = xa_alloc_cyclic(&heaps, &heap->id, NULL, ID_LIMIT, &next_id, GFP_KERNEL);
+	if (err == -EBUSY)
+		return kheap_refuse(why, -EMFILE, "there are %u heaps already", ID_LIMIT.max);
+	if (err < 0)
+		return err;
+
+	if (*heap->name) {
+		err = raw_notifier_call_chain_robust(&watchers, KHEAP_ADDED, KHEAP_REMOVED, heap);
+		if (notifier_to_errno(err)) {
+			xa_release(&heaps, heap->id);
+			return notifier_to_errno(err);
+		}
+	}
+	kref_get(&heap->ref);
+	/* The entry is reserved, so this needs no memory. */
+	xa_store(&heaps, heap->id, heap, GFP_KERNEL);
+	return 0;
+}
+
+int kheap_table_add(struct kheap *heap, struct kheap_why *why)
+{
+	int err;
+
+	mutex_lock(&change_lock);
+	err = add(heap, why);
+	mutex_unlock(&change_lock);
+	return err;
+}
+
+void kheap_table_remove(struct kheap *heap)
+{
+	mutex_lock(&change_lock);
+	xa_erase(&heaps, heap->id);
+	if (*heap->name)
+		raw_notifier_call_chain(&watchers, KHEAP_REMOVED, heap);
+	mutex_unlock(&change_lock);
+	kheap_put(heap);
+}
+
+void kheap_table_watch(struct notifier_block *notifier)
+{
+	mutex_lock(&change_lock);
+	raw_notifier_chain_register(&watchers, notifier);
+	mutex_unlock(&change_lock);
+}
+
+void kheap_table_unwatch(struct notifier_block *notifier)
+{
+	mutex_lock(&change_lock);
+	raw_notifier_chain_unregister(&watchers, notifier);
+	mutex_unlock(&change_lock);
+}
