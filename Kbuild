@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+# KHEAP_EXTRAS=y also builds the modules that test, measure and show kheap.
+
+# $(call objects_in,PATTERN...): the objects of the matching sources.
+objects_in = $(patsubst $(src)/%.c,%.o,$(sort $(filter-out %.mod.c,$(wildcard $(addprefix $(src)/,$1)))))
+
+ccflags-y += -I$(src)/include -I$(src)/module
+ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+
+obj-m += kheap.o
+kheap-y := $(call objects_in,module/*.c module/*/*.c)

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The batch ioctl: operations are copied, and the heap is locked, a group at a time. */
+#include <linux/nospec.h>
+#include <linux/pagemap.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "heap/handle.h"
+#include "iface.h"
+
+#define GROUP_OPS 256U
+
+struct group {
+	struct kheap_op __user *all;
+	/* The index in @all of ops[0]. */
+	u32 first;
+	u32 count;
+	struct kheap_op *ops;
+};
+
+/* Put the handle of an earlier operation's block in place of that operation's index. */
+static __always_inline int resolve(const struct group *group, struct kheap_op *op)
+{
+	u64 index = op->block.handle, done = op - group->ops;
+
+	if (op->block.flags != KHEAP_BLOCK_EARLIER || index >= group->first + done ||
+	    op->code == KHEAP_OP_ALLOC)
+		return -EINVAL;
+	op->block.flags = 0;
+	if (index < group->first)
+		return get_user(op->block.handle, &group->all[index].block.handle);
+	op->block.handle = group->ops[array_index_nospec(index - group->first, done)].block.handle;
+	return 0;
+}
+
+static __always_inline int run_op(struct kheap *heap, const struct group *group, struct kheap_op *op)
+{
+	bool null = false;
+
+	if (op->block.flags) {
+		int err = resolve(group, op);
+
+		if (unlikely(err))
+			return err;
+		null = !op->block.handle;
+	}
+	if (op->code == KHEAP_OP_FREE)
+		return null ? 0 : kheap_handle_free(heap, &op->block);
+	if (op->code == KHEAP_OP_REALLOC && !null)
+		return kheap_handle_realloc(heap, &op->block);
+	op->block.handle = 0;
+	if (op->code == KHEAP_OP_ALLOC || op->code == KHEAP_OP_REALLOC)
+		return kheap_handle_alloc(heap, &op->block);
+	return -EINVAL;
+}
+
+/* The caller took its array away during the call, and will never learn these handles. */
+static void undo_allocs(struct kheap *heap, struct group *group)
+{
+	for (struct kheap_op *op = group->ops + group->count; op-- > group->ops;) {
+		struct kheap_block block = op->block;
+
+		if (op->code == KHEAP_OP_ALLOC && !op->error)
+			kheap_handle_free(heap, &block);
+	}
+}
+
+static int run_group(struct kheap *heap, struct group *group)
+{
+	size_t bytes = group->count * sizeof(*group->ops);
+	int err;
+
+	if (copy_from_user(group->ops, group->all + group->first, bytes))
+		return -EFAULT;
+	err = kheap_enter(heap);
+	if (err)
+		return err;
+	for (struct kheap_op *op = group->ops; op < group->ops + group->count; op++) {
+		op->error = -run_op(heap, group, op);
+		/* One search of a long list is all that may pass without a chance to yield. */
+		if (unlikely(need_resched()))
+			cond_resched();
+	}
+	if (copy_to_user(group->all + group->first, group->ops, bytes)) {
+		undo_allocs(heap, group);
+		err = -EFAULT;
+	}
+	kheap_leave(heap);
+	return err;
+}
+
+long kheap_ioctl_batch(struct kheap *heap, void __user *arg)
+{
+	struct kheap_batch __user *user_batch = arg;
+	struct kheap_batch batch;
+	struct group group = {};
+	int err = 0;
+
+	if (copy_from_user(&batch, arg, sizeof(batch)) || put_user(0, &user_batch->done))
+		return -EFAULT;
+	if (batch.count > KHEAP_BATCH_MAX)
+		return -E2BIG;
+	group.all = u64_to_user_ptr(batch.ops);
+	/* Find a bad array while nothing has changed yet. */
+	if (fault_in_safe_writeable((char __user *)group.all, batch.count * sizeof(*group.all)))
+		return -EFAULT;
+	group.ops = kmalloc_array(min(batch.count, GROUP_OPS), sizeof(*group.ops), GFP_KERNEL);
+	if (!group.ops)
+		return -ENOMEM;
+
+	while (group.first < batch.count && !err) {
+		group.count = min(batch.count - group.first, GROUP_OPS);
+		err = fatal_signal_pending(current) ? -EINTR : run_group(heap, &group);
+		if (!err)
+			group.first += group.count;
+	}
+	kfree(group.ops);
+	return put_user(group.first, &user_batch->done) ?: err;
+}
