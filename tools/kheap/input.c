@@ -101,8 +101,11 @@ double input_progress(const struct input *in)
 /* This and the next two return how many bytes they stored: 0 at the end, or on an error. */
 static size_t read_raw(struct input *in, void *to)
 {
-	ssize_t count = read(in->state->fd, to, CHUNK);
+	ssize_t count;
 
+	/* Whoever writes our input may be waiting for the last answer. */
+	fflush(stdout);
+	count = read(in->state->fd, to, CHUNK);
 	if (count < 0)
 		return input_fail(in, "%s", strerror(errno));
 	in->state->consumed += count;

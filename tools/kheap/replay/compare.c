@@ -9,6 +9,7 @@
 #include "replay.h"
 #include "row.h"
 #include "size.h"
+#include "stats.h"
 #include "table.h"
 
 struct outcome {
@@ -42,7 +43,7 @@ static struct outcome play(const struct trace *trace, const char *description, u
 
 	replay_open(&replay, trace, description, size);
 	while ((count = replay_step(&replay, REPLAY_BATCH))) {
-		struct kheap_stats stats = replay_stats(&replay);
+		struct kheap_stats stats = stats_of(replay.heap);
 		double weight = (double)count / trace->count;
 
 		outcome.mean_holes += weight * stats.holes;
@@ -205,10 +206,8 @@ static void print_footer(const struct comparison *comparison)
 /* So that a mistake in the last description does not come after minutes of work. */
 static void check_descriptions(const struct comparison *comparison)
 {
-	static const struct trace empty;
-
 	for (size_t i = 0; i < comparison->choice->len; i++)
-		play(&empty, comparison->choice->pdata[i], comparison->size);
+		play(&empty_trace, comparison->choice->pdata[i], comparison->size);
 }
 
 static int compare(int argc, char **argv)

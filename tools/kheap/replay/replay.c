@@ -9,6 +9,7 @@
 #include "progress.h"
 #include "replay.h"
 #include "size.h"
+#include "stats.h"
 
 struct replay_slot {
 	/* As of the last batch; 0 if the allocation was refused. */
@@ -131,23 +132,34 @@ size_t replay_step(struct replay *replay, size_t most)
 	return count;
 }
 
-struct kheap_stats replay_stats(const struct replay *replay)
-{
-	struct kheap_stats stats;
-
-	must(kheap_stats(replay->heap, &stats), "read the statistics");
-	return stats;
-}
-
 struct replay_result replay_close(struct replay *replay)
 {
 	replay->result.done = replay->done;
-	replay->result.stats = replay_stats(replay);
+	replay->result.stats = stats_of(replay->heap);
 	must(kheap_info(replay->heap, &replay->result.info), "ask about the heap");
 	close(replay->heap);
 	g_free(replay->batch);
 	g_free(replay->slots);
 	return replay->result;
+}
+
+uint64_t replay_granule(const char *description)
+{
+	struct replay replay;
+
+	replay_open(&replay, &empty_trace, description, 0);
+	return replay_close(&replay).info.granule;
+}
+
+bool replay_is_possible(const char *description)
+{
+	char why[KHEAP_WHY_MAX];
+	struct replay replay;
+
+	if (!replay_try_open(&replay, &empty_trace, description, 0, why))
+		return false;
+	replay_close(&replay);
+	return true;
 }
 
 double utilization(const struct kheap_stats *stats)

@@ -53,8 +53,11 @@ void replay_open(struct replay *replay, const struct trace *trace, const char *d
 /* Plays up to @most operations, and no more than a batch. Returns how many: 0 at the end. */
 size_t replay_step(struct replay *replay, size_t most);
 
-struct kheap_stats replay_stats(const struct replay *replay);
 struct replay_result replay_close(struct replay *replay);
+
+/* Both make a heap to find out. The first exits if it cannot. */
+uint64_t replay_granule(const char *description);
+bool replay_is_possible(const char *description);
 
 /* As the contract defines them; not a number if nothing was allocated. */
 double utilization(const struct kheap_stats *stats);

@@ -106,19 +106,10 @@ static bool probe(struct search *search, uint64_t probes)
 	return false;
 }
 
-static uint64_t granule_of(const char *description)
-{
-	static const struct trace empty;
-	struct replay replay;
-
-	replay_open(&replay, &empty, description, 0);
-	return replay_close(&replay).info.granule;
-}
-
 struct search_result search_size(const struct trace *trace, const char *description, uint64_t step,
 				 uint64_t probes)
 {
-	uint64_t peak = trace_peak(trace), granule = granule_of(description);
+	uint64_t peak = trace_peak(trace), granule = replay_granule(description);
 	struct search search = {
 		.trace = trace,
 		.description = description,

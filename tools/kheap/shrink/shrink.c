@@ -106,7 +106,6 @@ static void minimise(struct shrinker *shrinker)
 
 static void begin(struct shrinker *shrinker, const char *path)
 {
-	static const struct trace empty;
 	struct trace *trace = trace_load(path);
 	struct verdict verdict = judge_trace(&shrinker->judge, trace);
 
@@ -114,7 +113,7 @@ static void begin(struct shrinker *shrinker, const char *path)
 		fail(EXIT_FAILURE, shrinker->judge.heap ? "Try a smaller size= in --heap." :
 		     "The command has to exit with a status other than 0 on a failing trace.",
 		     "%s does not fail, so there is nothing to shrink", path);
-	if (!strcmp(judge_trace(&shrinker->judge, &empty).failure, verdict.failure))
+	if (!strcmp(judge_trace(&shrinker->judge, &empty_trace).failure, verdict.failure))
 		fail(EXIT_FAILURE, "Run the command by hand to see why.",
 		     "%s even on an empty trace", verdict.failure);
 	adopt(shrinker, trace, &verdict);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace.h"
 
+const struct trace empty_trace;
+
 void trace_free(struct trace *trace)
 {
 	if (trace)

@@ -41,6 +41,8 @@ struct trace {
 	uint32_t slots;
 };
 
+extern const struct trace empty_trace;
+
 void trace_free(struct trace *trace);
 
 /* The most bytes live at once if nothing is refused; UINT64_MAX if that overflows. */

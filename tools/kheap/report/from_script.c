@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs a script on each heap, and notes what stands where after each step. */
+#include <string.h>
+
+#include "device.h"
+#include "error.h"
+#include "input.h"
+#include "map/map.h"
+#include "progress.h"
+#include "replay/choice.h"
+#include "report.h"
+#include "script/script.h"
+#include "size.h"
+
+#define SPANS_MAX (10 * SCRIPT_STEPS_MAX)
+
+struct line {
+	unsigned long number;
+	char text[];
+};
+
+struct watcher {
+	const char *source;
+	struct history *history;
+	/* The indices of the spans that stood after the last step, in address order. */
+	GArray *standing;
+	unsigned int heaps;
+	/* The script picks fits or heaps itself, so another policy would mean nothing. */
+	bool particular;
+	bool holes_refused;
+};
+
+static G_NORETURN void fail_too_long(const char *source)
+{
+	progress_clear();
+	fail(EXIT_USAGE, "Draw a part of it, or write it as a trace, which may be far longer.",
+	     "%s: a report draws at most %d steps of a script, and %d blocks and holes", source,
+	     SCRIPT_STEPS_MAX, SPANS_MAX);
+}
+
+static bool starts_with_word(const char *text, const char *word)
+{
+	text += strspn(text, " \t");
+	return strcspn(text, " \t") == strlen(word) && !g_ascii_strncasecmp(text, word, strlen(word));
+}
+
+/* Kept, since standard input can be read only once. Expectations hold for one policy. */
+static GPtrArray *read_lines(struct input *in, const char *text)
+{
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+	for (; text; text = input_line(in)) {
+		struct line *line;
+
+		if (strchr("#", text[strspn(text, " \t")]) || starts_with_word(text, "expect"))
+			continue;
+		if (lines->len == SCRIPT_STEPS_MAX)
+			fail_too_long(in->name);
+		line = g_malloc(sizeof(*line) + strlen(text) + 1);
+		line->number = in->line;
+		strcpy(line->text, text);
+		g_ptr_array_add(lines, line);
+	}
+	if (in->error[0])
+		fail(EXIT_USAGE, NULL, "%s", in->error);
+	return lines;
+}
+
+static struct span *standing_span(const struct watcher *watcher, size_t index)
+{
+	return &g_array_index(watcher->history->spans, struct span,
+			      g_array_index(watcher->standing, size_t, index));
+}
+
+static void extend_spans(struct watcher *watcher, const struct map *map, size_t step)
+{
+	GArray *standing = g_array_new(false, false, sizeof(size_t));
+	GArray *spans = watcher->history->spans;
+	size_t old = 0;
+
+	for (size_t i = 0; i < map->count; i++) {
+		const struct kheap_extent *extent = &map->extents[i];
+		struct span span = { *extent, g_intern_string(map_name(map, extent)), step, step };
+		struct span *same = NULL;
+		size_t index = spans->len;
+
+		for (; old < watcher->standing->len; old++) {
+			same = standing_span(watcher, old);
+			if (same->extent.offset >= extent->offset)
+				break;
+		}
+		if (same && same->name == span.name && !memcmp(&same->extent, extent, sizeof(*extent))) {
+			same->last = step;
+			index = g_array_index(watcher->standing, size_t, old);
+		} else {
+			g_array_append_val(spans, span);
+		}
+		g_array_append_val(standing, index);
+	}
+	g_array_unref(watcher->standing);
+	watcher->standing = standing;
+}
+
+static void observe(struct script *script, const struct script_outcome *outcome, void *context)
+{
+	struct step_note note = { g_strdup(outcome->text), g_strdup(outcome->message), outcome->error };
+	struct map map = map_read(outcome->heap, script_block_names(script));
+	struct watcher *watcher = context;
+	struct history *history = watcher->history;
+	size_t step = history->notes->len + 1;
+
+	g_array_append_val(history->notes, note);
+	if (note.refused)
+		g_array_append_val(history->refusals, step);
+	history_sample(history, step, outcome->heap);
+	extend_spans(watcher, &map, step);
+	history->result.info = map.info;
+	map_release(&map);
+	if (step > SCRIPT_STEPS_MAX || history->spans->len > SPANS_MAX)
+		fail_too_long(watcher->source);
+
+	watcher->heaps += !strcmp(outcome->op, "heap");
+	watcher->particular |= watcher->heaps > 1 || starts_with_word(note.text, "rq") ||
+			       strcasestr(note.text, "policy=");
+	watcher->holes_refused |= note.refused && !strcmp(outcome->op, "holes");
+	progress_show(-1, "%s: step %zu", history->result.info.policy, step);
+}
+
+/* @heap is NULL for the script's own. */
+static struct watcher watch(const char *source, const GPtrArray *lines, const char *heap,
+			    const char *label)
+{
+	struct watcher watcher = {
+		.source = source,
+		.history = history_new(label),
+		.standing = g_array_new(false, false, sizeof(size_t)),
+	};
+	const struct script_options options = {
+		.heap = heap, .output = SCRIPT_SILENT, .observe = observe, .context = &watcher,
+	};
+	struct script *script = script_new(source, &options);
+	struct history *history = watcher.history;
+
+	for (size_t i = 0; i < lines->len; i++) {
+		const struct line *line = lines->pdata[i];
+
+		if (!script_run_line(script, line->number, line->text))
+			break;
+	}
+	if (script_finish(script) == EXIT_USAGE)
+		exit(EXIT_USAGE);
+	if (!history->samples->len)
+		fail(EXIT_USAGE, NULL, "%s has no step that uses a heap", source);
+	history->result.stats =
+		g_array_index(history->samples, struct sample, history->samples->len - 1).stats;
+	history->result.failed = history->refusals->len;
+	history->label = history->label ?: g_strdup(history->result.info.policy);
+	g_clear_pointer(&watcher.standing, g_array_unref);
+	return watcher;
+}
+
+/* @policy on the script's own heap, where it says nothing else. */
+static char *describe_like(const char *policy, const struct kheap_info *own, uint64_t size)
+{
+	GString *description = g_string_new(policy);
+
+	if (!choice_has_size(policy))
+		g_string_append_printf(description, ",size=%s", size_exact(size ?: own->size).text);
+	if (!strcasestr(policy, "granule="))
+		g_string_append_printf(description, ",granule=%llu", own->granule);
+	return g_string_free(description, false);
+}
+
+/* The script's heap, then each other general policy that can run the same exercise. */
+static void watch_rivals(struct report *report, const GPtrArray *lines, const struct watcher *own)
+{
+	const struct kheap_info *info = &own->history->result.info;
+	g_autoptr(GPtrArray) rivals = choice_new();
+
+	g_ptr_array_add(report->histories, own->history);
+	if (own->particular || !(device_policy(info->policy)->flags & KHEAP_POLICY_GENERAL))
+		return;
+	choice_default(rivals);
+	for (size_t i = 0; i < rivals->len; i++) {
+		g_autofree char *heap = describe_like(rivals->pdata[i], info, 0);
+		struct watcher rival;
+
+		if (!strcmp(rivals->pdata[i], info->policy) || !replay_is_possible(heap))
+			continue;
+		rival = watch(report->name, lines, heap, rivals->pdata[i]);
+		if (rival.holes_refused)
+			history_free(rival.history);
+		else
+			g_ptr_array_add(report->histories, rival.history);
+	}
+}
+
+/* How much of a heap the script uses. What `holes` reserves above its last hole is not use. */
+static uint64_t reach_of(const struct history *history)
+{
+	uint64_t reach = 1;
+
+	for (size_t i = 0; i < history->spans->len; i++) {
+		const struct span *span = &g_array_index(history->spans, struct span, i);
+		const struct kheap_extent *extent = &span->extent;
+
+		if (extent_is_used(extent))
+			reach = MAX(reach, extent->offset + (span_is_reserved(span) ? 0 : extent->size));
+	}
+	return reach;
+}
+
+static void choose_scales(struct report *report)
+{
+	for (size_t i = 0; i < report->histories->len; i++) {
+		struct history *history = history_at(report, i);
+		uint64_t reach = reach_of(history), size = history->result.stats.size;
+
+		history->top = reach > size / 4 ? MAX(size, reach) : reach + reach / 4 + 1;
+		report->steps = MAX(report->steps, history->notes->len);
+	}
+}
+
+void report_script(struct report *report, struct input *in, const char *first, GPtrArray *choice,
+		   uint64_t size)
+{
+	g_autoptr(GPtrArray) lines = read_lines(in, first);
+	struct watcher own = watch(report->name, lines, NULL, NULL);
+
+	report->is_script = true;
+	if (!choice->len && !size) {
+		watch_rivals(report, lines, &own);
+	} else {
+		choice_default(choice);
+		for (size_t i = 0; i < choice->len; i++) {
+			g_autofree char *heap =
+				describe_like(choice->pdata[i], &own.history->result.info, size);
+
+			g_ptr_array_add(report->histories,
+					watch(report->name, lines, heap, choice->pdata[i]).history);
+		}
+		history_free(own.history);
+	}
+	choose_scales(report);
+}

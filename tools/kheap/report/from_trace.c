@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each heap plays the trace twice: to find its scale and its time, and then to be drawn. */
+#include "device.h"
+#include "map/map.h"
+#include "progress.h"
+#include "raster.h"
+#include "replay/choice.h"
+#include "report.h"
+
+#define COLUMNS_MAX 768
+
+/* For all the pictures together, which bounds the size of the file. */
+#define COLUMNS_IN_ALL 7000
+
+/* A trace that peaks higher is drawn on a heap of the region's size, refusals and all. */
+#define FITTED_PEAK_MAX (1 << 30)
+
+/* The extents that may be walked for each operation played. */
+#define WALK_BUDGET 16
+
+struct place {
+	uint64_t offset, size;
+};
+
+struct artist {
+	struct replay replay;
+	struct raster *raster;
+	/* By slot. NULL if blocks are chains, whose pieces only a walk can find. */
+	struct place *places;
+	size_t next_walk;
+};
+
+static struct replay_result measure(const struct trace *trace, const char *description,
+				    uint64_t size)
+{
+	struct replay replay;
+
+	replay_open(&replay, trace, description, size);
+	while (replay_step(&replay, REPLAY_BATCH))
+		progress_show((double)replay.done / trace->count, "measuring %s", description);
+	return replay_close(&replay);
+}
+
+/* Returns false if a heap refused something, and then stops early unless @to_the_end. */
+static bool measure_all(struct report *report, const struct trace *trace, uint64_t size,
+			bool to_the_end)
+{
+	bool served = true;
+
+	for (size_t i = 0; i < report->histories->len && (served || to_the_end); i++) {
+		struct history *history = history_at(report, i);
+
+		history->result = measure(trace, history->label, size);
+		served &= !history->result.failed || choice_has_size(history->label);
+	}
+	return served;
+}
+
+/* In a heap far larger than the trace needs, the largest hole would say nothing. */
+static uint64_t fit_size(struct report *report, const struct trace *trace)
+{
+	uint64_t peak = trace_peak(trace), size = 64, limit;
+
+	if (peak > FITTED_PEAK_MAX) {
+		measure_all(report, trace, 0, true);
+		return 0;
+	}
+	for (size_t i = 0; i < report->histories->len; i++)
+		size = MAX(size, replay_granule(history_at(report, i)->label));
+	while (size < peak + peak / 4)
+		size *= 2;
+	limit = MAX(region_size(), MIN(4 * size, 2ULL * FITTED_PEAK_MAX));
+	while (!measure_all(report, trace, size, size >= limit) && size < limit)
+		size *= 2;
+	return size;
+}
+
+static void follow_batch(struct artist *artist, size_t count)
+{
+	const struct replay *replay = &artist->replay;
+	const struct trace_op *ops = replay->trace->ops + replay->done - count;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct kheap_block *block = &replay->batch[i].block;
+		struct place *place = &artist->places[ops[i].slot];
+
+		if (replay->batch[i].error)
+			continue;
+		/* A block whose free was refused stays in the picture. */
+		if (ops[i].code != KHEAP_OP_ALLOC)
+			raster_remove(artist->raster, place->offset, place->size);
+		*place = (struct place){};
+		if (ops[i].code == KHEAP_OP_FREE)
+			continue;
+		*place = (struct place){ block->offset, block->granted };
+		raster_add(artist->raster, place->offset, place->size);
+	}
+}
+
+static void draw_by_walking(struct artist *artist)
+{
+	g_autoptr(GArray) extents = NULL;
+
+	if (artist->replay.done < artist->next_walk)
+		return;
+	extents = device_extents(artist->replay.heap);
+	raster_remove_all(artist->raster);
+	for (size_t i = 0; i < extents->len; i++) {
+		const struct kheap_extent *extent = &g_array_index(extents, struct kheap_extent, i);
+
+		if (extent_is_used(extent))
+			raster_add(artist->raster, extent->offset, extent->size);
+	}
+	artist->next_walk = artist->replay.done + 1 + extents->len / WALK_BUDGET;
+}
+
+static void draw_column(struct artist *artist, struct history *history, size_t until)
+{
+	struct replay *replay = &artist->replay;
+	size_t failed = replay->result.failed, start = replay->done, count;
+
+	while ((count = replay_step(replay, until - replay->done)))
+		if (artist->places)
+			follow_batch(artist, count);
+	if (!artist->places)
+		draw_by_walking(artist);
+	raster_end_column(artist->raster);
+	if (until > start)
+		history_sample(history, until, replay->heap);
+	if (replay->result.failed > failed)
+		g_array_append_val(history->refusals, until);
+}
+
+static void draw(struct history *history, const struct trace *trace, uint64_t size,
+		 unsigned int columns)
+{
+	struct artist artist = {};
+
+	history->top = history->result.stats.high_water;
+	artist.raster = raster_new(columns, &history->top);
+	if (!choice_is_chained(history->label))
+		artist.places = g_new0(struct place, trace->slots + 1);
+	replay_open(&artist.replay, trace, history->label, size);
+	history_sample(history, 0, artist.replay.heap);
+	for (uint64_t column = 1; column <= columns; column++) {
+		draw_column(&artist, history, (column * trace->count + columns - 1) / columns);
+		progress_show((double)column / columns, "drawing %s", history->label);
+	}
+	replay_close(&artist.replay);
+	history->picture = raster_finish(artist.raster);
+	g_free(artist.places);
+}
+
+void report_trace(struct report *report, const struct trace *trace, GPtrArray *choice,
+		  uint64_t size)
+{
+	choice_default(choice);
+	report->steps = trace->count;
+	for (size_t i = 0; i < choice->len; i++)
+		g_ptr_array_add(report->histories, history_new(choice->pdata[i]));
+	if (size)
+		measure_all(report, trace, size, true);
+	else
+		size = fit_size(report, trace);
+	for (size_t i = 0; i < choice->len; i++)
+		draw(history_at(report, i), trace, size,
+		     CLAMP(COLUMNS_IN_ALL / choice->len, 1, COLUMNS_MAX));
+}
