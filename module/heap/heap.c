@@ -117,6 +117,7 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 		lockdep_set_class(&heap->mutex, &driver_mutex);
 	}
 	kref_init(&heap->ref);
+	INIT_LIST_HEAD(&heap->layers);
 	strscpy(heap->name, spec->name, sizeof(heap->name));
 	heap->owner = spec->driver ? GLOBAL_ROOT_UID : current_euid();
 	heap->driver = spec->driver;
@@ -179,11 +180,14 @@ EXPORT_FOR_KUNIT(kheap_heap_create);
 int kheap_heap_destroy(struct kheap *heap)
 {
 	int maps = atomic_cmpxchg(&heap->maps, 0, -1);
+	struct kheap_layer *layer, *next;
 
 	if (maps)
 		return maps > 0 ? -EBUSY : -ENODEV;
 	mutex_lock(&heap->mutex);
 	heap->dead = true;
+	list_for_each_entry_safe(layer, next, &heap->layers, in_heap)
+		layer->destroy(heap);
 	mutex_unlock(&heap->mutex);
 
 	/* No reader of /proc can now be stuck on the mutex while the table waits for it. */

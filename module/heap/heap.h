@@ -35,6 +35,16 @@ struct kheap_handles {
 	u32 first_free;
 };
 
+/* State that a layer above keeps for a heap. Each call is made with the heap entered. */
+struct kheap_layer {
+	struct list_head in_heap;
+	/* The heap is dying, with all its blocks: free the layer, and nothing else. */
+	void (*destroy)(struct kheap *heap);
+	/* Optional. */
+	int (*check)(struct kheap *heap, struct kheap_why *why);
+	void (*stats)(struct kheap *heap, struct kheap_stats *stats);
+};
+
 struct kheap {
 	/* Read with no lock, and all but never written. */
 	struct kheap_arena *arena;
@@ -54,6 +64,7 @@ struct kheap {
 	/* Destroyed: the arena, handles and pages are gone. Set under the mutex. */
 	bool dead;
 	struct kheap_handles handles;
+	struct list_head layers;
 	u64 reallocs;
 	u64 failures[KHEAP_CAUSES];
 

@@ -95,10 +95,14 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
 int kheap_stats(struct kheap *heap, struct kheap_stats *stats)
 {
 	int err = enter_settled(heap);
+	struct kheap_layer *layer;
 
 	if (err)
 		return err;
 	fill_stats(heap, stats);
+	list_for_each_entry(layer, &heap->layers, in_heap)
+		if (layer->stats)
+			layer->stats(heap, stats);
 	kheap_leave(heap);
 	return 0;
 }
@@ -242,6 +246,7 @@ static int audit_extents(struct kheap *heap, struct kheap_why *why)
 int kheap_check(struct kheap *heap, struct kheap_why *why)
 {
 	int err = kheap_enter(heap);
+	struct kheap_layer *layer;
 
 	if (err)
 		return err;
@@ -251,6 +256,9 @@ int kheap_check(struct kheap *heap, struct kheap_why *why)
 	err = err ?: audit_extents(heap, why);
 	if (!err && !heap->driver)
 		err = kheap_handles_check(heap, why);
+	list_for_each_entry(layer, &heap->layers, in_heap)
+		if (!err && layer->check)
+			err = layer->check(heap, why);
 	kheap_cpus_open(heap);
 	kheap_leave(heap);
 	return err;
