@@ -24,7 +24,8 @@ run "$runner"
 equal "a host test runs on the host" "0 1 passed, 0 failed" "$status ${out##*$'\n'}"
 
 add_test guest/1-panic "echo panic >$fault"
-add_test guest/2-faults "for f in use-after-free bad-shift atomic-sleep lock-inversion leak; do
+# Any report turns lockdep off, so its turn is first.
+add_test guest/2-faults "for f in lock-inversion use-after-free bad-shift atomic-sleep leak; do
 	echo \$f >$fault; done"
 add_test guest/3-fine "[ -e $fault ]"
 run "$runner" guest/

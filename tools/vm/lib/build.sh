@@ -2,9 +2,9 @@
 # shellcheck shell=bash disable=SC2154,SC2164
 # Builds the checkout under build/: the tool once, the modules for each kernel.
 
-# build_tool [TARGET]
+# build_tool TARGET...
 build_tool() {
-	[[ -e $top/tools/Makefile ]] || return 0
+	[[ -e $build/user/bin ]] || say "building the tool"
 	with_lock "$build/user.lock" parallel_make -C "$top/tools" O="$build/user" "$@" ||
 		die "the tool did not build"
 }
@@ -17,10 +17,11 @@ build_relay() {
 # module_sources FIND-ACTION...: leaves out what a plain `make` puts beside them.
 module_sources() (
 	cd "$top"
-	shopt -s nullglob
-	find Kbuild module includ[e] kuni[t] tools/benc[h] Documentation/example[s] -type f \
-		! -name '.*' ! -name '*.o' ! -name '*.ko' ! -name '*.mod' ! -name '*.mod.c' \
-		! -name modules.order "$@"
+	for place in Kbuild module include kunit tools/bench Documentation/examples; do
+		[[ ! -e $place ]] ||
+			find $place -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' \
+				! -name '*.mod' ! -name '*.mod.c' ! -name modules.order "$@"
+	done
 )
 
 # Kbuild writes beside the sources, so each build gets a folder of links to them.

@@ -114,6 +114,11 @@ fetch_source() {
 	rm "$package.tar.xz"
 }
 
+# Lockdep and the stack walker run at every lock and every allocation. Not checking
+# these checkers more than halves the debug kernel's instructions for a system call.
+unsanitized=({KASAN,UBSAN}_SANITIZE_{lockdep,unwind_frame,stacktrace,dumpstack,dumpstack_64}.o=n
+	{KASAN,UBSAN}_SANITIZE_{extable,smp_processor_id,trace_preemptirq}.o=n)
+
 # build_kernel NAME FRAGMENT...: make takes up an interrupted build where it stopped.
 build_kernel() {
 	local kbuild=(-C "$cache/source" O="$PWD" ARCH="$kernel_arch" KBUILD_KCONFIG=Kconfig.guest)
@@ -128,9 +133,18 @@ build_kernel() {
 	if dropped=$(grep -vxFf .config wanted.config); then
 		die "this kernel's Kconfig refuses: ${dropped//$'\n'/ }"
 	fi
-	make -j"$(nproc)" "${kbuild[@]}" 2>errors.log | awk -v name="${0##*/}" '
-		$1 == "CC" && ++files % 200 == 0 { print name ": " files " files compiled"; fflush() }' ||
+	make -j"$(nproc)" "${kbuild[@]}" "${unsanitized[@]}" 2>errors.log | show_progress ||
 		die "the $1 kernel did not build; the end of $PWD/errors.log:"$'\n'"$(tail errors.log)"
+}
+
+show_progress() {
+	local files=0 step
+
+	while read -r step _; do
+		if [[ $step == CC ]] && ((++files % 100 == 0)); then
+			say "$files files compiled"
+		fi
+	done
 }
 
 fetch_busybox() {

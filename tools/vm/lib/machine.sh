@@ -4,7 +4,10 @@
 # The relay's line is descriptor 3, and the console is standard output.
 
 # Whatever goes badly wrong must end the run, and never look like a hang.
-kernel_args='loglevel=5 log_buf_len=4M panic=-1 oops=panic softlockup_panic=1 printk.devkmsg=on'
+kernel_args='panic=-1 oops=panic softlockup_panic=1'
+kernel_args+=' loglevel=5 log_buf_len=4M printk.devkmsg=on'
+# At fixed addresses, a library that QEMU has translated once serves every program.
+kernel_args+=' norandmaps'
 
 choose_accel() {
 	if [[ $kernel_arch == um ]]; then
@@ -32,7 +35,7 @@ qemu_machine() {
 	case $accel in
 	kvm) machine+=(-accel kvm -cpu host) ;;
 	tcg) machine+=(-accel 'tcg,thread=multi' -cpu "$emulated_cpu") ;;
-	icount) machine+=(-accel tcg -cpu "$emulated_cpu" -icount 'shift=0,sleep=off') ;;
+	icount) machine+=(-accel tcg -cpu "$emulated_cpu" -icount shift=0) ;;
 	esac
 	[[ ! $gdb_socket ]] || machine+=(-gdb "unix:${gdb_socket//,/,,},server=on,wait=off")
 }
