@@ -9,3 +9,12 @@ ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 obj-m += kheap.o
 kheap-y := $(call objects_in,module/*.c module/*/*.c)
+
+ifeq ($(KHEAP_EXTRAS),y)
+
+obj-$(if $(CONFIG_KUNIT),m) += kunit/kheap_kunit.o
+kunit/kheap_kunit-y := $(call objects_in,kunit/*.c)
+
+obj-m += $(call objects_in,Documentation/examples/driver/*.c)
+
+endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The driver API's calls on whole heaps, and what it refuses. */
+#include <linux/io.h>
+
+#include "fixture.h"
+#include "region.h"
+
+static u64 region_free_bytes(void)
+{
+	struct kheap_region_info info;
+
+	kheap_region_info(&info);
+	return info.free_bytes;
+}
+
+static void a_heap_from_the_region_has_physical_addresses(struct kunit *test)
+{
+	u64 before = region_free_bytes(), address;
+	struct kheap *heap = kheap_create("physical", NULL, 0);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, heap);
+	KUNIT_EXPECT_STREQ(test, heap->arena->policy->name, "zones");
+	KUNIT_EXPECT_EQ(test, region_free_bytes(), before - heap->range.size);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_create("physical", "tlsf,size=4K", 0)), -EEXIST);
+	KUNIT_EXPECT_EQ(test, kheap_alloc(heap, 100, GFP_KERNEL, &address), 0);
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, address + 5), address + 5);
+	KUNIT_EXPECT_EQ(test, virt_to_phys(kheap_virt(heap, address)), address);
+	KUNIT_EXPECT_NULL(test, kheap_virt(heap, heap->range.base + heap->range.size));
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, heap->range.base - 1), PHYS_ADDR_MAX);
+	KUNIT_EXPECT_EQ(test, kheap_destroy(heap), 1);
+	KUNIT_EXPECT_EQ(test, region_free_bytes(), before);
+}
+
+static void a_new_heap_never_shows_an_old_one(struct kunit *test)
+{
+	for (int round = 0; round < 2; round++) {
+		struct kheap *heap = memory_heap(test, "tlsf,size=5000");
+
+		KUNIT_EXPECT_NULL(test, memchr_inv(heap->range.memory, 0, PAGE_ALIGN(5000)));
+		memset(heap->range.memory, 0xff, PAGE_ALIGN(5000));
+		drop_heaps(test);
+	}
+}
+
+static void a_range_translates_its_addresses(struct kunit *test)
+{
+	struct kheap_range range = { .base = 0, .size = SZ_1M, .phys = SZ_1G };
+	struct kheap *heap = kheap_create_range(NULL, "first-fit", &range, 0);
+	u64 address = 1;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, heap);
+	KUNIT_EXPECT_EQ(test, kheap_alloc(heap, 8, GFP_ATOMIC, &address), 0);
+	KUNIT_EXPECT_EQ(test, address, 0);
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, 100), SZ_1G + 100);
+	KUNIT_EXPECT_NULL(test, kheap_virt(heap, 100));
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, 0), 0);
+	KUNIT_EXPECT_EQ(test, kheap_destroy(heap), 0);
+}
+
+static void bad_heaps_are_refused(struct kunit *test)
+{
+	static const struct {
+		const char *description;
+		struct kheap_range range;
+		unsigned int flags;
+	} cases[] = {
+		{ "tlsf", { 0, 0 } },
+		{ "tlsf", { 4, SZ_4K } },
+		{ "tlsf", { 0, 100 } },
+		{ "tlsf", { -8ULL, 16 } },
+		{ "tlsf", { 0, BIT_ULL(63) } },
+		{ "tlsf,size=4K", { 0, SZ_4K } },
+		{ "tlsf", { 0, SZ_4K }, BIT(31) },
+		{ "first-fit,index=list", { 0, SZ_4K } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		KUNIT_EXPECT_EQ_MSG(test, PTR_ERR(kheap_create_range(NULL, cases[i].description,
+								     &cases[i].range, cases[i].flags)),
+				    -EINVAL, "case %zu", i);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_create("a/b", NULL, 0)), -EINVAL);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_create(NULL, "tlsf,size=1T", 0)), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, kheap_destroy(ERR_PTR(-EINVAL)), 0);
+}
+
+static void a_sleeping_heap_refuses_an_atomic_caller(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "zones");
+	u64 address;
+
+	KUNIT_EXPECT_EQ(test, kheap_alloc(heap, 8, GFP_ATOMIC, &address), -EINVAL);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->allocs, 0);
+}
+
+/* Under the spinlock the records cannot wait for memory, but the caller can. */
+static void a_caller_that_may_sleep_waits_for_bookkeeping(struct kunit *test)
+{
+	struct kheap *heap = atomic_heap(test, SZ_1M, "tlsf");
+	int err = 0, refused = 0;
+	u64 address;
+
+	if (!IS_ENABLED(CONFIG_FAILSLAB))
+		kunit_skip(test, "this kernel has no fault injection");
+	for (int i = 0; i < 100 && !err; i++) {
+		fail_nth_allocation(1);
+		refused += kheap_alloc(heap, 8, GFP_NOWAIT, &address) == -ENOMEM;
+		fail_nth_allocation(1);
+		err = kheap_alloc(heap, 8, GFP_KERNEL, &address);
+	}
+	fail_nth_allocation(0);
+	KUNIT_EXPECT_GT(test, refused, 0);
+	KUNIT_EXPECT_EQ(test, err, 0);
+}
+
+POLICY_CASE(each_allocation_in_create_may_fail, 0)
+{
+	u64 before = region_free_bytes();
+	struct kheap *heap = ERR_PTR(-ENOMEM);
+	char description[64];
+	unsigned int n = 0;
+
+	if (!IS_ENABLED(CONFIG_FAILSLAB))
+		kunit_skip(test, "this kernel has no fault injection");
+	snprintf(description, sizeof(description), "%s,size=12K", policy->name);
+	while (PTR_ERR(heap) == -ENOMEM) {
+		KUNIT_ASSERT_EQ(test, region_free_bytes(), before);
+		fail_nth_allocation(++n);
+		heap = kheap_create("starved", description, 0);
+		fail_nth_allocation(0);
+	}
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, heap);
+	KUNIT_EXPECT_GT(test, n, 2);
+	kheap_destroy(heap);
+}
+
+static struct kunit_case driver_cases[] = {
+	KUNIT_CASE(a_heap_from_the_region_has_physical_addresses),
+	KUNIT_CASE(a_new_heap_never_shows_an_old_one),
+	KUNIT_CASE(a_range_translates_its_addresses),
+	KUNIT_CASE(bad_heaps_are_refused),
+	KUNIT_CASE(a_sleeping_heap_refuses_an_atomic_caller),
+	KUNIT_CASE(a_caller_that_may_sleep_waits_for_bookkeeping),
+	KUNIT_CASE(each_allocation_in_create_may_fail),
+	{}
+};
+
+KHEAP_SUITE("driver", driver_cases);

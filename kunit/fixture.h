@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the suites share: heaps that are destroyed however a case ends, and short assertions. */
+#ifndef _KHEAP_KUNIT_FIXTURE_H
+#define _KHEAP_KUNIT_FIXTURE_H
+
+#include <kunit/test.h>
+#include <linux/prandom.h>
+#include <linux/sched.h>
+#include <linux/sizes.h>
+
+#include "heap/heap.h"
+#include "heap/inspect.h"
+
+#define FIXTURE_HEAPS 8
+
+struct fixture {
+	struct kheap *heaps[FIXTURE_HEAPS];
+	unsigned int heap_count;
+	/* Seeded from the module's parameter, so that any run can be repeated. */
+	struct rnd_state random;
+	struct kheap_stats stats;
+	/* Printed if the case fails. */
+	char doing[KHEAP_DESCRIPTION_MAX];
+};
+
+int fixture_init(struct kunit *test);
+void fixture_exit(struct kunit *test);
+
+#define KHEAP_SUITE(title, cases)			\
+	static struct kunit_suite cases##_suite = {	\
+		.name = "kheap-" title,			\
+		.init = fixture_init,			\
+		.exit = fixture_exit,			\
+		.test_cases = cases,			\
+	};						\
+	kunit_test_suite(cases##_suite)
+
+/* The description is a format. The fixture owns the heap. */
+__printf(3, 4) struct kheap *make_heap(struct kunit *test, struct kheap_spec spec,
+				       const char *format, ...);
+
+/* A driver's sleeping or atomic heap over a range with no memory. */
+#define range_heap(test, start, bytes, is_atomic, ...)					\
+	make_heap(test, (struct kheap_spec){ .driver = true, .atomic = is_atomic,	\
+		  .range = &(struct kheap_range){ start, bytes } }, __VA_ARGS__)
+#define sleeping_heap(test, bytes, ...) range_heap(test, 0, bytes, false, __VA_ARGS__)
+#define atomic_heap(test, bytes, ...) range_heap(test, 0, bytes, true, __VA_ARGS__)
+/* A driver's sleeping heap, and a user's heap, with bytes from the region. */
+#define memory_heap(test, ...) make_heap(test, (struct kheap_spec){ .driver = true }, __VA_ARGS__)
+#define user_heap(test, ...) make_heap(test, (struct kheap_spec){}, __VA_ARGS__)
+
+/* Check and destroy the fixture's heaps. */
+void drop_heaps(struct kunit *test);
+
+/* Run @body for each registered policy that has all of @flags. */
+typedef void (*policy_case_t)(struct kunit *test, const struct kheap_policy_info *policy);
+void for_each_policy(struct kunit *test, unsigned int flags, policy_case_t body);
+
+/* Define the case @name, whose body follows and has `test` and `policy`. */
+#define POLICY_CASE(name, flags)							\
+	static void name##_on(struct kunit *test, const struct kheap_policy_info *policy);	\
+	static void name(struct kunit *test)						\
+	{										\
+		for_each_policy(test, flags, name##_on);				\
+	}										\
+	static void name##_on(struct kunit *test, const struct kheap_policy_info *policy)
+
+u32 random_below(struct kunit *test, u32 limit);
+/* From 1 to @limit, with small sizes as likely as in programs. */
+u32 random_size(struct kunit *test, u32 limit);
+
+void assert_whole(struct kunit *test, struct kheap *heap);
+/* The result lasts until the next call. */
+const struct kheap_stats *stats_of(struct kunit *test, struct kheap *heap);
+u64 must_alloc(struct kunit *test, struct kheap *heap, u64 size);
+void must_free(struct kunit *test, struct kheap *heap, u64 address);
+int try_alloc(struct kheap *heap, u64 size);
+/* The extents of @kind as "size@offset ...", in units of @unit bytes. */
+const char *extents_of(struct kunit *test, struct kheap *heap, enum kheap_extent_kind kind,
+		       u64 unit);
+/* A digest of every extent, which tells whether anything changed. */
+u64 layout_of(struct kunit *test, struct kheap *heap);
+
+/* Make this task's @n th kernel allocation from now fail; with 0, none. */
+static inline void fail_nth_allocation(unsigned int n)
+{
+#ifdef CONFIG_FAULT_INJECTION
+	WRITE_ONCE(current->fail_nth, n);
+#endif
+}
+
+#define holes_of(test, heap) extents_of(test, heap, KHEAP_EXTENT_HOLE, 1)
+
+#endif /* _KHEAP_KUNIT_FIXTURE_H */

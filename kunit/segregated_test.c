@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is particular to tlsf, zones and cluster, on one CPU. */
+#include "fixture.h"
+
+static void tlsf_takes_a_hole_near_the_best(struct kunit *test)
+{
+	static const u64 sizes[] = { 4000, 1096, 1200, 1088 };
+	struct kheap *heap = sleeping_heap(test, SZ_64K, "tlsf");
+	u64 holes[ARRAY_SIZE(sizes)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		holes[i] = must_alloc(test, heap, sizes[i]);
+		must_alloc(test, heap, 8);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		must_free(test, heap, holes[i]);
+	/* 1088 heads the bin that it shares with 1096, and is too small. */
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1096), holes[2]);
+	must_alloc(test, heap, 4000);
+	must_alloc(test, heap, stats_of(test, heap)->largest_hole);
+	/* With nothing else left, it looks behind the head. */
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1096), holes[1]);
+}
+
+static void zones_keeps_a_size_together(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_1M, "zones");
+	u64 first = must_alloc(test, heap, 24);
+
+	must_alloc(test, heap, 48);
+	must_alloc(test, heap, 5000);
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 17), first + 24);
+}
+
+static void zones_gives_empty_runs_back(struct kunit *test)
+{
+	const unsigned int count = 2000;
+	u64 *blocks = kunit_kcalloc(test, count, sizeof(*blocks), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, blocks);
+	for (int atomic = 0; atomic <= 1; atomic++) {
+		struct kheap *heap = range_heap(test, 0, SZ_256K, atomic, "zones");
+
+		must_alloc(test, heap, 1000);
+		for (unsigned int i = 0; i < count; i++)
+			blocks[i] = must_alloc(test, heap, 100);
+		for (unsigned int i = count; i--;)
+			must_free(test, heap, blocks[i]);
+		/* One empty run may stay, until its space is needed. */
+		KUNIT_EXPECT_GT(test, stats_of(test, heap)->largest_hole, SZ_64K);
+		KUNIT_EXPECT_EQ(test, must_alloc(test, heap, SZ_256K - 1000), 1000);
+	}
+}
+
+static void zones_refuses_tables_that_would_be_too_large(struct kunit *test)
+{
+	struct kheap_range range = { .size = (BIT_ULL(28) + 1) * 8 };
+
+	KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_create_range(NULL, "zones", &range, 0)), -E2BIG);
+}
+
+static void cluster_chains_the_lowest_free_units(struct kunit *test)
+{
+	struct kheap *heap = atomic_heap(test, 8 * 512, "cluster,granule=512");
+	struct kheap_segment segments[3];
+	u64 block;
+
+	for (int unit = 0; unit < 8; unit++)
+		must_alloc(test, heap, 1);
+	for (int unit = 7; unit > 0; unit -= 2)
+		must_free(test, heap, unit * 512);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->external_ppm, 0);
+
+	block = must_alloc(test, heap, 1100);
+	KUNIT_ASSERT_EQ(test, kheap_segments(heap, block, segments, 3), 3);
+	for (int i = 0; i < 3; i++) {
+		KUNIT_EXPECT_EQ(test, segments[i].address, (2 * i + 1) * 512);
+		KUNIT_EXPECT_EQ(test, segments[i].size, i < 2 ? 512 : 76);
+	}
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, 3 * 512), -ENOENT);
+	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 4 * 512, 0, GFP_ATOMIC, &block), 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->free_bytes, 0);
+	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 513, 0, GFP_ATOMIC, &block), 0);
+	KUNIT_EXPECT_STREQ(test, extents_of(test, heap, KHEAP_EXTENT_HOLE, 512), "1@5 1@7");
+}
+
+/* Thousands of holes that are all too small, or all misaligned, must not be searched one by one. */
+POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
+{
+	const unsigned int count = 4000, churn = 100;
+	struct kheap *heap = atomic_heap(test, SZ_2M, "%s", policy->name);
+	u64 *blocks = kunit_kcalloc(test, count, sizeof(*blocks), GFP_KERNEL), steps, address;
+
+	KUNIT_ASSERT_NOT_NULL(test, blocks);
+	/* Only the built-in policies promise this. */
+	if (heap->arena->policy->owner)
+		return;
+	for (unsigned int i = 0; i < count; i++)
+		blocks[i] = must_alloc(test, heap, 8);
+	for (int i = count - 1; i > 0; i -= 2)
+		must_free(test, heap, blocks[i]);
+
+	steps = stats_of(test, heap)->search_steps;
+	for (unsigned int i = 0; i < churn; i++) {
+		must_free(test, heap, must_alloc(test, heap, 16));
+		KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 8, 256, GFP_KERNEL, &address), 0);
+	}
+	KUNIT_EXPECT_LT(test, stats_of(test, heap)->search_steps - steps, 2 * churn * 16);
+}
+
+static struct kunit_case segregated_cases[] = {
+	KUNIT_CASE(tlsf_takes_a_hole_near_the_best),
+	KUNIT_CASE(zones_keeps_a_size_together),
+	KUNIT_CASE(zones_gives_empty_runs_back),
+	KUNIT_CASE(zones_refuses_tables_that_would_be_too_large),
+	KUNIT_CASE(cluster_chains_the_lowest_free_units),
+	KUNIT_CASE(useless_holes_are_skipped),
+	{}
+};
+
+KHEAP_SUITE("segregated", segregated_cases);
