@@ -15,6 +15,10 @@ ifeq ($(KHEAP_EXTRAS),y)
 obj-$(if $(CONFIG_KUNIT),m) += kunit/kheap_kunit.o
 kunit/kheap_kunit-y := $(call objects_in,kunit/*.c)
 
+# The benchmark needs its rivals.
+obj-$(and $(CONFIG_GENERIC_ALLOCATOR),$(CONFIG_DRM_BUDDY),m) += tools/bench/kheap_bench.o
+tools/bench/kheap_bench-y := $(call objects_in,tools/bench/module/*.c)
+
 obj-m += $(call objects_in,Documentation/examples/driver/*.c)
 
 endif

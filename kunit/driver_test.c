@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The driver API's calls on whole heaps, and what it refuses. */
 #include <linux/io.h>
+#include <linux/mm.h>
 
 #include "fixture.h"
 #include "region.h"

@@ -6,7 +6,7 @@
 #include "fixture.h"
 #include "policy/arena.h"
 
-static ullong seed = 1;
+static unsigned long long seed = 1;
 module_param(seed, ullong, 0444);
 MODULE_PARM_DESC(seed, "the seed of the random runs (default 1)");
 

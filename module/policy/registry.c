@@ -6,7 +6,6 @@
 #include <linux/nospec.h>
 #include <linux/string.h>
 
-#include "testable.h"
 #include "arena.h"
 
 #define POLICIES_MAX 64
@@ -141,7 +140,7 @@ int kheap_policy_info(struct kheap_policy_info *info)
 	mutex_unlock(&registry_lock);
 	return err;
 }
-EXPORT_FOR_KUNIT(kheap_policy_info);
+EXPORT_SYMBOL_GPL(kheap_policy_info);
 
 /* Built-in policies have no owner: a named heap must not keep kheap itself loaded. */
 int kheap_builtin_policies_register(void)

@@ -6,11 +6,13 @@
 #include <linux/string.h>
 #include <asm/barrier.h>
 
+#include "testable.h"
 #include "zones_map.h"
 
 #define DIRECTORY_MIN_BYTES 128UL
 
 struct zones_run kheap_no_run __read_mostly = { .offset = U64_MAX };
+EXPORT_FOR_KUNIT(kheap_no_run);
 
 static int grow_directory(struct kheap_arena *arena, struct zones_map *map, unsigned long leaves)
 {
