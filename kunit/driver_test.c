@@ -97,19 +97,18 @@ static void a_sleeping_heap_refuses_an_atomic_caller(struct kunit *test)
 static void a_caller_that_may_sleep_waits_for_bookkeeping(struct kunit *test)
 {
 	struct kheap *heap = atomic_heap(test, SZ_1M, "tlsf");
-	int err = 0, refused = 0;
+	int err = 0;
 	u64 address;
 
 	if (!IS_ENABLED(CONFIG_FAILSLAB))
 		kunit_skip(test, "this kernel has no fault injection");
-	for (int i = 0; i < 100 && !err; i++) {
-		fail_nth_allocation(1);
-		refused += kheap_alloc(heap, 8, GFP_NOWAIT, &address) == -ENOMEM;
-		fail_nth_allocation(1);
-		err = kheap_alloc(heap, 8, GFP_KERNEL, &address);
-	}
+	fail_nth_allocation(1);
+	while (!err)
+		err = kheap_alloc(heap, 8, GFP_NOWAIT, &address);
+	KUNIT_EXPECT_EQ(test, err, -ENOMEM);
+	fail_nth_allocation(1);
+	err = kheap_alloc(heap, 8, GFP_KERNEL, &address);
 	fail_nth_allocation(0);
-	KUNIT_EXPECT_GT(test, refused, 0);
 	KUNIT_EXPECT_EQ(test, err, 0);
 }
 

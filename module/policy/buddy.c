@@ -334,7 +334,7 @@ static int buddy_init(struct kheap_arena *arena, struct kheap_why *why)
 
 const struct kheap_policy kheap_buddy_policy = {
 	.name = "buddy",
-	.summary = "powers of two, split in halves and merged with their buddies",
+	.summary = "the lowest of the smallest powers of two that fit, halved as needed",
 	.flags = KHEAP_POLICY_GENERAL,
 	.state_size = sizeof(struct buddy_map),
 	.init = buddy_init,

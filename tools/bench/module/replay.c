@@ -2,7 +2,7 @@
 /*
  * Replay one trace on every allocator. They take turns, round after round, so that
  * noise falls on all alike; each keeps its state between rounds, as kmalloc must,
- * and is credited with its best round.
+ * and is credited with its best replay.
  */
 #include <linux/ktime.h>
 #include <linux/module.h>
@@ -21,9 +21,9 @@ static char *trace = "";
 module_param(trace, charp, 0644);
 MODULE_PARM_DESC(trace, "the path of the trace to replay, as `kheap convert` writes it");
 
-static uint rounds = 25;
+static uint rounds = 15;
 module_param(rounds, uint, 0644);
-MODULE_PARM_DESC(rounds, "how often to replay it (default 25)");
+MODULE_PARM_DESC(rounds, "how many turns each allocator gets (default 15)");
 
 struct contest {
 	struct workload workload;
@@ -82,7 +82,7 @@ static u64 time_steps(struct contender *contender, const struct step *steps, siz
 	return ns;
 }
 
-static void take_turn(struct contender *contender, const struct workload *workload)
+static void replay_once(struct contender *contender, const struct workload *workload)
 {
 	u64 ns;
 
@@ -94,6 +94,13 @@ static void take_turn(struct contender *contender, const struct workload *worklo
 	contender->total_ns += ns;
 	time_steps(contender, workload->steps + workload->timed_steps,
 		   workload->all_steps - workload->timed_steps);
+}
+
+/* The first replay of a turn finds the caches full of the others' records. */
+static void take_turn(struct contender *contender, const struct workload *workload)
+{
+	replay_once(contender, workload);
+	replay_once(contender, workload);
 }
 
 static int load(struct workload *workload)
