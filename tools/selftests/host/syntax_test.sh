@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Mistakes in command lines and scripts, which are found without the module.
+. "$(dirname "$0")/../tap.sh"
+PATH=$top/build/user/bin:$PATH
+cd "$scratch" || exit
+
+while IFS='|' read -r line message; do
+	printf '# a comment\n\n%s\n' "$line" >bad.kheap
+	run kheap run --dry-run bad.kheap
+	matches "script: $line" "^2 kheap: bad.kheap:3: .*$message" "$status $err"
+done <<'EOF'
+allocate A 10|no step 'allocate'
+alloc A|SIZE is missing
+alloc A 1O|'1O' is not a whole number
+alloc A 1.5K|'1.5K' is not a whole number
+alloc A -1|is negative
+alloc A 18446744073709551616|too large
+alloc A 17179869184G|too large
+alloc A 10 20|unexpected '20'
+alloc A 10 colour=red|no option 'colour'
+alloc A 10 policy=buddy|not first, next, best or worst
+alloc A 10 align=|not a number
+free|NAME is missing
+free A B|unexpected 'B'
+heap|DESCRIPTION is missing
+holes|SIZE is missing
+holes 1,000|'1,000' is not a whole number
+write A 0|TEXT is missing
+read A 0|LENGTH is missing
+expect|is missing
+expect weather 3|cannot expect 'weather'
+expect holes >|is missing
+expect block A 10|not SIZE@OFFSET
+RQ P0 100 Z|'Z' is not first
++10,5|'5' is not \+SIZE or -INDEX
++10,-x|'x' is not a number
+ostep base=0xffffffffffffffff|too large
+EOF
+
+while IFS='|' read -r line message; do
+	read -ra words <<<"$line"
+	run kheap "${words[@]}"
+	matches "command: $line" "^2 kheap: .*$message" "$status $err"
+done <<'EOF'
+allocate|no command 'allocate'
+alloc|needs \[HEAP\] SIZE
+alloc -5|cannot be negative
+alloc 99999999999999999999|too large
+alloc a b c|unexpected 'c'
+alloc --align|needs a value
+alloc --colour 1|bad option '--colour'
+free 12z|'12z' is not a whole number
+run missing.kheap|missing.kheap: No such file
+ostep -p RANDOM +1|no policy 'RANDOM'
+quiz --seed 4294967296|too large
+quiz poetry|no topic
+EOF
+
+for example in "$top"/Documentation/examples/*.kheap; do
+	check "${example##*/} is well formed" kheap run --dry-run "$example"
+done
+
+run kheap run --dry-run <<<$'\e[2Jx\xff'
+matches "a message cannot drive the terminal" "'\\\\x1b\\[2Jx\\\\xff'" "$err"
+matches "--version" '^kheap [0-9]+\.[0-9]+' "$(kheap --version)"
+refuses "a full disk is an error" "cannot write" sh -c 'kheap --help >/dev/full'
+
+equal "a quiz repeats with its seed" "$(kheap quiz --seed 7)" "$(kheap quiz --seed 7)"
+check "and changes with it" \
+	test "$(kheap quiz --seed 7 | sed 1d)" != "$(kheap quiz --seed 8 | sed 1d)"
+finish

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Silberschatz's and OSTEP's notations, as students have them.
+. "$(dirname "$0")/../tap.sh"
+example=$top/Documentation/examples/silberschatz.txt
+
+addresses() {
+	kheap run "$@" | grep -i ^Addresses
+}
+
+layout='Addresses [0:199999] Unused
+Addresses [200000:249999] Process shell
+Addresses [250000:649999] Process browser
+Addresses [650000:664999] Process calculator
+Addresses [665000:669999] Unused
+Addresses [670000:769999] Process mail
+Addresses [770000:784999] Process player
+Addresses [785000:1048575] Unused'
+
+equal "RQ takes each request's own fit" "$layout" "$(addresses "$example")"
+equal "case, tabs, CRLF, a BOM, blank lines and gzip change nothing" "$layout" \
+	"$(sed '1s/^/\xef\xbb\xbf/; s/.*/\L&\r\n\r/; s/ /\t /g' "$example" | gzip | addresses)"
+equal "RQ implies a list and single bytes, in a --heap" \
+	$'Addresses [0:2] Process P\nAddresses [3:99] Unused' \
+	"$(addresses --heap worst-fit,size=100 <<<$'RQ P 3 B\nSTAT' | tee "$scratch/given")"
+equal "and in a heap line" "$(<"$scratch/given")" \
+	"$(addresses <<<$'heap best-fit,size=104\nRQ P 3 W\nSTAT\nX\nnonsense' | sed s/103/99/)"
+matches "an RQ file runs on buddy" '\[0:127\] Process P' \
+	"$(addresses --heap buddy <<<$'RQ P 100 W\nSTAT')"
+matches "C is the compact step" '"op":"compact"' "$(kheap run --json <<<C)"
+
+equal "an OSTEP list runs in place of a file" '[1000,1010,1000]' \
+	"$(kheap run --json --heap first-fit +10,+10,-0,+5 | jq -cs 'map(.address | values)')"
+
+run kheap ostep -S 100 -b 1000 -H 4 -a 4 -A +3,-0,+5,-1,+8,-7 -c
+matches "a header comes before the address" 'ptr\[0\] = Alloc\(3\) returned 1004 .*searched 1 ' "$out"
+matches "sizes are rounded, and best fit searches all" 'ptr\[2\] = Alloc\(8\) returned 1012 .*searched 3 ' "$out"
+matches "holes are not merged by default" \
+	'Size 3 \]: \[ addr:1000 sz:8 \]\[ addr:1008 sz:12 \]\[ addr:1020 sz:80 \]' "$out"
+matches "a bad free is a result" '^0 .*no block is named ptr\[7\]' "$status ${out//$'\n'/ }"
+
+equal "the list's order decides first fit" '[0,10,20,10]' \
+	"$(kheap ostep -j -b 0 -p first -l INSERT-FRONT +10,+10,+10,-0,-1,+5 |
+		jq -cs 'map(.address | values)')"
+matches "-C merges" 'Size 1 \]: \[ addr:1000 sz:100 \]' "$(kheap ostep -C +10,+10,-0,-1)"
+
+run kheap quiz --seed 3 --key buddy
+matches "a quiz's key comes from the module" '^alloc C 122 +128 bytes at 384' "$out"
+equal "the key has all four fits" 4 "$(kheap quiz --key | grep -c '^heap .*-fit')"
+finish
