@@ -29,7 +29,7 @@ static void print_option(const struct command_option *option)
 		printf("  -%c, ", option->key);
 	else
 		printf("      ");
-	printf("--%-18s %s\n", form, option->help);
+	printf("--%-17s  %s\n", form, option->help);
 }
 
 static void print_help(void)

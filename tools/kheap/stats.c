@@ -79,7 +79,7 @@ void stats_print(const struct kheap_stats *stats)
 	for (unsigned int cause = 0; cause < KHEAP_CAUSES; cause++) {
 		if (!stats->failures[cause])
 			continue;
-		table_cell(table, "failures.%s", kheap_cause_name(cause));
+		table_cell(table, "failed_%s", kheap_cause_name(cause));
 		table_cell(table, "%llu", stats->failures[cause]);
 		table_cell(table, "requests refused");
 	}

@@ -108,7 +108,8 @@ int kheap_alloc(int fd, struct kheap_block *block);
  * @fd: a heap
  * @block: in: offset and size; out: the rest
  *
- * Return: as kheap_alloc(), or -EBUSY if a part of the range is in use.
+ * Return: as kheap_alloc(), -EBUSY if a part of the range is in use, or -ERANGE
+ * if it passes the end of the heap.
  */
 int kheap_reserve(int fd, struct kheap_block *block);
 
@@ -148,7 +149,7 @@ int kheap_free(int fd, uint64_t handle);
  * @count: at most KHEAP_BATCH_MAX
  * @done: NULL, or where to store how many were tried
  *
- * Return: 0, even if some operations were refused, or a negative errno.
+ * Return: 0, even if some operations were refused, or -E2BIG for too many.
  */
 int kheap_batch(int fd, struct kheap_op *ops, unsigned int count, unsigned int *done);
 

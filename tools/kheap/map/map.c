@@ -6,6 +6,7 @@
 #include "device.h"
 #include "error.h"
 #include "map.h"
+#include "size.h"
 #include "table.h"
 
 /* More than this would scroll the strip off a screen. */
@@ -49,7 +50,7 @@ char *map_caption(const struct map *map, const struct kheap_extent *extent)
 	g_autofree char *name = printable(map_name(map, extent) ?: kind_name(extent));
 
 	if (extent->kind == KHEAP_EXTENT_BLOCK && extent->requested != extent->size)
-		return g_strdup_printf("%s (asked for %llu)", name, extent->requested);
+		return g_strdup_printf("%s (asked for %s)", name, size_exact(extent->requested).text);
 	return g_steal_pointer(&name);
 }
 

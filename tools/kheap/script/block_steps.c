@@ -20,7 +20,11 @@ static bool place(struct step *step, struct named_block *block,
 	block->freed = false;
 	row_u64(step->row, "offset", request->offset);
 	row_u64(step->row, "granted", request->granted);
-	step_say(step, "%llu bytes at %llu", request->granted, request->offset);
+	if (request->granted % 1024 || request->offset % 1024)
+		step_say(step, "%llu bytes at %llu", request->granted, request->offset);
+	else
+		step_say(step, "%llu bytes at %llu (%s at %s)", request->granted, request->offset,
+			 size_exact(request->granted).text, size_exact(request->offset).text);
 	return true;
 }
 

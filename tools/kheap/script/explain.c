@@ -5,6 +5,7 @@
 #include "block.h"
 #include "device.h"
 #include "error.h"
+#include "size.h"
 #include "step.h"
 
 static const char *event_name(const struct kheap_event *event)
@@ -30,28 +31,32 @@ static const char *rule_of(const struct step *step)
 
 static void print_event(const struct step *step, const struct kheap_event *event, uint64_t needed)
 {
+	struct size_text size = size_exact(event->size), offset = size_exact(event->offset);
+	struct size_text lower = size_exact(event->detail);
+	struct size_text upper = size_exact(event->size - event->detail);
+
 	switch (event->kind) {
 	case KHEAP_EVENT_ROUND:
 		if (event->size == event->detail)
-			printf("    need %llu bytes, as asked\n", event->size);
+			printf("    need %s, as asked\n", size.text);
 		else
-			printf("    round %llu bytes up to %llu\n", event->size, event->detail);
+			printf("    round %s up to %s\n", size.text, size_exact(needed).text);
 		break;
 	case KHEAP_EVENT_CONSIDER:
-		printf("    consider the hole of %llu at %llu: %s\n", event->size, event->offset,
+		printf("    consider the hole of %s at %s: %s\n", size.text, offset.text,
 		       event->size < needed ? "too small" : "large enough");
 		break;
 	case KHEAP_EVENT_CHOOSE:
-		printf("    choose the hole of %llu at %llu: %s\n", event->size, event->offset,
+		printf("    choose the hole of %s at %s: %s\n", size.text, offset.text,
 		       rule_of(step));
 		break;
 	case KHEAP_EVENT_SPLIT:
-		printf("    split %llu at %llu into %llu and %llu\n", event->size, event->offset,
-		       event->detail, event->size - event->detail);
+		printf("    split %s at %s into %s and %s\n", size.text, offset.text, lower.text,
+		       upper.text);
 		break;
 	case KHEAP_EVENT_MERGE:
-		printf("    merge %llu and %llu into %llu at %llu\n", event->detail,
-		       event->size - event->detail, event->size, event->offset);
+		printf("    merge %s and %s into %s at %s\n", lower.text, upper.text, size.text,
+		       offset.text);
 		break;
 	}
 }
