@@ -15,6 +15,9 @@
 #define FEWEST_PROBES	6
 #define MOST_PROBES	256
 
+/* The times of a shorter trace are mostly noise. */
+#define FEWEST_OPS_TO_TIME 10000
+
 enum { OPTION_STEP = OPTION_LONG_ONLY, OPTION_PROBES };
 
 struct candidate {
@@ -144,8 +147,13 @@ static void print_advice(const struct advice *advice)
 		if (advice->candidates[i].chained && !advice->smallest->chained)
 			printf("%s is not recommended, since its blocks are not contiguous.\n",
 			       advice->candidates[i].policy);
-	printf("\nFastest%s: %s\nSmallest: %s\n", times_are_emulated() ? "*" : " ", fastest,
-	       smallest);
+	if (advice->smallest->found.size > region_size())
+		printf("The region is only %s: load the module with a larger size=.\n",
+		       size_exact(region_size()).text);
+	putchar('\n');
+	if (advice->trace->count >= FEWEST_OPS_TO_TIME)
+		printf("Fastest%s: %s\n", times_are_emulated() ? "*" : "", fastest);
+	printf("Smallest: %s\n", smallest);
 }
 
 static void print(const struct advice *advice, bool json)

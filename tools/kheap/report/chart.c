@@ -76,8 +76,10 @@ static void draw_line(const struct plot *plot, const struct chart *chart, size_t
 				       plot_y(plot, value));
 		g_string_append_printf(values, "%.*f ", chart->unit == UNIT_PERCENT, value);
 	}
-	put(plot->out, "<polyline data-heap='%zu' stroke='#%06x' points='%s' data-values='%s'/>\n",
-	    index, line_colour(index), points->str, values->str);
+	/* Each is thinner than the last, so that lines which coincide all show. */
+	put(plot->out, "<polyline data-heap='%zu' stroke='#%06x' stroke-width='%.1f'", index,
+	    line_colour(index), 2.8 - 2.0 * index / plot->report->histories->len);
+	put(plot->out, " points='%s' data-values='%s'/>\n", points->str, values->str);
 }
 
 void draw_chart(GString *out, const struct report *report, const struct chart *chart)
@@ -85,7 +87,7 @@ void draw_chart(GString *out, const struct report *report, const struct chart *c
 	const struct plot plot = { out, report, chart->unit, 1.04 * highest_value(report, chart) };
 
 	plot_begin(&plot, "chart", chart->title, chart->remark);
-	put(out, "<g fill='none' stroke-width='1.5' stroke-linejoin='round'>\n");
+	put(out, "<g fill='none' stroke-linejoin='round'>\n");
 	for (size_t i = 0; i < report->histories->len; i++)
 		draw_line(&plot, chart, i);
 	put(out, "</g>\n");

@@ -134,9 +134,11 @@ static void draw_column(struct artist *artist, struct history *history, size_t u
 static void draw(struct history *history, const struct trace *trace, uint64_t size,
 		 unsigned int columns)
 {
+	uint64_t high_water = history->result.stats.high_water;
 	struct artist artist = {};
 
-	history->top = history->result.stats.high_water;
+	/* With a little room above. */
+	history->top = MAX(high_water, high_water + high_water / 32);
 	artist.raster = raster_new(columns, &history->top);
 	if (!choice_is_chained(history->label))
 		artist.places = g_new0(struct place, trace->slots + 1);

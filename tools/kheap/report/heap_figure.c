@@ -11,12 +11,12 @@
 static const char *fill_of(const struct span *span)
 {
 	static const char *const fills[] = {
-		"#8fc1f0", "#f7c06b", "#8fd6b4", "#f2a1a8", "#c3aef0", "#e6dc74",
-		"#86d5e0", "#f0a9d8", "#b5d67f", "#d9b08f", "#a9b4f5",
+		"#f7c06b", "#8fd6b4", "#f2a1a8", "#c3aef0", "#e6dc74", "#86d5e0",
+		"#f0a9d8", "#b5d67f", "#a9b4f5", "#d9b08f", "#8fc1f0",
 	};
 
 	if (span->extent.kind == KHEAP_EXTENT_HOLE)
-		return "#fff";
+		return "none";
 	if (span->extent.kind == KHEAP_EXTENT_SLOT)
 		return "#f0f2f5";
 	if (span_is_reserved(span))
@@ -45,6 +45,9 @@ static void draw_span(const struct plot *plot, const struct span *span)
 
 	put(plot->out, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'", x, y, width,
 	    height, fill_of(span));
+	/* Only a hole's top edge: it parts buddies, while its sides would be clutter. */
+	if (!used)
+		put(plot->out, " stroke-dasharray='%.1f 9999'", width);
 	put(plot->out, " data-span='%zu %zu %llu %llu %llu %d'><title>%s</title></rect>\n", span->first,
 	    span->last, extent->offset, extent->size, extent->requested, used, name_of(span));
 	if (span->name && !span_is_reserved(span) && height >= LETTER_HEIGHT &&

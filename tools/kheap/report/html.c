@@ -111,10 +111,13 @@ static void write_heap_key(GString *out, const struct report *report)
 	for (size_t i = 0; i < SIZE_CLASSES && !report->is_script; i++)
 		put(out, "<span><i style='background: #%06x'></i>%s</span>", size_classes[i].colour,
 		    size_classes[i].label);
-	if (!report->is_script)
-		put(out, "<span>paler is partly free</span><span><i class='dashes'></i>peak live</span>");
-	put(out, "<span>white is free</span><span><b class='refused'>▼</b> refused</span>");
-	put(out, "<span>each has its own scale</span></p>\n");
+	if (report->is_script)
+		put(out, "<span><i style='background: #9aa5b1'></i>reserved</span>");
+	else
+		put(out, "<span><i class='dashes'></i>peak live</span>");
+	put(out, "<span><b class='refused'>▼</b> refused</span>");
+	put(out, "<span>White is free%s. Each figure has its own scale.</span></p>\n",
+	    report->is_script ? "" : ", and paler is partly free");
 }
 
 static void write_heaps(GString *out, const struct report *report)

@@ -13,9 +13,9 @@
 
 const struct size_class size_classes[SIZE_CLASSES] = {
 	{ 64, "up to 64 bytes", 0xe39b17 },
-	{ 512, "up to 512", 0x1f9e89 },
-	{ 8192, "up to 8K", 0x3070b8 },
-	{ UINT64_MAX, "larger", 0x46327e },
+	{ 512, "up to 512", 0x27a376 },
+	{ 8192, "up to 8K", 0x3f8fd2 },
+	{ UINT64_MAX, "larger", 0x6b4fa0 },
 };
 
 struct row {

@@ -40,7 +40,7 @@ const plots = all('g.heap, g.chart').map(group => {
 	const cursor = frame.cloneNode();
 	cursor.setAttribute('class', 'cursor');
 	cursor.setAttribute('stroke', slider ? 'none' : '#1f2933');
-	cursor.setAttribute('fill', '#1f293320');
+	cursor.setAttribute('fill', '#1f293314');
 	cursor.setAttribute('width', slider ? Math.max(1, frame.width.baseVal.value / steps) : 0.01);
 	cursor.style.display = 'none';
 	group.append(cursor);
@@ -135,7 +135,7 @@ const lanes = slider ? all('figure:has(.heap)').map(figure => ({
 
 function drawExtent(span, top, step) {
 	const isNamed = span.used && span.name !== '(reserved)';
-	const cell = make('div', !span.used ? 'free' : isNamed && span.first === step ? 'new' : '');
+	const cell = make('div', !span.used ? 'free' : !isNamed ? 'reserved' : span.first === step ? 'new' : '');
 	const slack = isNamed && span.requested ? 100 * span.requested / span.size : 100;
 	if (isNamed)
 		cell.append(make('b', '', span.name));

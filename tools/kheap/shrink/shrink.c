@@ -148,9 +148,9 @@ static int shrink(int argc, char **argv)
 	begin(&shrinker, argv[optind]);
 	minimise(&shrinker);
 	trace_save(shrinker.best, true);
-	complain("%s at %zu operations after %" PRIu64 " tries; %s%s%s",
-		 must_stop(&shrinker) ? "stopped early" : "done", shrinker.best->count,
-		 shrinker.tries, verdict->failure, *verdict->detail ? ": " : "", verdict->detail);
+	complain("%s after %" PRIu64 " tries; %s%s%s",
+		 must_stop(&shrinker) ? "stopped early" : "done", shrinker.tries, verdict->failure,
+		 *verdict->detail ? ": " : "", verdict->detail);
 	trace_free(shrinker.best);
 	return interrupted ? 128 + interrupted : 0;
 }
