@@ -225,7 +225,7 @@ static bool claims(const char *line)
 		return !g_ascii_strncasecmp(skip_blanks(line + 1), "tracer:", strlen("tracer:"));
 	return find_event(line, &fields) ||
 	       g_regex_match_simple("^(cpus=|version = |CPU[ :])\\d|^[^#]*\\[\\d+\\][^#]* [\\d.]+: ",
-				    line, G_REGEX_RAW, 0);
+				    line, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 static bool read_line(struct reader *reader, char *line)

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fuzz.h"
+
+void fuzz(const char *path)
+{
+	fuzz_trace(path, &ftrace_form);
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A program to record. Its argument picks a scenario, whose sizes the test looks for. */
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define THREADS	4
+#define ROUNDS	20000
+
+static int every_call(void)
+{
+	void *block = realloc(malloc(1001), 1002);
+	size_t too_much = SIZE_MAX / 2;
+
+	if (realloc(block, too_much) || malloc(too_much))
+		return 1;
+	free(block);
+	free(calloc(17, 59));
+	free(reallocarray(NULL, 4, 251));
+	free(aligned_alloc(64, 1024));
+	free(memalign(128, 1005));
+	if (posix_memalign(&block, 256, 1006) || (uintptr_t)block % 256)
+		return 1;
+	return !!realloc(block, 0);
+}
+
+/* Each thread frees what another allocated, so addresses pass quickly between them. */
+static void *churn(void *unused)
+{
+	static _Atomic(void *) shared;
+
+	for (int i = 0; i < ROUNDS; i++)
+		free(atomic_exchange(&shared, realloc(malloc(2001), 3001)));
+	free(atomic_exchange(&shared, NULL));
+	return unused;
+}
+
+static int threads(void)
+{
+	pthread_t ids[THREADS];
+
+	mallopt(M_ARENA_MAX, 1);
+	for (int i = 0; i < THREADS; i++)
+		if (pthread_create(&ids[i], NULL, churn, NULL))
+			return 1;
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(ids[i], NULL);
+	return 0;
+}
+
+/* The child frees its copy of the parent's block, and leaks one of its own. */
+static int forks(void)
+{
+	void *block = malloc(4001);
+
+	if (!fork()) {
+		free(block);
+		_exit(!malloc(4002));
+	}
+	wait(NULL);
+	return !realloc(block, 4003);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2 || !strcmp(argv[1], "calls"))
+		return every_call();
+	if (!strcmp(argv[1], "threads"))
+		return threads();
+	if (!strcmp(argv[1], "fork"))
+		return forks();
+	if (!malloc(5001))
+		return 1;
+	if (!strcmp(argv[1], "exec"))
+		execl(argv[0], argv[0], "exit", NULL);
+	if (!strcmp(argv[1], "kill"))
+		raise(SIGKILL);
+	_exit(7);
+}

@@ -1,0 +1,117 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Every form of trace, as users save it, seen through `kheap convert`.
+. "$(dirname "$0")/../tap.sh"
+PATH=$top/build/user/bin:$PATH
+fixtures=$top/tools/selftests/trace/fixtures
+cd "$scratch" || exit
+
+# The peak, then the operations, on one line.
+plain() {
+	kheap convert --alignments "$1" 2>>warnings | tail -n +4 | paste -sd,
+}
+
+vary() {
+	case $1 in
+	crlf) sed 's/$/\r/' ;;
+	cr) tr '\n' '\r' ;;
+	bom) printf '\357\273\277'; cat ;;
+	tabs) tr ' ' '\t' ;;
+	upper) tr '[:lower:]' '[:upper:]' ;;
+	spaced) sed 's/ /  /g; s/.*/ & \n/' ;;
+	unended) printf %s "$(cat)" ;;
+	gzip) gzip ;;
+	members) split -l 3 --filter=gzip ;;
+	esac
+}
+
+lab='400,a 0 48,a 1 300,r 1 340,a 2 12,f 0,a 3 40,f 1'
+while read -r file expected; do
+	equal "$file" "$expected" "$(plain "$fixtures/$file")"
+	differing=
+	for variation in crlf cr bom tabs upper spaced unended gzip members; do
+		[[ $(vary $variation <"$fixtures/$file" | plain -) == "$expected" ]] ||
+			differing+=" $variation"
+	done
+	equal "$file, however it is saved" "" "$differing"
+done <<EOF
+hint-first.rep $lab
+weight-first.rep $lab
+two-numbers.rep $lab
+no-header.script $lab
+null.rep 95,a 0 90,f 0,a 1 25,a 2 55,a 3 15,f 2
+huge.rep 18446744073709551615,a 0 24,a 1 18446744073709551615,r 0 9000000000000000000,f 1,f 0
+pointers.txt 110,a 0 16,a 1 80,f 0,a 2 30
+malloc.mtrace 600,a 0 64,a 1 472,r 0 128,f 1
+kmem.txt 750,a 0 100,a 1 600,f 0,a 2 150,f 1,a 3 32
+heap-events.txt 570,a 0 20,a 1 70 align=256,r 0 500,f 1,a 2 8
+EOF
+equal "none of those gives a warning" "" "$(cat warnings)"
+
+equal "a missing size is the last one" '166,a 0 33,r 0 33,a 1 33,a 2 100' "$(plain "$fixtures/sloppy.rep")"
+equal "that, and a wrong count, get one warning each" \
+	"kheap: sloppy.rep:6: warning: the size is missing, so the last one is used again (and on 1 more)
+kheap: sloppy.rep: warning: the header says 2 operations, but there are 4" \
+	"$(sed "s|$fixtures/||" warnings)"
+equal "the plain form has no alignments" 'a 1 70' "$(kheap convert "$fixtures/heap-events.txt" | sed -n 6p)"
+equal "--first cuts a trace, and its header follows" '1 2 2 348 a 0 48 a 1 300' \
+	"$(kheap convert --first 2 "$fixtures/no-header.script" | xargs)"
+equal "perf script's events" '64,a 0 64' \
+	"$(plain - <<<'  ls 4 [001] 9.5: kmem:kmalloc: call_site=f ptr=0xffff8881 bytes_req=64')"
+
+while IFS='|' read -r text warning; do
+	run kheap convert - < <(printf %b "$text")
+	matches "warning: $warning" "^0 .*warning: .*$warning" "$status $err"
+done <<'EOF'
+a 0 1\na 0 2|still live
+1\n9\n9\n0\na 0 1|says 9 operations, but there are 1
++ 0x10 0x8\n< 0x10|middle of a realloc
+# tracer: nop\n# entries-in-buffer/entries-written: 1/31\nkfree: x ptr=1|lost 30 events
+CPU:1 [LOST 12 EVENTS]\nkfree: x ptr=1|lost 12 events
+kheap_free: heap=1 offset=0\nkheap_free: heap=2 offset=0|several heaps
+kheap_fail: heap=1 size=9 cause=full|refused are left out: 1
+EOF
+
+while IFS='|' read -r text message; do
+	printf %b "$text" >bad.rep
+	run kheap convert bad.rep
+	matches "error $message" "^2 kheap: bad.rep$message" "$status $out$err"
+done <<'EOF'
+a 0 8\na 1 plenty|:2: the size 'plenty' is not a number
+a 0 -8|:1: the size '-8' is negative
+a 0 1,000|:1: the size '1,000' is not a whole
+a 0 18446744073709551616|:1: the size .* is too large
+a 0|:1: the size is missing
+f|:1: the id is missing
+a 0 8 9|:1: unexpected '9'
+a 0 8 align=24|:1: the alignment 24 is not a power of two
+a 0 8\nx 0|:2: 'x' is not an operation
+a 0 8\n12|:2: '12' is not an operation
+1\n2\n3\n4\n5|:5: a header has at most 4
+= Start\n> 0x10 0x8|:2: a realloc is a '<' line
+= Start\n+ 0x10 0xZ|:2: the size '0xZ'
+= Start\n@ ./cut|:2: the line ends in the caller
+kmalloc: call_site=f ptr=1|:1: the event has no 'bytes_req'
+kfree: call_site=f ptr=(____ptrval____)|:1: the kernel hid the pointers
+\nRQ P0 100 F|:2: no trace starts with 'RQ P0 100 F'
+# only this|: there are no allocations
+|: there are no allocations
+\xff\xfea\0 \0|:1: this is UTF-16
+a 0 8\n\0\0|:2: this holds a NUL
+\x1f\x8bnonsense|: the gzip data is damaged
+EOF
+
+kheap gen --ops 50000 -o long.rep.gz
+head -c 30000 long.rep.gz >cut.gz
+refuses "gzip that was cut short" 'cut.gz.*cut short' kheap convert cut.gz
+refuses "a folder" 'is a folder' kheap convert .
+refuses "no such file" 'absent.rep: No such file' kheap convert absent.rep
+refuses "a line with no end" ':1: .*limit of 65536' kheap convert - < <(yes a | tr -d '\n')
+check "a long trace comes back as it was" cmp <(zcat long.rep.gz) <(kheap convert long.rep.gz)
+refuses "a full disk" 'cannot write /dev/full' kheap convert -o /dev/full long.rep.gz
+
+echo precious >kept.rep
+run kheap convert -o kept.rep bad.rep
+equal "an error leaves the output file alone" precious "$(cat kept.rep)"
+
+finish
