@@ -25,6 +25,8 @@ struct kheap;
 
 /* Use a mutex, so that the heap may do long work. Every call may then sleep. */
 #define KHEAP_SLEEPING BIT(0)
+/* A sleeping heap whose blocks are known by handle: see <kheap/object.h>. */
+#define KHEAP_HANDLES BIT(1)
 
 /**
  * struct kheap_range - a range of a driver's own

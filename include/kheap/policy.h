@@ -125,6 +125,19 @@ struct kheap_holes {
 typedef bool (*kheap_visit_t)(const struct kheap_extent *extent, void *context);
 
 /**
+ * struct kheap_mover - the heap's half of a compaction
+ * @may_move: may the block at this offset move? If so, it gives the alignment to keep, or 0.
+ * @move: the block, with its old offset, size and granted, is now at @to. Its bytes are
+ *	copied later, in the order of these calls. Only a move down may overlap itself.
+ * @has_pins: if false, every block may move
+ */
+struct kheap_mover {
+	bool (*may_move)(struct kheap_mover *mover, u64 offset, u64 *align);
+	void (*move)(struct kheap_mover *mover, const struct kheap_request *block, u64 to);
+	bool has_pins;
+};
+
+/**
  * struct kheap_policy - an allocation strategy
  * @name: in descriptions: letters, digits, '-' and '_'
  * @summary: its rule, in a line
@@ -148,6 +161,9 @@ typedef bool (*kheap_visit_t)(const struct kheap_extent *extent, void *context);
  * @round: optional: what a request of this size takes, if more than whole granules
  * @holes: optional: what a walk would find, but sooner
  * @trim: optional: turn space that is kept for later requests back into holes
+ * @compact: optional: move blocks so that the holes join, calling kheap_yield() on the
+ *	way. It may stop early with -ENOMEM.
+ * @compact_helps: optional: false if the request would not fit even after @compact
  * @pieces: for KHEAP_POLICY_CHAINED: visit the pieces of the live block that
  *	starts at @block, in the order of its bytes
  */
@@ -171,6 +187,9 @@ struct kheap_policy {
 	u64 (*round)(const struct kheap_arena *arena, u64 size);
 	void (*holes)(struct kheap_arena *arena, struct kheap_holes *holes);
 	void (*trim)(struct kheap_arena *arena);
+	int (*compact)(struct kheap_arena *arena, struct kheap_mover *mover);
+	bool (*compact_helps)(struct kheap_arena *arena, struct kheap_mover *mover,
+			      const struct kheap_request *request);
 	void (*pieces)(struct kheap_arena *arena, u64 block, kheap_visit_t visit, void *context);
 };
 

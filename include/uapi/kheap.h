@@ -101,6 +101,8 @@ enum kheap_cause {
 
 /* In a batch: @handle is the index of an earlier operation, whose block is meant. */
 #define KHEAP_BLOCK_EARLIER	(1U << 0)
+/* For KHEAP_IOC_ALLOC by a conservative heap's mutator: only pointers keep the block. */
+#define KHEAP_BLOCK_UNROOTED	(1U << 1)
 
 /**
  * struct kheap_block - a request for a block, and the answer
@@ -113,6 +115,8 @@ enum kheap_cause {
  * @flags: KHEAP_BLOCK_*
  * @fit: alloc: an &enum kheap_fit
  * @cause: out: an &enum kheap_cause
+ * @pointers: alloc: how many pointer slots it has, beside its bytes; out from locate
+ * @pad: zero
  */
 struct kheap_block {
 	__u64 handle;
@@ -123,6 +127,8 @@ struct kheap_block {
 	__u16 flags;
 	__u8 fit;
 	__u8 cause;
+	__u32 pointers;
+	__u32 pad;
 };
 
 enum kheap_op_code {
@@ -196,7 +202,18 @@ struct kheap_io {
  * @search_steps: holes examined
  * @bookkeeping: kernel memory that a driver's heap would hold in this state
  * @bookkeeping_peak: the highest that @bookkeeping has been
- * @handle_bytes: kernel memory in the handle table
+ * @handle_bytes: kernel memory in the handle table, and in what reclamation adds to it
+ * @pinned_blocks: blocks that have a pin
+ * @compactions: times that the heap was compacted
+ * @moved_blocks: moves that they made
+ * @moved_bytes: granted bytes in those moves
+ * @waiters: requests that are waiting now
+ * @waits: requests that have had to wait
+ * @collections: times that the heap was marked and swept
+ * @reclaimed_blocks: blocks freed by a collection or by a count of zero
+ * @garbage_blocks: live blocks that no root reaches; not kept for a conservative heap
+ * @garbage_bytes: their granted bytes
+ * @poison_faults: writes to free space that were found
  * @failures: refusals, by &enum kheap_cause
  */
 struct kheap_stats {
@@ -220,6 +237,17 @@ struct kheap_stats {
 	__u64 bookkeeping;
 	__u64 bookkeeping_peak;
 	__u64 handle_bytes;
+	__u64 pinned_blocks;
+	__u64 compactions;
+	__u64 moved_blocks;
+	__u64 moved_bytes;
+	__u64 waiters;
+	__u64 waits;
+	__u64 collections;
+	__u64 reclaimed_blocks;
+	__u64 garbage_blocks;
+	__u64 garbage_bytes;
+	__u64 poison_faults;
 	__u64 failures[16];
 };
 
@@ -324,6 +352,8 @@ struct kheap_check {
 
 #define KHEAP_HEAP_BARE		(1U << 0)	/* it has no bytes */
 #define KHEAP_HEAP_DRIVER	(1U << 1)	/* userspace cannot open it */
+#define KHEAP_HEAP_WAITS	(1U << 2)	/* on-failure has wait */
+#define KHEAP_HEAP_CONSERVATIVE	(1U << 3)	/* reclaim=conservative */
 
 /**
  * struct kheap_info - what a heap is
@@ -335,6 +365,7 @@ struct kheap_check {
  * @granule: the unit of size and alignment
  * @granted: bytes taken by live blocks
  * @live_blocks: blocks not yet freed
+ * @address: from KHEAP_IOC_INFO: where a conservative heap must be mapped, or 0
  * @name: empty for a private heap
  * @policy: the policy's name
  * @description: makes a heap like it
@@ -348,6 +379,7 @@ struct kheap_info {
 	__u64 granule;
 	__u64 granted;
 	__u64 live_blocks;
+	__u64 address;
 	char name[KHEAP_NAME_MAX];
 	char policy[KHEAP_NAME_MAX];
 	char description[KHEAP_DESCRIPTION_MAX];

@@ -82,25 +82,28 @@ int kheap_block_reserve(struct kheap *heap, struct kheap_request *request)
 	return err;
 }
 
-static void copy_bytes(void *to, const void *from, u64 size)
+void kheap_block_copy(struct kheap *heap, const struct kheap_request *from,
+		      const struct kheap_request *to)
 {
+	void *memory = heap->range.memory;
+	u64 size = memory ? min(from->size, to->size) : 0;
+
 	for (u64 done = 0; done < size; done += COPY_STEP) {
-		memcpy(to + done, from + done, min_t(u64, size - done, COPY_STEP));
+		memcpy(memory + to->offset + done, memory + from->offset + done,
+		       min_t(u64, size - done, COPY_STEP));
 		cond_resched();
 	}
 }
 
-static int move(struct kheap *heap, struct kheap_request *old, struct kheap_request *request)
+static int move(struct kheap *heap, struct kheap_request *old, struct kheap_request *request,
+		kheap_copy_t copy)
 {
 	struct kheap_arena *arena = heap->arena;
-	void *memory = heap->range.memory;
 	int err = arena->policy->alloc(arena, request);
 
 	if (err)
 		return err;
-	if (memory)
-		copy_bytes(memory + request->offset, memory + old->offset,
-			   min(old->size, request->size));
+	copy(heap, old, request);
 	err = arena->policy->free(arena, old);
 	if (err) {
 		/* A policy that frees only in order has refused. */
@@ -110,8 +113,8 @@ static int move(struct kheap *heap, struct kheap_request *old, struct kheap_requ
 	return err;
 }
 
-/* Give the block at the request's offset its size. -EOPNOTSUPP if only a move would do. */
-int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, bool may_move)
+/* Give the block at the request's offset its size. With no @copy, a move is -EOPNOTSUPP. */
+int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap_copy_t copy)
 {
 	struct kheap_request old = { .offset = request->offset };
 	struct kheap_arena *arena = heap->arena;
@@ -123,7 +126,7 @@ int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, bool 
 		return -EINVAL;
 	err = arena->policy->resize ? arena->policy->resize(arena, request) : -ENOSPC;
 	if (err == -ENOSPC && !heap->chained)
-		err = may_move ? move(heap, &old, request) : -EOPNOTSUPP;
+		err = copy ? move(heap, &old, request, copy) : -EOPNOTSUPP;
 	if (err)
 		return err;
 

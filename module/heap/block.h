@@ -12,10 +12,16 @@
 #include "heap.h"
 #include "trace.h"
 
+/* How a block's bytes get to its new place. */
+typedef void (*kheap_copy_t)(struct kheap *heap, const struct kheap_request *from,
+			     const struct kheap_request *to);
+
+void kheap_block_copy(struct kheap *heap, const struct kheap_request *from,
+		      const struct kheap_request *to);
 int kheap_block_set_align(const struct kheap *heap, struct kheap_request *request, u64 align);
 int kheap_block_find(struct kheap *heap, struct kheap_request *request);
 int kheap_block_reserve(struct kheap *heap, struct kheap_request *request);
-int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, bool may_move);
+int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap_copy_t copy);
 void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
 			void *context);
 u64 kheap_chain_end(struct kheap *heap, const struct kheap_request *block);

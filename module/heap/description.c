@@ -23,6 +23,17 @@ static const char *const order_names[] = {
 	NULL,
 };
 
+static const char *const reclaim_names[] = {
+	[KHEAP_RECLAIM_MANUAL] = "manual",
+	[KHEAP_RECLAIM_REFCOUNT] = "refcount",
+	[KHEAP_RECLAIM_MARK_SWEEP] = "mark-sweep",
+	[KHEAP_RECLAIM_CONSERVATIVE] = "conservative",
+	NULL,
+};
+
+/* The empty set, then a word for each bit of KHEAP_TRY_*. */
+static const char *const failure_names[] = { "fail", "collect", "compact", "wait", NULL };
+
 enum key_id {
 	KEY_SIZE,
 	KEY_GRANULE,
@@ -31,6 +42,9 @@ enum key_id {
 	KEY_COALESCE,
 	KEY_HEADER,
 	KEY_MIN_SPLIT,
+	KEY_RECLAIM,
+	KEY_ON_FAILURE,
+	KEY_POISON,
 	KEYS,
 };
 
@@ -42,6 +56,8 @@ struct key {
 	u64 min;
 	u64 max;
 	bool fits_only;
+	/* The words but the first stand for bits, and may be joined by '+'. */
+	bool is_set;
 };
 
 static const struct key keys[KEYS] = {
@@ -52,6 +68,9 @@ static const struct key keys[KEYS] = {
 	[KEY_COALESCE] = { "coalesce", switch_names, .fallback = true, .fits_only = true },
 	[KEY_HEADER] = { "header", .max = KHEAP_GRANULE_MAX, .fits_only = true },
 	[KEY_MIN_SPLIT] = { "min-split", .max = KHEAP_GRANULE_MAX, .fits_only = true },
+	[KEY_RECLAIM] = { "reclaim", reclaim_names },
+	[KEY_ON_FAILURE] = { "on-failure", failure_names, .is_set = true },
+	[KEY_POISON] = { "poison", switch_names },
 };
 
 struct settings {
@@ -112,19 +131,44 @@ static int parse_number(const struct key *key, const char *text, u64 *value, str
 	return 0;
 }
 
+static int parse_set(const struct key *key, char *text, u64 *value, struct kheap_why *why)
+{
+	bool joined = strchr(text, '+');
+
+	for (*value = 0; text;) {
+		u64 word;
+		int err = parse_word(key, strim(strsep(&text, "+")), &word, why);
+
+		if (err)
+			return err;
+		if (!word && joined)
+			return kheap_refuse(why, -EINVAL, "%s=%s cannot be joined to others",
+					    key->name, key->words[0]);
+		*value |= BIT(word) >> 1;
+	}
+	return 0;
+}
+
+static int parse_value(const struct key *key, char *text, u64 *value, struct kheap_why *why)
+{
+	if (!text && key->words == switch_names)
+		return parse_word(key, "on", value, why);
+	if (!text)
+		return kheap_refuse(why, -EINVAL, "%s needs a value: %s=...", key->name, key->name);
+	if (key->is_set)
+		return parse_set(key, text, value, why);
+	return (key->words ? parse_word : parse_number)(key, strim(text), value, why);
+}
+
 static int parse_setting(char *text, struct settings *settings, struct kheap_why *why)
 {
 	const char *name = strim(strsep(&text, "="));
 
 	for (const struct key *key = keys; key < keys + KEYS; key++) {
-		u64 *value = &settings->value[key - keys];
-
 		if (strcasecmp(name, key->name))
 			continue;
-		if (!text)
-			return kheap_refuse(why, -EINVAL, "%s needs a value: %s=...", name, name);
 		settings->given[key - keys] = true;
-		return (key->words ? parse_word : parse_number)(key, strim(text), value, why);
+		return parse_value(key, text, &settings->value[key - keys], why);
 	}
 	kheap_refuse(why, 0, "unknown key '%.32s': expected one of", name);
 	for (const struct key *key = keys; key < keys + KEYS; key++) {
@@ -154,6 +198,37 @@ static int check_settings(const struct kheap_policy *policy, const struct settin
 	return 0;
 }
 
+static int check_reclaim(const struct kheap_description *description, struct kheap_why *why)
+{
+	const struct kheap_policy *policy = description->policy;
+	bool conservative = kheap_is_conservative(description);
+
+	if ((description->on_failure & KHEAP_TRY_COLLECT) && !description->reclaim)
+		return kheap_refuse(why, -EINVAL, "on-failure=collect cannot go with reclaim=manual");
+	if ((conservative || description->poison) && (policy->flags & KHEAP_POLICY_CHAINED))
+		return kheap_refuse(why, -EINVAL, "%s needs blocks in one piece, which %s does not give",
+				    conservative ? "reclaim=conservative" : "poison", policy->name);
+	if ((description->on_failure & KHEAP_TRY_COMPACT) && kheap_check_movable(description, why))
+		return -EINVAL;
+	return 0;
+}
+
+/* Returns 0, or -EOPNOTSUPP and the reason why such a heap cannot be compacted. */
+int kheap_check_movable(const struct kheap_description *description, struct kheap_why *why)
+{
+	const struct kheap_policy *policy = description->policy;
+	const char *reason = "its rule fixes each block's place; the fits, tlsf and buddy can";
+
+	if (kheap_is_conservative(description))
+		return kheap_refuse(why, -EOPNOTSUPP,
+				    "a conservative heap cannot compact: what looks like a pointer may be an integer, and must not be rewritten");
+	if (policy->compact)
+		return 0;
+	if (policy->flags & KHEAP_POLICY_CHAINED)
+		reason = "a block can use any free units, so there is nothing to gain";
+	return kheap_refuse(why, -EOPNOTSUPP, "%s cannot move blocks: %s", policy->name, reason);
+}
+
 static int parse_settings(char *text, struct kheap_description *description, struct kheap_why *why)
 {
 	struct settings settings = {};
@@ -174,7 +249,13 @@ static int parse_settings(char *text, struct kheap_description *description, str
 		.list = value[KEY_INDEX] || value[KEY_ORDER] != KHEAP_ORDER_ADDRESS,
 		.coalesce = value[KEY_COALESCE],
 	};
-	return err ?: check_settings(description->policy, &settings, why);
+	description->reclaim = value[KEY_RECLAIM];
+	description->on_failure = value[KEY_ON_FAILURE];
+	description->poison = value[KEY_POISON];
+	if ((description->on_failure & KHEAP_TRY_COLLECT) && !settings.given[KEY_RECLAIM])
+		description->reclaim = KHEAP_RECLAIM_MARK_SWEEP;
+	err = err ?: check_settings(description->policy, &settings, why);
+	return err ?: check_reclaim(description, why);
 }
 
 /* On success, the caller must kheap_policy_put() the description's policy. */
@@ -199,6 +280,16 @@ int kheap_description_parse(const char *text, struct kheap_description *descript
 	return err;
 }
 
+static size_t print_set(const struct key *key, u64 value, char *text, size_t size)
+{
+	size_t length = scnprintf(text, size, ",%s", key->name);
+
+	for (u64 left = value; left; left &= left - 1)
+		length += scnprintf(text + length, size - length, "%c%s", left == value ? '=' : '+',
+				    key->words[__ffs64(left) + 1]);
+	return length;
+}
+
 /* Write the description with its size and granule, and the keys that are not at their default. */
 void kheap_description_print(const struct kheap_description *description, char *text, size_t size)
 {
@@ -210,13 +301,18 @@ void kheap_description_print(const struct kheap_description *description, char *
 		[KEY_COALESCE] = description->fit.coalesce,
 		[KEY_HEADER] = description->fit.header,
 		[KEY_MIN_SPLIT] = description->fit.min_split,
+		[KEY_RECLAIM] = description->reclaim,
+		[KEY_ON_FAILURE] = description->on_failure,
+		[KEY_POISON] = description->poison,
 	};
 	size_t length = scnprintf(text, size, "%s", description->policy->name);
 
 	for (unsigned int i = 0; i < KEYS; i++) {
 		if (value[i] == keys[i].fallback && i != KEY_GRANULE)
 			continue;
-		if (keys[i].words)
+		if (keys[i].is_set)
+			length += print_set(&keys[i], value[i], text + length, size - length);
+		else if (keys[i].words)
 			length += scnprintf(text + length, size - length, ",%s=%s", keys[i].name,
 					    keys[i].words[value[i]]);
 		else

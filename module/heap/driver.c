@@ -84,10 +84,10 @@ static noinline int alloc_failed(struct kheap *heap, struct kheap_request *reque
 	return err;
 }
 
-/* A mutex cannot be taken for a caller that says that it may not sleep. */
+/* A caller that may not sleep cannot have a mutex taken; a block that may move has no address. */
 static __always_inline bool wrong_context(const struct kheap *heap, gfp_t gfp)
 {
-	return unlikely(!heap->atomic) && !gfpflags_allow_blocking(gfp);
+	return unlikely(!heap->atomic) && (!gfpflags_allow_blocking(gfp) || heap->by_handle);
 }
 
 static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64 *address,
@@ -200,14 +200,15 @@ int kheap_reserve(struct kheap *heap, u64 address, u64 size)
 {
 	struct kheap_request request = { .offset = address - heap->range.base, .size = size };
 
-	return run_entered(heap, &request, GFP_KERNEL, attempt_reserve);
+	return heap->by_handle ? -EINVAL : run_entered(heap, &request, GFP_KERNEL, attempt_reserve);
 }
 EXPORT_SYMBOL_GPL(kheap_reserve);
 
 static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
 {
 	kheap_cpus_fold(heap);
-	return kheap_block_realloc(heap, request, !heap->atomic && heap->range.memory);
+	return kheap_block_realloc(heap, request,
+				   !heap->atomic && heap->range.memory ? kheap_block_copy : NULL);
 }
 
 /**
@@ -264,6 +265,8 @@ static noinline int free_with_lock(struct kheap *heap, u64 offset)
 	struct kheap_request request;
 	int err;
 
+	if (wrong_context(heap, GFP_KERNEL))
+		return -EINVAL;
 	request.offset = offset;
 	kheap_lock(heap);
 	err = heap->cpus ? kheap_cpus_free(heap, &request) : kheap_block_free(heap, &request);

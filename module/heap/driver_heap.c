@@ -16,12 +16,13 @@ static struct kheap *create(const char *name, const char *description,
 		.description = description ?: DEFAULT_DESCRIPTION,
 		.range = range,
 		.driver = true,
-		.atomic = !(flags & KHEAP_SLEEPING),
+		.by_handle = flags & KHEAP_HANDLES,
+		.atomic = !(flags & (KHEAP_SLEEPING | KHEAP_HANDLES)),
 	};
 	struct kheap_why why;
 	struct kheap *heap;
 
-	if (flags & ~KHEAP_SLEEPING)
+	if (flags & ~(KHEAP_SLEEPING | KHEAP_HANDLES))
 		return ERR_PTR(-EINVAL);
 	heap = kheap_heap_create(&spec, &why);
 	if (IS_ERR(heap))
@@ -34,7 +35,7 @@ static struct kheap *create(const char *name, const char *description,
  * @name: for /proc/kheap/heap/; or NULL
  * @description: ``POLICY[,KEY=VALUE]...``, such as ``"zones,size=4M"``; or NULL for
  *	``zones`` over an eighth of the region
- * @flags: 0 or %KHEAP_SLEEPING
+ * @flags: 0, %KHEAP_SLEEPING or %KHEAP_HANDLES
  *
  * The heap's memory starts out zeroed, and its addresses are physical ones.
  *
@@ -52,7 +53,7 @@ EXPORT_SYMBOL_GPL(kheap_create);
  * @name: for /proc/kheap/heap/; or NULL
  * @description: as for kheap_create(), but with no ``size``
  * @range: any 64-bit addresses, which need not be memory
- * @flags: 0 or %KHEAP_SLEEPING
+ * @flags: 0, %KHEAP_SLEEPING or %KHEAP_HANDLES
  *
  * Context: Process context. May sleep.
  * Return: the heap; or an ERR_PTR(), with the reason in the kernel's log.
@@ -96,7 +97,8 @@ u64 kheap_destroy(struct kheap *heap)
 	kheap_lock(heap);
 	kheap_total(heap, &tally);
 	kheap_unlock(heap);
-	leaks = tally.allocs - tally.frees;
+	/* Where a collector frees the blocks, their owner need not. */
+	leaks = heap->description.reclaim ? 0 : tally.allocs - tally.frees;
 	if ((s64)leaks > 0) {
 		pr_err("heap %u (%s): destroyed with %lld bytes left in %llu blocks\n", heap->id,
 		       heap->name, tally.requested, leaks);

@@ -6,7 +6,6 @@
 
 #include "policy/arena.h"
 #include "testable.h"
-#include "block.h"
 #include "handle.h"
 
 #define INDEX_MASK	(BIT_ULL(HANDLE_INDEX_BITS) - 1)
@@ -21,16 +20,17 @@ static noinline int grow_table(struct kheap *heap)
 {
 	struct kheap_handles *table = &heap->handles;
 	u32 capacity = max(2 * table->capacity, SLOTS_MIN);
+	size_t bytes = table->capacity * sizeof(*table->slots);
 	struct kheap_slot *slots;
 
 	if (capacity > INDEX_MASK + 1)
 		return -ENOMEM;
-	slots = kvmalloc_array(capacity, sizeof(*slots), heap->arena->gfp | __GFP_NOWARN);
+	slots = kheap_charged_alloc(heap, capacity * sizeof(*slots));
 	if (!slots)
 		return -ENOMEM;
 	if (table->slots)
-		memcpy(slots, table->slots, kheap_handles_bytes(heap));
-	kvfree(table->slots);
+		memcpy(slots, table->slots, bytes);
+	kheap_charged_free(heap, table->slots, bytes);
 	table->slots = slots;
 	table->capacity = capacity;
 	return 0;
@@ -49,7 +49,12 @@ static __always_inline int prepare_slot(struct kheap *heap)
 	return likely(table->first_free || table->count < table->capacity) ? 0 : grow_table(heap);
 }
 
-static __always_inline u64 issue(struct kheap *heap, const struct kheap_request *block)
+int kheap_handles_prepare(struct kheap *heap)
+{
+	return prepare_slot(heap);
+}
+
+static __always_inline u64 issue(struct kheap *heap, const struct kheap_request *block, bool fixed)
 {
 	struct kheap_handles *table = &heap->handles;
 	struct kheap_slot *slot;
@@ -64,19 +69,40 @@ static __always_inline u64 issue(struct kheap *heap, const struct kheap_request 
 	}
 	slot->offset = block->offset;
 	slot->align = block->align;
+	slot->fixed = fixed;
+	slot->owned = false;
 	return slot->handle;
 }
 
-static __always_inline void withdraw(struct kheap *heap, struct kheap_slot *slot)
+static __always_inline int bury(struct kheap *heap, struct kheap_slot *slot,
+				struct kheap_request *freed)
 {
-	struct kheap_handles *table = &heap->handles;
-	u64 handle = slot->handle;
+	int err;
 
-	slot->handle = (handle + ONE_GENERATION) ^ SPOILT;
-	if (likely((handle & GENERATION_MASK) != GENERATION_MASK)) {
-		slot->next_free = table->first_free;
-		table->first_free = (handle & INDEX_MASK) + 1;
+	freed->offset = slot->offset;
+	err = kheap_block_free(heap, freed);
+	if (likely(!err))
+		slot->handle = (slot->handle + ONE_GENERATION) ^ SPOILT;
+	return err;
+}
+
+int kheap_handle_bury(struct kheap *heap, u32 index, struct kheap_request *freed)
+{
+	return bury(heap, &heap->handles.slots[index], freed);
+}
+
+static __always_inline void recycle(struct kheap *heap, struct kheap_slot *slot, u32 index)
+{
+	/* Its generation is 0 only if it has run out of them. */
+	if (likely(slot->handle & GENERATION_MASK)) {
+		slot->next_free = heap->handles.first_free;
+		heap->handles.first_free = index + 1;
 	}
+}
+
+void kheap_handle_recycle(struct kheap *heap, u32 index)
+{
+	recycle(heap, &heap->handles.slots[index], index);
 }
 
 static __always_inline int look_up(struct kheap *heap, u64 handle, struct kheap_slot **slot)
@@ -93,8 +119,18 @@ static __always_inline int look_up(struct kheap *heap, u64 handle, struct kheap_
 	       -ESTALE : -ENOENT;
 }
 
-static noinline int refuse(struct kheap *heap, struct kheap_request *request,
-			   struct kheap_block *block, int err)
+int kheap_handle_look_up(struct kheap *heap, u64 handle, u32 *index)
+{
+	struct kheap_slot *slot;
+	int err = look_up(heap, handle, &slot);
+
+	if (!err)
+		*index = slot - heap->handles.slots;
+	return err;
+}
+
+noinline int kheap_handle_refuse(struct kheap *heap, struct kheap_request *request,
+				 struct kheap_block *block, int err)
 {
 	kheap_refused(heap, request, err);
 	block->cause = request->cause;
@@ -127,19 +163,43 @@ static __always_inline void note_rounding(struct kheap *heap, u64 size)
 		kheap_note(arena, KHEAP_EVENT_ROUND, 0, size, kheap_arena_round(arena, size));
 }
 
+static __always_inline int parse(struct kheap *heap, const struct kheap_block *block,
+				 struct kheap_request *request)
+{
+	*request = (struct kheap_request){ .size = block->size };
+	note_rounding(heap, request->size);
+	return unlikely(block->align || block->fit) ? set_options(heap, block, request) : 0;
+}
+
+int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
+		       struct kheap_request *request)
+{
+	return parse(heap, block, request);
+}
+
+static __always_inline int place(struct kheap *heap, struct kheap_request *request,
+				 struct kheap_block *block)
+{
+	int err = prepare_slot(heap) ?: kheap_block_alloc(heap, request);
+
+	if (unlikely(err))
+		return err;
+	block->handle = issue(heap, request, false);
+	answer(request, block);
+	return 0;
+}
+
+int kheap_handle_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
+{
+	return place(heap, request, block);
+}
+
 int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block)
 {
-	struct kheap_request request = { .size = block->size };
-	int err = unlikely(block->align || block->fit) ? set_options(heap, block, &request) : 0;
+	struct kheap_request request;
+	int err = parse(heap, block, &request) ?: place(heap, &request, block);
 
-	note_rounding(heap, request.size);
-	err = err ?: prepare_slot(heap);
-	err = err ?: kheap_block_alloc(heap, &request);
-	if (unlikely(err))
-		return refuse(heap, &request, block, err);
-	block->handle = issue(heap, &request);
-	answer(&request, block);
-	return 0;
+	return likely(!err) ? 0 : kheap_handle_refuse(heap, &request, block, err);
 }
 EXPORT_FOR_KUNIT(kheap_handle_alloc);
 
@@ -149,12 +209,27 @@ int kheap_handle_reserve(struct kheap *heap, struct kheap_block *block)
 	int err = prepare_slot(heap) ?: kheap_block_reserve(heap, &request);
 
 	if (err)
-		return refuse(heap, &request, block, err);
-	block->handle = issue(heap, &request);
+		return kheap_handle_refuse(heap, &request, block, err);
+	block->handle = issue(heap, &request, true);
 	answer(&request, block);
 	return 0;
 }
 EXPORT_FOR_KUNIT(kheap_handle_reserve);
+
+int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct kheap_block *block,
+			kheap_copy_t copy)
+{
+	struct kheap_request request = { slot->offset, block->size, .align = slot->align };
+	int err;
+
+	note_rounding(heap, request.size);
+	err = kheap_block_realloc(heap, &request, copy);
+	if (err)
+		return err;
+	slot->offset = request.offset;
+	answer(&request, block);
+	return 0;
+}
 
 int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
 {
@@ -162,17 +237,11 @@ int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
 	struct kheap_slot *slot;
 	int err = look_up(heap, block->handle, &slot);
 
-	if (err)
-		return refuse(heap, &request, block, err);
-	request.offset = slot->offset;
-	request.align = slot->align;
-	note_rounding(heap, request.size);
-	err = kheap_block_realloc(heap, &request, true);
-	if (err)
-		return refuse(heap, &request, block, err);
-	slot->offset = request.offset;
-	answer(&request, block);
-	return 0;
+	if (!err) {
+		request.align = slot->align;
+		err = kheap_handle_resize(heap, slot, block, kheap_block_copy);
+	}
+	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
 EXPORT_FOR_KUNIT(kheap_handle_realloc);
 
@@ -180,15 +249,11 @@ int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
 {
 	struct kheap_request request = {};
 	struct kheap_slot *slot;
-	int err = look_up(heap, block->handle, &slot);
+	int err = look_up(heap, block->handle, &slot) ?: bury(heap, slot, &request);
 
 	if (unlikely(err))
-		return refuse(heap, &request, block, err);
-	request.offset = slot->offset;
-	err = kheap_block_free(heap, &request);
-	if (unlikely(err))
-		return refuse(heap, &request, block, err);
-	withdraw(heap, slot);
+		return kheap_handle_refuse(heap, &request, block, err);
+	recycle(heap, slot, kheap_handle_index(block->handle));
 	block->cause = KHEAP_CAUSE_NONE;
 	return 0;
 }
@@ -202,6 +267,7 @@ static int describe(struct kheap *heap, const struct kheap_slot *slot, struct kh
 	block->handle = slot->handle;
 	block->size = request.size;
 	block->align = slot->align;
+	block->pointers = 0;
 	answer(&request, block);
 	return err;
 }
@@ -212,13 +278,17 @@ int kheap_handle_locate(struct kheap *heap, struct kheap_block *block)
 	struct kheap_slot *slot;
 	int err = look_up(heap, block->handle, &slot) ?: describe(heap, slot, block);
 
-	return err ? refuse(heap, &request, block, err) : 0;
+	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
 EXPORT_FOR_KUNIT(kheap_handle_locate);
 
-static bool is_live(const struct kheap_handles *table, u32 index)
+/* The handle of a live slot's block, or of the block that a tombstone stands for. */
+u64 kheap_handle_at(const struct kheap *heap, u32 index)
 {
-	return (table->slots[index].handle & INDEX_MASK) == index;
+	u64 handle = heap->handles.slots[index].handle;
+
+	return kheap_slot_is_live(&heap->handles, index) ? handle :
+							   (handle ^ SPOILT) - ONE_GENERATION;
 }
 
 /* Describe the first live block whose slot is *@index or later, and set *@index to that. */
@@ -227,7 +297,7 @@ bool kheap_handle_next(struct kheap *heap, u32 *index, struct kheap_block *block
 	struct kheap_handles *table = &heap->handles;
 
 	for (; *index < table->count; (*index)++)
-		if (is_live(table, *index) && !describe(heap, &table->slots[*index], block))
+		if (kheap_slot_is_live(table, *index) && !describe(heap, &table->slots[*index], block))
 			return true;
 	return false;
 }
@@ -239,7 +309,7 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
 	struct kheap_block block;
 
 	for (u32 index = 0; index < table->count; index++) {
-		if (!is_live(table, index))
+		if (!kheap_slot_is_live(table, index))
 			continue;
 		if (describe(heap, &table->slots[index], &block))
 			return kheap_broken(why, "the policy has lost the block at %llu", block.offset);

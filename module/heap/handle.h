@@ -12,7 +12,7 @@
 #ifndef _KHEAP_HANDLE_H
 #define _KHEAP_HANDLE_H
 
-#include "heap.h"
+#include "block.h"
 
 #define HANDLE_INDEX_BITS	26
 #define HANDLE_GENERATION_BITS	22
@@ -26,6 +26,10 @@ struct kheap_slot {
 		u32 next_free;
 	};
 	u32 align;
+	/* Reserved at its offset, or owned, so it never moves. */
+	bool fixed;
+	/* By the module: see reclaim/hold.h. */
+	bool owned;
 };
 
 int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block);
@@ -37,9 +41,33 @@ bool kheap_handle_next(struct kheap *heap, u32 *index, struct kheap_block *block
 int kheap_handles_check(struct kheap *heap, struct kheap_why *why);
 void kheap_handles_destroy(struct kheap *heap);
 
-static inline size_t kheap_handles_bytes(const struct kheap *heap)
+/*
+ * The steps of the calls above, for a caller that may try again after a failure.
+ * Only kheap_handle_refuse() counts one.
+ */
+int kheap_handles_prepare(struct kheap *heap);
+int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
+		       struct kheap_request *request);
+int kheap_handle_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block);
+int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct kheap_block *block,
+			kheap_copy_t copy);
+int kheap_handle_refuse(struct kheap *heap, struct kheap_request *request,
+			struct kheap_block *block, int err);
+int kheap_handle_look_up(struct kheap *heap, u64 handle, u32 *index);
+
+/* Free in two steps. In between, the slot is a tombstone: stale, but not reused. */
+int kheap_handle_bury(struct kheap *heap, u32 index, struct kheap_request *freed);
+void kheap_handle_recycle(struct kheap *heap, u32 index);
+u64 kheap_handle_at(const struct kheap *heap, u32 index);
+
+static inline u32 kheap_handle_index(u64 handle)
 {
-	return (size_t)heap->handles.capacity * sizeof(struct kheap_slot);
+	return handle & (BIT_ULL(HANDLE_INDEX_BITS) - 1);
+}
+
+static inline bool kheap_slot_is_live(const struct kheap_handles *table, u32 index)
+{
+	return kheap_handle_index(table->slots[index].handle) == index;
 }
 
 #endif /* _KHEAP_HANDLE_H */

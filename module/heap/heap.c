@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/io.h>
+#include <linux/pid.h>
 #include <linux/slab.h>
 
 #include "policy/arena.h"
@@ -14,6 +15,8 @@
 
 /* A heap with no size= gets this share of the region. */
 #define DEFAULT_SHARE 8
+/* A conservative collector keeps a bit for each granule. */
+#define SCANNED_GRANULES_MAX BIT_ULL(28)
 
 static u64 default_size(u64 granule)
 {
@@ -55,6 +58,29 @@ static int complete_description(struct kheap_description *description,
 				    description->size, description->granule);
 	if (spec->atomic && description->fit.list)
 		return kheap_refuse(why, -EINVAL, "index=list is unbounded, so it needs a sleeping heap");
+	return 0;
+}
+
+static int check_managed(const struct kheap *heap, const struct kheap_spec *spec,
+			 struct kheap_why *why)
+{
+	const struct kheap_description *description = &heap->description;
+	bool reads_bytes = description->poison || kheap_is_conservative(description);
+
+	if (heap->managed && !heap->by_handle)
+		return kheap_refuse(why, -EINVAL,
+				    "reclaim=, on-failure= and poison need a sleeping heap, made with KHEAP_HANDLES");
+	if (reads_bytes && spec->bare)
+		return kheap_refuse(why, -EINVAL,
+				    "poison and reclaim=conservative need bytes, which a bare heap lacks");
+	if (spec->range && !spec->range->memory &&
+	    (reads_bytes || (description->on_failure & KHEAP_TRY_COMPACT)))
+		return kheap_refuse(why, -EINVAL,
+				    "poison, reclaim=conservative and compaction need the range's memory");
+	if (kheap_is_conservative(description) &&
+	    description->size >> ilog2(description->granule) > SCANNED_GRANULES_MAX)
+		return kheap_refuse(why, -E2BIG,
+				    "reclaim=conservative takes at most 2^28 granules: set a larger granule=");
 	return 0;
 }
 
@@ -121,6 +147,7 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 	strscpy(heap->name, spec->name, sizeof(heap->name));
 	heap->owner = spec->driver ? GLOBAL_ROOT_UID : current_euid();
 	heap->driver = spec->driver;
+	heap->by_handle = spec->by_handle || !spec->driver;
 	heap->atomic = spec->atomic;
 	return heap;
 }
@@ -145,7 +172,10 @@ static int build(struct kheap *heap, const struct kheap_spec *spec, struct kheap
 	if (err)
 		return err;
 	heap->chained = heap->description.policy->flags & KHEAP_POLICY_CHAINED;
+	heap->managed = heap->description.reclaim || heap->description.on_failure ||
+			heap->description.poison;
 	err = complete_description(&heap->description, spec, why);
+	err = err ?: check_managed(heap, spec, why);
 	err = err ?: take_range(heap, spec, why);
 	err = err ?: make_arena(heap, spec, why);
 	err = err ?: kheap_table_add(heap, why);
@@ -210,7 +240,10 @@ void kheap_heap_destroy_all(void)
 
 static void release(struct kref *ref)
 {
-	kfree(container_of(ref, struct kheap, ref));
+	struct kheap *heap = container_of(ref, struct kheap, ref);
+
+	put_pid(heap->mutator.thread);
+	kfree(heap);
 }
 
 void kheap_put(struct kheap *heap)
@@ -231,6 +264,23 @@ struct kheap *kheap_open(const char *name)
 		return ERR_PTR(-EPERM);
 	}
 	return heap;
+}
+
+/* Zeroed memory for what a sleeping heap keeps above its policy. Needs the heap's mutex. */
+void *kheap_charged_alloc(struct kheap *heap, size_t bytes)
+{
+	void *memory = kvzalloc(bytes, heap->arena->gfp | __GFP_NOWARN);
+
+	if (memory)
+		heap->handles.bytes += bytes;
+	return memory;
+}
+
+void kheap_charged_free(struct kheap *heap, void *memory, size_t bytes)
+{
+	if (memory)
+		heap->handles.bytes -= bytes;
+	kvfree(memory);
 }
 
 /* Take all of a heap's locks, unless it is dead or the caller is being killed. */

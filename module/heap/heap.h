@@ -33,6 +33,15 @@ struct kheap_handles {
 	u32 capacity;
 	/* The first free slot, plus one. */
 	u32 first_free;
+	/* All that kheap_charged_alloc() has out. */
+	size_t bytes;
+};
+
+/* The one thread that uses a conservative heap's mapping. Under the heap's spinlock. */
+struct kheap_mutator {
+	struct pid *thread;
+	unsigned long address;
+	unsigned int word_size;
 };
 
 /* State that a layer above keeps for a heap. Each call is made with the heap entered. */
@@ -56,6 +65,8 @@ struct kheap {
 	u32 id;
 	bool atomic;
 	bool chained;
+	/* Its blocks are known by handle, and never by address. */
+	bool by_handle;
 
 	spinlock_t spinlock ____cacheline_aligned; /* See the top of this file. */
 	unsigned long irq_flags;
@@ -63,6 +74,9 @@ struct kheap {
 	struct mutex mutex; /* See the top of this file. */
 	/* Destroyed: the arena, handles and pages are gone. Set under the mutex. */
 	bool dead;
+	/* Its blocks must come and go through reclaim/. Never cleared. */
+	bool managed;
+	struct kheap_reclaim *reclaim;
 	struct kheap_handles handles;
 	struct list_head layers;
 	u64 reallocs;
@@ -74,6 +88,7 @@ struct kheap {
 	atomic_t maps;
 	struct delayed_work reaper;
 	struct kheap_description description;
+	struct kheap_mutator mutator;
 	kuid_t owner;
 	bool driver;
 	bool in_region;
@@ -87,6 +102,8 @@ struct kheap_spec {
 	/* A driver's own range. */
 	const struct kheap_range *range;
 	bool driver;
+	/* For a driver; userspace always has handles. */
+	bool by_handle;
 	bool atomic;
 	bool bare;
 	bool journal;
@@ -97,6 +114,9 @@ int kheap_heap_destroy(struct kheap *heap);
 void kheap_heap_destroy_all(void);
 void kheap_put(struct kheap *heap);
 struct kheap *kheap_open(const char *name);
+
+void *kheap_charged_alloc(struct kheap *heap, size_t bytes);
+void kheap_charged_free(struct kheap *heap, void *memory, size_t bytes);
 
 int kheap_enter(struct kheap *heap);
 void kheap_leave(struct kheap *heap);

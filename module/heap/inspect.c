@@ -71,7 +71,7 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
 		.search_steps = arena->search_steps,
 		.bookkeeping = arena->bookkeeping,
 		.bookkeeping_peak = arena->bookkeeping_peak,
-		.handle_bytes = kheap_handles_bytes(heap),
+		.handle_bytes = heap->handles.bytes,
 	};
 	if (!heap->chained)
 		stats->external_ppm = ppm(stats->free_bytes - holes.largest, stats->free_bytes);
@@ -120,7 +120,9 @@ int kheap_info(struct kheap *heap, struct kheap_info *info)
 	*info = (struct kheap_info){
 		.id = heap->id,
 		.flags = (heap->range.memory ? 0 : KHEAP_HEAP_BARE) |
-			 (heap->driver ? KHEAP_HEAP_DRIVER : 0),
+			 (heap->driver ? KHEAP_HEAP_DRIVER : 0) |
+			 (description->on_failure & KHEAP_TRY_WAIT ? KHEAP_HEAP_WAITS : 0) |
+			 (kheap_is_conservative(description) ? KHEAP_HEAP_CONSERVATIVE : 0),
 		.uid = from_kuid_munged(current_user_ns(), heap->owner),
 		.maps = max(atomic_read(&heap->maps), 0),
 		.size = description->size,
@@ -254,7 +256,7 @@ int kheap_check(struct kheap *heap, struct kheap_why *why)
 	err = heap->arena->policy->check(heap->arena, why);
 	err = err ?: kheap_cpus_check(heap, why);
 	err = err ?: audit_extents(heap, why);
-	if (!err && !heap->driver)
+	if (!err && heap->by_handle)
 		err = kheap_handles_check(heap, why);
 	list_for_each_entry(layer, &heap->layers, in_heap)
 		if (!err && layer->check)

@@ -9,12 +9,12 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "heap/handle.h"
 #include "heap/trace.h"
 #include "iface.h"
 
 #define COMMAND_MAX 512
-#define USAGE "commands: create NAME DESCRIPTION | alloc NAME SIZE | free NAME HANDLE | destroy NAME"
+#define NUMBERS_MAX 3
+#define USAGE "commands: create NAME DESCRIPTION | alloc NAME SIZE [POINTERS] | free or drop NAME HANDLE | link NAME HANDLE SLOT TARGET | compact, collect or destroy NAME"
 
 static DEFINE_MUTEX(result_lock);
 static struct kheap_why last_result = { USAGE };
@@ -52,58 +52,129 @@ static int do_destroy(char **words, struct kheap_why *result)
 	return kheap_refuse(result, 0, "destroyed %s", words[0]);
 }
 
-static int on_block(const char *name, int (*call)(struct kheap *heap, struct kheap_block *block),
-		    struct kheap_block *block, struct kheap_why *result)
+static int refused(const struct kheap_block *block, int err, struct kheap_why *result)
 {
-	struct kheap *heap = kheap_open(name);
-	int err;
-
-	if (IS_ERR(heap))
-		return heap_error(name, PTR_ERR(heap), result);
-	err = kheap_enter(heap);
-	if (err) {
-		heap_error(name, err, result);
-	} else {
-		err = call(heap, block);
-		kheap_leave(heap);
-		if (err)
-			kheap_refuse(result, err, "refused: %s", kheap_cause_names[block->cause]);
-	}
-	kheap_put(heap);
-	return err;
+	return kheap_refuse(result, err, "refused: %s", kheap_cause_names[block->cause]);
 }
 
-static int do_alloc(char **words, struct kheap_why *result)
+/* A write cannot wait its turn: what it prints is shared by all who use this file. */
+static int do_alloc(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
 {
-	struct kheap_block block = {};
+	struct kheap_block block = { .size = numbers[0], .pointers = min_t(u64, numbers[1], U32_MAX) };
+	int err = kheap_reclaim_alloc(heap, &block);
 
-	if (kheap_parse_size(words[1], &block.size))
-		return kheap_refuse(result, -EINVAL, "'%.32s' is not a size", words[1]);
-	return on_block(words[0], kheap_handle_alloc, &block, result) ?:
-	       kheap_refuse(result, 0, "handle %#llx offset %llu granted %llu", block.handle,
+	if (err)
+		return refused(&block, err, result);
+	return kheap_refuse(result, 0, "handle %#llx offset %llu granted %llu", block.handle,
 			    block.offset, block.granted);
 }
 
-static int do_free(char **words, struct kheap_why *result)
+static int do_free(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
 {
-	struct kheap_block block = {};
+	struct kheap_block block = { .handle = numbers[0] };
+	int err = kheap_reclaim_free(heap, &block);
 
-	if (kstrtou64(words[1], 0, &block.handle))
-		return kheap_refuse(result, -EINVAL, "'%.32s' is not a handle", words[1]);
-	return on_block(words[0], kheap_handle_free, &block, result) ?:
-	       kheap_refuse(result, 0, "freed %#llx", block.handle);
+	if (err)
+		return refused(&block, err, result);
+	return kheap_refuse(result, 0, "freed %#llx", block.handle);
+}
+
+static int reference_result(int err, const char *done, struct kheap_why *result)
+{
+	if (err == -ESTALE)
+		return kheap_refuse(result, err, "refused: the block was freed");
+	if (err == -ENOENT)
+		return kheap_refuse(result, err, "refused: there is no such block");
+	if (err == -ERANGE)
+		return kheap_refuse(result, err, "refused: the block has no such slot");
+	if (err == -EINVAL)
+		return kheap_refuse(result, err, "refused: the block has no root");
+	if (err)
+		return kheap_refuse(result, err, "refused: %pe", ERR_PTR(err));
+	return kheap_refuse(result, 0, "%s", done);
+}
+
+static int do_link(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
+{
+	struct kheap_link link = { numbers[0], numbers[2], min_t(u64, numbers[1], U32_MAX) };
+
+	return reference_result(kheap_reclaim_link(heap, &link), "linked", result);
+}
+
+static int do_drop(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
+{
+	return reference_result(kheap_reclaim_drop(heap, numbers[0]), "dropped", result);
+}
+
+static int failed(int err, const char *why, struct kheap_why *result)
+{
+	return *why ? kheap_refuse(result, err, "%s", why) : reference_result(err, "", result);
+}
+
+static int do_compact(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
+{
+	struct kheap_compaction done;
+	int err = kheap_reclaim_compact(heap, &done);
+
+	if (err)
+		return failed(err, done.why, result);
+	return kheap_refuse(result, 0, "moved_blocks %llu moved_bytes %llu", done.moved_blocks,
+			    done.moved_bytes);
+}
+
+static int do_collect(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
+{
+	struct kheap_collection done;
+	int err = kheap_reclaim_collect(heap, &done);
+
+	if (err)
+		return failed(err, done.why, result);
+	return kheap_refuse(result, 0, "freed_blocks %llu freed_bytes %llu", done.freed_blocks,
+			    done.freed_bytes);
 }
 
 static const struct command {
 	const char *name;
-	int words;
+	/* The words after the heap's name: those that it needs, and those that it may have. */
+	int needed;
+	int optional;
 	int (*run)(char **words, struct kheap_why *result);
+	/* Or, with the heap entered, and those words as numbers. */
+	int (*run_on_heap)(struct kheap *heap, const u64 *numbers, struct kheap_why *result);
 } commands[] = {
-	{ "create", 2, do_create },
-	{ "alloc", 2, do_alloc },
-	{ "free", 2, do_free },
-	{ "destroy", 1, do_destroy },
+	{ "create", 1, .run = do_create },
+	{ "destroy", .run = do_destroy },
+	{ "alloc", 1, 1, .run_on_heap = do_alloc },
+	{ "free", 1, .run_on_heap = do_free },
+	{ "link", NUMBERS_MAX, .run_on_heap = do_link },
+	{ "drop", 1, .run_on_heap = do_drop },
+	{ "compact", .run_on_heap = do_compact },
+	{ "collect", .run_on_heap = do_collect },
 };
+
+static int run_on_heap(const struct command *command, char **words, struct kheap_why *result)
+{
+	u64 numbers[NUMBERS_MAX] = {};
+	struct kheap *heap;
+	int err;
+
+	for (int i = 1; words[i]; i++)
+		if (strcasecmp(words[i], "null") && kheap_parse_size(words[i], &numbers[i - 1]))
+			return kheap_refuse(result, -EINVAL, "'%.32s' is not a size or a handle",
+					    words[i]);
+	heap = kheap_open(words[0]);
+	if (IS_ERR(heap))
+		return heap_error(words[0], PTR_ERR(heap), result);
+	err = kheap_enter(heap);
+	if (err) {
+		heap_error(words[0], err, result);
+	} else {
+		err = command->run_on_heap(heap, numbers, result);
+		kheap_leave(heap);
+	}
+	kheap_put(heap);
+	return err;
+}
 
 static int run(const char *line, struct kheap_why *result)
 {
@@ -113,9 +184,13 @@ static int run(const char *line, struct kheap_why *result)
 	if (!words)
 		return -ENOMEM;
 	for (const struct command *command = commands; command < commands + ARRAY_SIZE(commands);
-	     command++)
-		if (count == command->words + 1 && !strcasecmp(words[0], command->name))
-			err = command->run(words + 1, result);
+	     command++) {
+		int extra = count - 2 - command->needed;
+
+		if (extra >= 0 && extra <= command->optional && !strcasecmp(words[0], command->name))
+			err = command->run ? command->run(words + 1, result) :
+					     run_on_heap(command, words + 1, result);
+	}
 	argv_free(words);
 	return err;
 }

@@ -18,6 +18,7 @@ static int device_open(struct inode *inode, struct file *file)
 	if (!state)
 		return -ENOMEM;
 	mutex_init(&state->bind_lock);
+	kheap_client_init(&state->client);
 	file->private_data = state;
 	return nonseekable_open(inode, file);
 }
@@ -30,6 +31,7 @@ static int device_release(struct inode *inode, struct file *file)
 	if (state->heap) {
 		if (!state->heap->name[0])
 			kheap_heap_destroy(state->heap);
+		kheap_client_release(state->heap, &state->client);
 		kheap_put(state->heap);
 	}
 	kfree(state);
@@ -129,11 +131,13 @@ static long ioctl_destroy(struct kheap *own, const void __user *arg)
 }
 
 #define HEAP_IOCTL(command, function) [_IOC_NR(command)] = { command, function }
+#define FILE_IOCTL(command, function) [_IOC_NR(command)] = { command, .on_file = function }
 
 /* The calls that need a file bound to a heap. */
 static const struct heap_ioctl {
 	unsigned int command;
 	long (*function)(struct kheap *heap, void __user *arg);
+	long (*on_file)(struct kheap_file *file, unsigned int command, void __user *arg);
 } heap_ioctls[] = {
 	HEAP_IOCTL(KHEAP_IOC_ALLOC, kheap_ioctl_alloc),
 	HEAP_IOCTL(KHEAP_IOC_RESERVE, kheap_ioctl_reserve),
@@ -148,6 +152,18 @@ static const struct heap_ioctl {
 	HEAP_IOCTL(KHEAP_IOC_WALK, kheap_ioctl_walk),
 	HEAP_IOCTL(KHEAP_IOC_CHECK, kheap_ioctl_check),
 	HEAP_IOCTL(KHEAP_IOC_EXPLAIN, kheap_ioctl_explain),
+	FILE_IOCTL(KHEAP_IOC_COMPACT, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_PIN, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_UNPIN, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_WAIT, kheap_ioctl_wait),
+	FILE_IOCTL(KHEAP_IOC_CLAIM, kheap_ioctl_claim),
+	FILE_IOCTL(KHEAP_IOC_CANCEL, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_LINK, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_FOLLOW, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_ROOT, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_DROP, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_COLLECT, kheap_ioctl_reclaim),
+	FILE_IOCTL(KHEAP_IOC_ROOTS, kheap_ioctl_reclaim),
 };
 
 static noinline long any_file_ioctl(struct file *file, unsigned int command, void __user *arg)
@@ -179,9 +195,12 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	if (_IOC_NR(command) >= ARRAY_SIZE(heap_ioctls))
 		return -ENOTTY;
 	ioctl = &heap_ioctls[array_index_nospec(_IOC_NR(command), ARRAY_SIZE(heap_ioctls))];
-	if (ioctl->command != command || !ioctl->function)
+	if (ioctl->command != command || !command)
 		return any_file_ioctl(file, command, arg);
-	return heap ? ioctl->function(heap, arg) : -EBADFD;
+	if (!heap)
+		return -EBADFD;
+	return ioctl->function ? ioctl->function(heap, arg) :
+				 ioctl->on_file(file->private_data, command, arg);
 }
 
 static const struct file_operations device_operations = {
@@ -191,6 +210,7 @@ static const struct file_operations device_operations = {
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = kheap_mmap,
+	.poll = kheap_poll,
 };
 
 static struct miscdevice device = {

@@ -6,7 +6,7 @@
 #include <linux/fs.h>
 #include <linux/proc_fs.h>
 
-#include "heap/heap.h"
+#include "reclaim/reclaim.h"
 
 /* An open /dev/kheap. */
 struct kheap_file {
@@ -14,6 +14,7 @@ struct kheap_file {
 	struct kheap *heap;
 	/* Lets one caller at a time try to set it. */
 	struct mutex bind_lock;
+	struct kheap_client client;
 };
 
 static inline struct kheap *kheap_of_file(const struct file *file)
@@ -32,6 +33,9 @@ int kheap_proc_add_heap(struct kheap *heap, struct proc_dir_entry *parent);
 void kheap_seq_stop(struct seq_file *file, void *item);
 int kheap_destroy_named(const char *name);
 int kheap_mmap(struct file *file, struct vm_area_struct *vma);
+__poll_t kheap_poll(struct file *file, struct poll_table_struct *table);
+void kheap_show_waiters(struct seq_file *file, struct kheap *heap);
+void kheap_show_object(struct seq_file *file, struct kheap *heap, u32 index);
 
 extern const struct proc_ops kheap_control_ops;
 
@@ -52,5 +56,10 @@ long kheap_ioctl_free(struct kheap *heap, void __user *arg);
 long kheap_ioctl_batch(struct kheap *heap, void __user *arg);
 long kheap_ioctl_read(struct kheap *heap, void __user *arg);
 long kheap_ioctl_write(struct kheap *heap, void __user *arg);
+
+/* These need the file as well as its heap. */
+long kheap_ioctl_reclaim(struct kheap_file *file, unsigned int command, void __user *arg);
+long kheap_ioctl_wait(struct kheap_file *file, unsigned int command, void __user *arg);
+long kheap_ioctl_claim(struct kheap_file *file, unsigned int command, void __user *arg);
 
 #endif /* _KHEAP_IFACE_H */

@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "heap/handle.h"
 #include "iface.h"
 
 #define GROUP_OPS 256U
@@ -46,12 +45,12 @@ static __always_inline int run_op(struct kheap *heap, const struct group *group,
 		null = !op->block.handle;
 	}
 	if (op->code == KHEAP_OP_FREE)
-		return null ? 0 : kheap_handle_free(heap, &op->block);
+		return null ? 0 : kheap_reclaim_free(heap, &op->block);
 	if (op->code == KHEAP_OP_REALLOC && !null)
-		return kheap_handle_realloc(heap, &op->block);
+		return kheap_reclaim_realloc(heap, &op->block);
 	op->block.handle = 0;
 	if (op->code == KHEAP_OP_ALLOC || op->code == KHEAP_OP_REALLOC)
-		return kheap_handle_alloc(heap, &op->block);
+		return kheap_reclaim_alloc(heap, &op->block);
 	return -EINVAL;
 }
 
@@ -62,7 +61,7 @@ static void undo_allocs(struct kheap *heap, struct group *group)
 		struct kheap_block block = op->block;
 
 		if (op->code == KHEAP_OP_ALLOC && !op->error)
-			kheap_handle_free(heap, &block);
+			kheap_reclaim_free(heap, &block);
 	}
 }
 

@@ -44,8 +44,13 @@ long kheap_ioctl_list(void __user *arg)
 long kheap_ioctl_info(struct kheap *heap, void __user *arg)
 {
 	struct kheap_info info;
+	int err = kheap_info(heap, &info);
 
-	return kheap_info(heap, &info) ?: reply(arg, &info, sizeof(info));
+	if (err)
+		return err;
+	/* Not in kheap_info(), whose answer any user can list. */
+	info.address = READ_ONCE(heap->mutator.address);
+	return reply(arg, &info, sizeof(info));
 }
 
 long kheap_ioctl_stats(struct kheap *heap, void __user *arg)

@@ -22,10 +22,26 @@ static void mapping_close(struct vm_area_struct *vma)
 	atomic_dec(&heap->maps);
 }
 
+/* The addresses that a conservative heap's blocks hold would all be wrong. */
+static int mapping_move(struct vm_area_struct *vma)
+{
+	struct kheap *heap = vma->vm_private_data;
+
+	return kheap_is_conservative(&heap->description) ? -EINVAL : 0;
+}
+
 static const struct vm_operations_struct mapping_operations = {
 	.open = mapping_open,
 	.close = mapping_close,
+	.mremap = mapping_move,
 };
+
+static int record_mutator(struct kheap *heap, struct vm_area_struct *vma)
+{
+	if (!kheap_is_conservative(&heap->description))
+		return 0;
+	return vma_pages(vma) == PFN_UP(heap->range.size) ? kheap_mutator_map(heap, vma) : -EINVAL;
+}
 
 int kheap_mmap(struct file *file, struct vm_area_struct *vma)
 {
@@ -44,9 +60,10 @@ int kheap_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!atomic_inc_unless_negative(&heap->maps))
 		return -ENODEV;
 
+	err = record_mutator(heap, vma);
 	/* By frame, not by page: a reference from vmsplice must not outlive the mapping. */
-	err = remap_pfn_range(vma, vma->vm_start, PHYS_PFN(heap->range.phys) + vma->vm_pgoff,
-			      vma->vm_end - vma->vm_start, vma->vm_page_prot);
+	err = err ?: remap_pfn_range(vma, vma->vm_start, PHYS_PFN(heap->range.phys) + vma->vm_pgoff,
+				     vma->vm_end - vma->vm_start, vma->vm_page_prot);
 	if (err) {
 		atomic_dec(&heap->maps);
 		return err;

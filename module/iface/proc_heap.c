@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /proc/kheap/heap/NAME/: stats, map, holes and handles.
+ * /proc/kheap/heap/NAME/: stats, map, holes, handles, objects and waiters.
  *
  * The long files take the heap's lock for a few rows at a time. Their position is
  * an offset or a slot, not a row's number, so that a reader never counts from the top.
@@ -25,7 +25,9 @@ static const struct {
 	STAT(high_water), STAT(live_blocks), STAT(holes), STAT(largest_hole),
 	STAT(internal_ppm), STAT(external_ppm), STAT(allocs), STAT(reallocs), STAT(frees),
 	STAT(splits), STAT(merges), STAT(search_steps), STAT(bookkeeping),
-	STAT(bookkeeping_peak), STAT(handle_bytes),
+	STAT(bookkeeping_peak), STAT(handle_bytes), STAT(pinned_blocks), STAT(compactions),
+	STAT(moved_blocks), STAT(moved_bytes), STAT(waiters), STAT(waits), STAT(collections),
+	STAT(reclaimed_blocks), STAT(garbage_blocks), STAT(garbage_bytes), STAT(poison_faults),
 };
 
 static struct kheap *heap_of(const struct seq_file *file)
@@ -202,12 +204,63 @@ static const struct seq_operations handles_operations = {
 	.show = handles_show,
 };
 
+static int objects_show(struct seq_file *file, void *item)
+{
+	const struct kheap_block *block = item;
+	struct kheap *heap = heap_of(file);
+	u32 index;
+	int err;
+
+	if (item == SEQ_START_TOKEN) {
+		seq_puts(file, "handle\t\troots\tholds\tpins\tlinks\tpointers\n");
+		return 0;
+	}
+	err = kheap_enter(heap);
+	if (err)
+		return err;
+	if (!kheap_handle_look_up(heap, block->handle, &index))
+		kheap_show_object(file, heap, index);
+	kheap_leave(heap);
+	return 0;
+}
+
+static const struct seq_operations objects_operations = {
+	.start = handles_start,
+	.next = handles_next,
+	.stop = kheap_seq_stop,
+	.show = objects_show,
+};
+
+static int show_waiters(struct seq_file *file, void *unused)
+{
+	struct kheap *heap = heap_of(file);
+	int err = kheap_enter(heap);
+
+	if (err)
+		return err;
+	kheap_show_waiters(file, heap);
+	kheap_leave(heap);
+	return 0;
+}
+
 /* Only the heap's owner may read its files. */
 static bool give_to_owner(struct proc_dir_entry *entry, const struct kheap *heap)
 {
 	if (entry)
 		proc_set_user(entry, heap->owner, GLOBAL_ROOT_GID);
 	return entry;
+}
+
+static bool add_handle_files(struct kheap *heap, struct proc_dir_entry *folder)
+{
+	size_t size = sizeof(struct kheap_block);
+
+	return give_to_owner(proc_create_seq_private("handles", 0400, folder, &handles_operations,
+						     size, heap), heap) &&
+	       give_to_owner(proc_create_seq_private("objects", 0400, folder, &objects_operations,
+						     size, heap), heap) &&
+	       give_to_owner(proc_create_single_data("waiters", 0400, folder, show_waiters, heap),
+			     heap);
 }
 
 int kheap_proc_add_heap(struct kheap *heap, struct proc_dir_entry *parent)
@@ -219,9 +272,7 @@ int kheap_proc_add_heap(struct kheap *heap, struct proc_dir_entry *parent)
 	    give_to_owner(proc_create_single_data("holes", 0400, folder, show_holes, heap), heap) &&
 	    give_to_owner(proc_create_seq_private("map", 0400, folder, &map_operations,
 						  sizeof(struct map_reader), heap), heap) &&
-	    (heap->driver ||
-	     give_to_owner(proc_create_seq_private("handles", 0400, folder, &handles_operations,
-						   sizeof(struct kheap_block), heap), heap)))
+	    (!heap->by_handle || add_handle_files(heap, folder)))
 		return 0;
 	proc_remove(folder);
 	return -ENOMEM;

@@ -18,6 +18,7 @@
 
 #include "arena.h"
 #include "buddy_map.h"
+#include "compact.h"
 
 static __always_inline unsigned int order_for(const struct kheap_arena *arena, u64 size)
 {
@@ -348,4 +349,6 @@ const struct kheap_policy kheap_buddy_policy = {
 	.reserve = buddy_reserve,
 	.round = buddy_round,
 	.holes = buddy_holes,
+	.compact = kheap_buddy_compact,
+	.compact_helps = kheap_buddy_compact_helps,
 };

@@ -26,6 +26,7 @@
 
 #include <kheap/pool.h>
 
+#include "compact.h"
 #include "fit_block.h"
 #include "fit_lookup.h"
 
@@ -93,6 +94,8 @@ int kheap_fit_set_size(struct fit *fit, struct fit_block *block, u64 size);
 	.round = kheap_fit_round,	\
 	.holes = kheap_fit_holes,	\
 	.walk = kheap_fit_walk,		\
+	.compact = kheap_fit_compact,	\
+	.compact_helps = kheap_fit_compact_helps, \
 	.check = kheap_fit_check
 
 static __always_inline struct kheap_arena *fit_arena(struct fit *fit)

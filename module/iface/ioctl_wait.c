@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Deferred requests: the ioctls that wait or take tickets, and poll. */
+#include <linux/poll.h>
+#include <linux/uaccess.h>
+
+#include "iface.h"
+
+static int wait_or_take_ticket(struct kheap_file *file, struct kheap_wait *wait)
+{
+	if (wait->flags & KHEAP_WAIT_TICKET)
+		return kheap_ticket_take(file->heap, &file->client, wait);
+	return kheap_reclaim_wait(file->heap, &wait->block,
+				  min_not_zero(wait->deadline, (u64)KTIME_MAX));
+}
+
+static int run_wait(struct kheap_file *file, struct kheap_wait *wait, void __user *arg)
+{
+	int err = wait_or_take_ticket(file, wait);
+
+	if (!copy_to_user(arg, wait, sizeof(*wait)))
+		return err;
+	if (!err)
+		kheap_reclaim_free(file->heap, &wait->block);
+	else if (err == -EINPROGRESS)
+		kheap_ticket_cancel(file->heap, &file->client, wait->ticket);
+	return -EFAULT;
+}
+
+long kheap_ioctl_wait(struct kheap_file *file, unsigned int command, void __user *arg)
+{
+	struct kheap_wait wait;
+	int err;
+
+	if (copy_from_user(&wait, arg, sizeof(wait)))
+		return -EFAULT;
+	if ((wait.flags & ~KHEAP_WAIT_TICKET) || (wait.flags && wait.deadline) || wait.block.flags)
+		return -EINVAL;
+	wait.block.cause = KHEAP_CAUSE_NONE;
+	wait.ticket = 0;
+	wait.error = 0;
+	/* Find a read-only @arg while nothing has changed yet. */
+	if (copy_to_user(arg, &wait, sizeof(wait)))
+		return -EFAULT;
+	err = kheap_enter(file->heap);
+	if (err)
+		return err;
+	err = run_wait(file, &wait, arg);
+	kheap_leave(file->heap);
+	return err;
+}
+
+long kheap_ioctl_claim(struct kheap_file *file, unsigned int command, void __user *arg)
+{
+	int err = kheap_enter(file->heap);
+	struct kheap_wait wait;
+
+	if (err)
+		return err;
+	err = kheap_ticket_peek(file->heap, &file->client, &wait);
+	if (!err && copy_to_user(arg, &wait, sizeof(wait)))
+		err = -EFAULT;
+	if (!err)
+		kheap_ticket_claim(file->heap, &file->client);
+	kheap_leave(file->heap);
+	return err;
+}
+
+/* Readable when a ticket can be claimed; hung up once the heap is destroyed. */
+__poll_t kheap_poll(struct file *file, poll_table *table)
+{
+	struct kheap_file *state = file->private_data;
+	struct kheap *heap = kheap_of_file(file);
+	__poll_t events;
+
+	if (!heap)
+		return EPOLLERR;
+	poll_wait(file, &state->client.poll, table);
+	/* A fatal signal will end the poll by itself. */
+	if (mutex_lock_killable(&heap->mutex))
+		return 0;
+	events = list_empty(&state->client.finished) ? 0 : EPOLLIN | EPOLLRDNORM;
+	if (heap->dead)
+		events = EPOLLHUP;
+	mutex_unlock(&heap->mutex);
+	return events;
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rows of /proc/kheap/heap/NAME/waiters and objects. The caller has entered the heap. */
+#include <linux/seq_file.h>
+
+#include "reclaim/state.h"
+#include "iface.h"
+
+/* The pointers of one block that a row shows. */
+#define TARGETS_SHOWN 16
+
+void kheap_show_waiters(struct seq_file *file, struct kheap *heap)
+{
+	const struct kheap_waiter *waiter;
+
+	seq_puts(file, "ticket\tpid\tsize\talign\twaited_ms\tkind\n");
+	if (!heap->reclaim)
+		return;
+	list_for_each_entry(waiter, &heap->reclaim->queue, in_queue) {
+		seq_printf(file, "%llu\t%d\t%llu\t%u\t%lld\t%s\n", waiter->ticket, waiter->pid,
+			   waiter->block.size, waiter->block.align,
+			   ktime_ms_delta(ktime_get(), waiter->since),
+			   waiter->client ? "polling" : "sleeping");
+		cond_resched();
+	}
+}
+
+/* A dangling pointer has a '!' after it. */
+static void show_targets(struct seq_file *file, struct kheap *heap, union kheap_links *links)
+{
+	for (u32 slot = 0; slot < min_t(u32, links->count, TARGETS_SHOWN); slot++) {
+		u32 target = slots_of(links)[slot];
+
+		seq_putc(file, slot ? ',' : '\t');
+		if (target == NULL_LINK)
+			seq_puts(file, "null");
+		else
+			seq_printf(file, "%#llx%s", kheap_handle_at(heap, target),
+				   kheap_slot_is_live(&heap->handles, target) ? "" : "!");
+	}
+	if (!links->count)
+		seq_puts(file, "\t-");
+	seq_puts(file, links->count > TARGETS_SHOWN ? ",...\n" : "\n");
+}
+
+void kheap_show_object(struct seq_file *file, struct kheap *heap, u32 index)
+{
+	struct kheap_counts counts = { .roots = 1 };
+	union kheap_links links = {};
+
+	if (heap->reclaim) {
+		counts = objects_of(heap)->counts[index];
+		links = objects_of(heap)->links[index];
+	}
+	seq_printf(file, "%#llx\t%u\t%u\t%u\t%u", kheap_handle_at(heap, index), counts.roots,
+		   counts.holds, counts.pins, counts.links);
+	show_targets(file, heap, &links);
+}

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An open file's share of a heap: its pins and its tickets. A pinned block keeps its index. */
+#include "state.h"
+
+void kheap_client_init(struct kheap_client *client)
+{
+	xa_init_flags(&client->pins, XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&client->waiting);
+	INIT_LIST_HEAD(&client->finished);
+	init_waitqueue_head(&client->poll);
+}
+
+static unsigned long pins_on(struct kheap_client *client, u32 index)
+{
+	return xa_to_value(xa_load(&client->pins, index));
+}
+
+/* Only a block's first pin needs memory. */
+static int set_pins(struct kheap_client *client, u32 index, unsigned long pins)
+{
+	return xa_err(xa_store(&client->pins, index, pins ? xa_mk_value(pins) : NULL, GFP_KERNEL));
+}
+
+int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle)
+{
+	u32 index = kheap_handle_index(handle);
+	unsigned long pins = pins_on(client, index);
+	int err = set_pins(client, index, pins + 1) ?: kheap_reclaim_pin(heap, handle);
+
+	if (err)
+		set_pins(client, index, pins);
+	return err;
+}
+
+int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 handle)
+{
+	u32 index;
+	int err = kheap_object_find(heap, handle, &index);
+
+	if (err || !pins_on(client, index))
+		return err ?: -EINVAL;
+	set_pins(client, index, pins_on(client, index) - 1);
+	return kheap_reclaim_unpin(heap, handle);
+}
+
+static void release_pins(struct kheap *heap, struct kheap_client *client)
+{
+	unsigned long index;
+	void *pins;
+
+	xa_for_each(&client->pins, index, pins) {
+		kheap_object_lose_pins(heap, index, xa_to_value(pins));
+		cond_resched();
+	}
+}
+
+void kheap_client_release(struct kheap *heap, struct kheap_client *client)
+{
+	if (!client->tickets && xa_empty(&client->pins))
+		return;
+	mutex_lock(&heap->mutex);
+	kheap_tickets_release(heap, client);
+	if (!heap->dead) {
+		release_pins(heap, client);
+		kheap_serve_waiters(heap);
+	}
+	mutex_unlock(&heap->mutex);
+	xa_destroy(&client->pins);
+}

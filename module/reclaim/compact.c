@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compaction. The policy decides what moves where; this file tells it what is
+ * pinned, keeps the handles right and copies the bytes.
+ *
+ * The copies are put off and made many at a time, in order. Were each made at once,
+ * the bytes would push the records out of the CPU's cache between one block and the next.
+ */
+#include <linux/hash.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
+#include "policy/arena.h"
+#include "state.h"
+
+#define COPIES_MAX	16384U
+/* Bytes copied between chances to reschedule. */
+#define COPY_STEP	SZ_1M
+
+struct copy {
+	u64 from;
+	u64 to;
+	u64 size;
+};
+
+struct compaction {
+	struct kheap_mover mover;
+	struct kheap *heap;
+	/* The blocks by offset: a hash table, chained through @next. */
+	u32 *buckets;
+	u32 *next;
+	unsigned int bucket_bits;
+	/* To ask what would be possible with no pins. */
+	bool ignore_pins;
+	struct copy *copies;
+	u32 copy_count;
+	u32 copy_room;
+};
+
+static u32 *bucket_of(const struct compaction *job, u64 offset)
+{
+	return &job->buckets[hash_64(offset, job->bucket_bits)];
+}
+
+static void file_block(struct compaction *job, u32 index)
+{
+	u32 *bucket = bucket_of(job, job->heap->handles.slots[index].offset);
+
+	job->next[index] = *bucket;
+	*bucket = index;
+}
+
+/* The link that holds the index of the block at @offset, or NULL_LINK if there is none. */
+static u32 *link_to(const struct compaction *job, u64 offset)
+{
+	u32 *link = bucket_of(job, offset);
+
+	while (*link != NULL_LINK && job->heap->handles.slots[*link].offset != offset)
+		link = &job->next[*link];
+	return link;
+}
+
+static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
+{
+	struct compaction *job = container_of(mover, struct compaction, mover);
+	struct kheap *heap = job->heap;
+	u32 index = *link_to(job, offset);
+
+	/* For a caller that is being killed, all the rest stays put. */
+	if (index == NULL_LINK || fatal_signal_pending(current))
+		return false;
+	*align = heap->handles.slots[index].align;
+	if (job->ignore_pins)
+		return true;
+	return !heap->handles.slots[index].fixed &&
+	       !(heap->reclaim->pinned_blocks && objects_of(heap)->counts[index].pins);
+}
+
+/* Going forwards is safe, since only a move down can overlap itself. */
+static void make_copies(struct compaction *job)
+{
+	void *memory = job->heap->range.memory;
+
+	for (struct copy *copy = job->copies; copy < job->copies + job->copy_count; copy++) {
+		for (u64 done = 0; done < copy->size; done += COPY_STEP) {
+			memmove(memory + copy->to + done, memory + copy->from + done,
+				min_t(u64, copy->size - done, COPY_STEP));
+			cond_resched();
+		}
+	}
+	job->copy_count = 0;
+}
+
+static void plan_copy(struct compaction *job, struct copy copy)
+{
+	struct copy *last = job->copy_count ? &job->copies[job->copy_count - 1] : NULL;
+
+	if (last && copy.to < copy.from && copy.from == last->from + last->size &&
+	    copy.to == last->to + last->size) {
+		last->size += copy.size;
+		return;
+	}
+	if (job->copy_count == job->copy_room)
+		make_copies(job);
+	job->copies[job->copy_count++] = copy;
+}
+
+static void move(struct kheap_mover *mover, const struct kheap_request *block, u64 to)
+{
+	struct compaction *job = container_of(mover, struct compaction, mover);
+	u32 *link = link_to(job, block->offset), index = *link;
+	struct kheap *heap = job->heap;
+
+	if (index == NULL_LINK)
+		return;
+	*link = job->next[index];
+	heap->handles.slots[index].offset = to;
+	file_block(job, index);
+	if (heap->range.memory)
+		plan_copy(job, (struct copy){ block->offset, to, block->granted });
+
+	heap->tally.high_water = max(heap->tally.high_water, to + block->granted);
+	heap->reclaim->moved_blocks++;
+	heap->reclaim->moved_bytes += block->granted;
+	trace_kheap_realloc(heap->id, block->offset, to, block->size, block->granted);
+}
+
+static void prepare(struct compaction *job, struct kheap *heap)
+{
+	struct kheap_objects *objects = objects_of(heap);
+	unsigned long index;
+
+	*job = (struct compaction){
+		.mover = { may_move, move, .has_pins = heap->reclaim->pinned_blocks },
+		.heap = heap,
+		.buckets = objects->by_place,
+		.next = objects->work,
+		.bucket_bits = ilog2(objects->capacity),
+		.copy_room = min(objects->capacity, COPIES_MAX),
+	};
+	memset32(job->buckets, NULL_LINK, objects->capacity);
+	for_each_set_bit(index, objects->live, objects->capacity) {
+		file_block(job, index);
+		job->mover.has_pins |= heap->handles.slots[index].fixed;
+		yield_now_and_then(index);
+	}
+}
+
+/* After an error, the heap is whole but only partly compacted. */
+static int run(struct compaction *job)
+{
+	size_t bytes = job->copy_room * sizeof(*job->copies);
+	struct kheap *heap = job->heap;
+	int err;
+
+	job->copies = kheap_charged_alloc(heap, bytes);
+	if (!job->copies)
+		return -ENOMEM;
+	kheap_poison_free_space(heap, kheap_poison_verify);
+	err = heap->arena->policy->compact(heap->arena, &job->mover);
+	make_copies(job);
+	kheap_poison_free_space(heap, kheap_poison);
+	kheap_charged_free(heap, job->copies, bytes);
+	heap->reclaim->compactions++;
+	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+static bool helps(struct compaction *job, const struct kheap_request *request)
+{
+	struct kheap_arena *arena = job->heap->arena;
+
+	return !arena->policy->compact_helps ||
+	       arena->policy->compact_helps(arena, &job->mover, request);
+}
+
+/* @attempt found no room. Compact and try it again, unless that would move blocks in vain. */
+int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct kheap_block *block,
+		      kheap_attempt_t attempt)
+{
+	struct compaction job;
+
+	if (kheap_arena_round(heap->arena, request->size) > heap->range.size - heap->tally.granted)
+		return -ENOSPC;
+	prepare(&job, heap);
+	if (helps(&job, request)) {
+		int err;
+
+		/* The attempt has the last word: this may be another task's request. */
+		run(&job);
+		err = attempt(heap, request, block);
+		if (err != -ENOSPC)
+			return err;
+		/* It may have grown the arrays. */
+		prepare(&job, heap);
+	}
+	job.ignore_pins = true;
+	if (helps(&job, request))
+		request->cause = KHEAP_CAUSE_PINNED;
+	return -ENOSPC;
+}
+
+static int compact(struct kheap *heap, struct kheap_compaction *result)
+{
+	const struct kheap_reclaim *reclaim = heap->reclaim;
+	u64 blocks = reclaim->moved_blocks, bytes = reclaim->moved_bytes;
+	struct compaction job;
+	int err;
+
+	prepare(&job, heap);
+	err = run(&job);
+	result->moved_blocks = reclaim->moved_blocks - blocks;
+	result->moved_bytes = reclaim->moved_bytes - bytes;
+	kheap_serve_waiters(heap);
+	return err;
+}
+
+int kheap_reclaim_compact(struct kheap *heap, struct kheap_compaction *result)
+{
+	struct kheap_why why = {};
+	int err = kheap_check_movable(&heap->description, &why);
+
+	*result = (struct kheap_compaction){};
+	if (!err && heap->driver && !heap->range.memory)
+		err = kheap_refuse(&why, -EOPNOTSUPP, "the range has no memory, so no bytes can be moved");
+	strscpy(result->why, why.text, sizeof(result->why));
+	return err ?: kheap_manage(heap) ?: compact(heap, result);
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A conservative heap's one mutator: the thread that maps it, for as long as that
+ * thread lives. The module cannot stop a thread to read its stack, so it collects
+ * only when the mutator has stopped itself, by making a call.
+ *
+ * Addresses in the blocks mean something at only one place, so the first mapping
+ * settles where every later one must be.
+ */
+#include <linux/compat.h>
+#include <linux/mm.h>
+#include <linux/pid.h>
+#include <linux/uaccess.h>
+
+#include "scanner.h"
+
+static bool is_another_live_thread(struct pid *thread)
+{
+	return thread && thread != task_pid(current) && pid_has_task(thread, PIDTYPE_PID);
+}
+
+int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
+{
+	struct kheap_mutator *mutator = &heap->mutator;
+	struct pid *spare = get_pid(task_pid(current));
+	int err = -EBUSY;
+
+	spin_lock(&heap->spinlock);
+	if (!is_another_live_thread(mutator->thread) &&
+	    (!mutator->address || mutator->address == vma->vm_start)) {
+		swap(mutator->thread, spare);
+		WRITE_ONCE(mutator->address, vma->vm_start);
+		mutator->word_size = in_compat_syscall() ? sizeof(u32) : sizeof(long);
+		err = 0;
+	}
+	spin_unlock(&heap->spinlock);
+	put_pid(spare);
+	return err;
+}
+
+bool kheap_is_mutator(struct kheap *heap)
+{
+	bool is_mutator;
+
+	spin_lock(&heap->spinlock);
+	is_mutator = heap->mutator.thread == task_pid(current);
+	spin_unlock(&heap->spinlock);
+	return is_mutator;
+}
+
+/* Describe the mutator. -EPERM if anyone but the caller may be using the mapping. */
+int kheap_mutator_get(struct kheap *heap, struct kheap_mutator *mutator, struct kheap_why *why)
+{
+	bool in_use;
+
+	if (heap->driver) {
+		*mutator = (struct kheap_mutator){ .address = (uintptr_t)heap->range.memory };
+		return 0;
+	}
+	spin_lock(&heap->spinlock);
+	*mutator = heap->mutator;
+	in_use = is_another_live_thread(mutator->thread) ||
+		 (mutator->thread != task_pid(current) && atomic_read(&heap->maps) > 0);
+	spin_unlock(&heap->spinlock);
+	if (in_use)
+		return kheap_refuse(why, -EPERM,
+				    "a conservative heap is collected only in the calls of the thread that mapped it");
+	return 0;
+}
+
+static int check_roots(struct kheap *heap, const struct kheap_roots *roots)
+{
+	if ((roots->flags & ~KHEAP_ROOTS_STACK) || roots->pad || roots->size > ULONG_MAX ||
+	    roots->start > ULONG_MAX - roots->size)
+		return -EINVAL;
+	if (!kheap_is_conservative(&heap->description))
+		return -EOPNOTSUPP;
+	if (heap->driver)
+		return 0;
+	if (!kheap_is_mutator(heap))
+		return -EPERM;
+	return access_ok(u64_to_user_ptr(roots->start), roots->size) ? 0 : -EFAULT;
+}
+
+static int store_range(struct kheap_scanner *scanner, const struct kheap_roots *roots)
+{
+	struct kheap_roots *range = scanner->ranges, *end = range + scanner->range_count;
+
+	while (range < end && range->start != roots->start)
+		range++;
+	if (!roots->size) {
+		if (range == end)
+			return -ENOENT;
+		*range = scanner->ranges[--scanner->range_count];
+		return 0;
+	}
+	if (range == scanner->ranges + KHEAP_RANGES_MAX)
+		return -ENOBUFS;
+	scanner->range_count += range == end;
+	*range = *roots;
+	return 0;
+}
+
+int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots)
+{
+	int err = check_roots(heap, roots) ?: kheap_manage(heap);
+	struct kheap_scanner *scanner;
+
+	if (err)
+		return err;
+	scanner = heap->reclaim->scanner;
+	/* An earlier mutator's ranges were in its own memory. */
+	if (!heap->driver && scanner->range_owner != task_pid(current)) {
+		put_pid(scanner->range_owner);
+		scanner->range_owner = get_pid(task_pid(current));
+		scanner->range_count = 0;
+	}
+	return store_range(scanner, roots);
+}

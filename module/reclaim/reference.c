@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making and ending references: pointers, roots, holds and pins. */
+#include <linux/nospec.h>
+
+#include "testable.h"
+#include "hold.h"
+#include "state.h"
+
+static struct kheap_counts *counts_of(const struct kheap *heap, u32 index)
+{
+	return &objects_of(heap)->counts[index];
+}
+
+static int find_slot(struct kheap *heap, const struct kheap_link *link, u32 **slot)
+{
+	union kheap_links *links;
+	u32 index;
+	int err = link->pad ? -EINVAL : kheap_object_find(heap, link->handle, &index);
+
+	if (err)
+		return err;
+	links = &objects_of(heap)->links[index];
+	if (link->slot >= links->count)
+		return -ERANGE;
+	*slot = &slots_of(links)[array_index_nospec(link->slot, links->count)];
+	return 0;
+}
+
+int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link)
+{
+	u32 target = NULL_LINK, *slot;
+	int err = find_slot(heap, link, &slot);
+
+	if (!err && link->target)
+		err = kheap_object_find(heap, link->target, &target);
+	if (err || *slot == target)
+		return err;
+	/* Up before down: the old target may be all that keeps the new one. */
+	if (link->target) {
+		if (counts_of(heap, target)->links == U32_MAX)
+			return -EOVERFLOW;
+		counts_of(heap, target)->links++;
+	}
+	swap(*slot, target);
+	heap->reclaim->garbage_known = false;
+	kheap_object_unlink(heap, target);
+	kheap_serve_waiters(heap);
+	return 0;
+}
+EXPORT_FOR_KUNIT(kheap_reclaim_link);
+
+/* A dangling pointer gives its block's stale handle, as it would give an address in C. */
+int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link)
+{
+	u32 *slot;
+	int err = find_slot(heap, link, &slot);
+
+	if (!err)
+		link->target = *slot == NULL_LINK ? 0 : kheap_handle_at(heap, *slot);
+	return err;
+}
+
+static int gained(struct kheap *heap, u32 index)
+{
+	if (!__test_and_set_bit(index, objects_of(heap)->rooted))
+		heap->reclaim->garbage_known = false;
+	return 0;
+}
+
+static int lost(struct kheap *heap, u32 index)
+{
+	kheap_object_unrooted(heap, index);
+	kheap_serve_waiters(heap);
+	return 0;
+}
+
+/* An owned block's one root is its owner's. */
+static int find_unowned(struct kheap *heap, u64 handle, u32 *index)
+{
+	return kheap_object_find(heap, handle, index) ?:
+	       heap->handles.slots[*index].owned ? -EPERM : 0;
+}
+
+int kheap_reclaim_root(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = find_unowned(heap, handle, &index);
+
+	if (err || counts_of(heap, index)->roots == KHEAP_COUNT_MAX)
+		return err ?: -EOVERFLOW;
+	counts_of(heap, index)->roots++;
+	return gained(heap, index);
+}
+
+int kheap_reclaim_drop(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = find_unowned(heap, handle, &index);
+
+	if (err || !counts_of(heap, index)->roots)
+		return err ?: -EINVAL;
+	counts_of(heap, index)->roots--;
+	return lost(heap, index);
+}
+EXPORT_FOR_KUNIT(kheap_reclaim_drop);
+
+void kheap_reclaim_unroot(struct kheap *heap, u64 handle)
+{
+	counts_of(heap, kheap_handle_index(handle))->roots = 0;
+	kheap_object_unrooted(heap, kheap_handle_index(handle));
+}
+
+int kheap_hold(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = kheap_object_find(heap, handle, &index);
+
+	if (err || counts_of(heap, index)->holds == U32_MAX)
+		return err ?: -EOVERFLOW;
+	counts_of(heap, index)->holds++;
+	return gained(heap, index);
+}
+EXPORT_FOR_KUNIT(kheap_hold);
+
+int kheap_unhold(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = kheap_handle_look_up(heap, handle, &index);
+
+	if (err || !heap->reclaim || !counts_of(heap, index)->holds)
+		return err ?: -EINVAL;
+	counts_of(heap, index)->holds--;
+	return lost(heap, index);
+}
+EXPORT_FOR_KUNIT(kheap_unhold);
+
+int kheap_reclaim_pin(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = find_unowned(heap, handle, &index);
+
+	if (err || counts_of(heap, index)->pins == KHEAP_COUNT_MAX)
+		return err ?: -EOVERFLOW;
+	if (!counts_of(heap, index)->pins++)
+		heap->reclaim->pinned_blocks++;
+	return gained(heap, index);
+}
+
+void kheap_object_lose_pins(struct kheap *heap, u32 index, unsigned int pins)
+{
+	counts_of(heap, index)->pins -= pins;
+	if (!counts_of(heap, index)->pins)
+		heap->reclaim->pinned_blocks--;
+	kheap_object_unrooted(heap, index);
+}
+
+int kheap_reclaim_unpin(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = kheap_object_find(heap, handle, &index);
+
+	if (err || !counts_of(heap, index)->pins)
+		return err ?: -EINVAL;
+	kheap_object_lose_pins(heap, index, 1);
+	kheap_serve_waiters(heap);
+	return 0;
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* on-failure: collect, then compact. The last answer, waiting, is in wait.c. */
+#include "policy/arena.h"
+#include "state.h"
+
+/* Would an empty heap refuse it too? */
+bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *request)
+{
+	const struct kheap_arena *arena = heap->arena;
+	u64 gap = kheap_align_gap(arena, 0, request->align);
+
+	return request->size > arena->size ||
+	       gap + kheap_arena_round(arena, request->size) > arena->size;
+}
+
+/* Returns whether it freed anything. */
+static bool collect(struct kheap *heap)
+{
+	const struct kheap_reclaim *reclaim = heap->reclaim;
+	u64 before = reclaim->reclaimed_blocks;
+	struct kheap_why why;
+
+	/* A conservative heap's pointers change where the module cannot see. */
+	if (reclaim->scanner || !reclaim->garbage_known || reclaim->garbage_blocks)
+		kheap_mark_and_sweep(heap, &why);
+	return reclaim->reclaimed_blocks != before;
+}
+
+/* Run @attempt, and again after each answer that the heap has to a lack of room. */
+int kheap_persist(struct kheap *heap, struct kheap_request *request, struct kheap_block *block,
+		  kheap_attempt_t attempt)
+{
+	unsigned int answers = heap->description.on_failure;
+	int err = attempt(heap, request, block);
+
+	if (likely(!err) || kheap_never_fits(heap, request))
+		return err;
+	request->cause = KHEAP_CAUSE_NONE;
+	/* Garbage holds bookkeeping as well as room. */
+	if ((err == -ENOSPC || err == -ENOMEM) && (answers & KHEAP_TRY_COLLECT) && collect(heap))
+		err = attempt(heap, request, block);
+	if (err == -ENOSPC && (answers & KHEAP_TRY_COMPACT))
+		err = kheap_compact_for(heap, request, block, attempt);
+	return err;
+}
