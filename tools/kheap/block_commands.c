@@ -39,7 +39,7 @@ static struct request parse_request(int argc, char **argv, int operands)
 		request.json |= key == 'j';
 		request.quiet |= key == 'q';
 		if (key == 'a')
-			request.block.align = narrow_alignment(size_argument("the alignment", optarg));
+			request.block.align = narrow_alignment(size_argument("--align", optarg));
 		if (key == 'p')
 			parse_fit_option(&request);
 	}
@@ -206,6 +206,7 @@ static const struct command alloc_command = {
 	.options = alloc_options,
 	.run = run_alloc,
 };
+
 REGISTER_COMMAND(alloc_command);
 
 static const struct command realloc_command = {
@@ -217,6 +218,7 @@ static const struct command realloc_command = {
 	.options = json_only_options,
 	.run = run_realloc,
 };
+
 REGISTER_COMMAND(realloc_command);
 
 static const struct command free_command = {
@@ -228,6 +230,7 @@ static const struct command free_command = {
 	.options = json_only_options,
 	.run = run_free,
 };
+
 REGISTER_COMMAND(free_command);
 
 static const struct command read_command = {
@@ -241,6 +244,7 @@ static const struct command read_command = {
 	.options = json_only_options,
 	.run = run_read,
 };
+
 REGISTER_COMMAND(read_command);
 
 static const struct command write_command = {
@@ -253,4 +257,5 @@ static const struct command write_command = {
 	.options = json_only_options,
 	.run = run_write,
 };
+
 REGISTER_COMMAND(write_command);

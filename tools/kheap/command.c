@@ -14,7 +14,7 @@ static const struct command *running;
 static GArray *long_options;
 static GString *short_options;
 
-static void for_each_option(void (*visit)(const struct command_option *option))
+static void visit_options(void (*visit)(const struct command_option *option))
 {
 	for (const struct command_option *each = running->options; each && each->name; each++)
 		visit(each);
@@ -42,7 +42,7 @@ static void print_help(void)
 	if (running->details)
 		printf("\n%s", running->details);
 	printf("\nOptions:\n");
-	for_each_option(print_option);
+	visit_options(print_option);
 	if (*examples)
 		printf("\nExamples:\n");
 	for (char **line = examples; *line && **line; line++)
@@ -68,7 +68,7 @@ int command_run(const struct command *command, int argc, char **argv)
 	running = command;
 	long_options = g_array_new(true, true, sizeof(struct option));
 	short_options = g_string_new(command->wraps_program ? "+:" : ":");
-	for_each_option(teach_getopt);
+	visit_options(teach_getopt);
 	return command->run(argc, argv);
 }
 

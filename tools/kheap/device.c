@@ -27,18 +27,21 @@ static bool modules_must_be_signed(void)
 static G_NORETURN void fail_to_connect(int err)
 {
 	if (err == -EACCES || err == -EPERM)
-		fail(EXIT_NO_MODULE, "Run kheap as root, or have root give your group access to it.",
+		fail(EXIT_NO_MODULE,
+		     "Run kheap as root, or have root give your group access to it.",
 		     "no permission to open " KHEAP_DEVICE);
 	if (err != -ENOENT && err != -ENODEV && err != -ENXIO)
 		fail(EXIT_NO_MODULE, NULL, "cannot open " KHEAP_DEVICE ": %s", strerror(-err));
 	if (!access("/proc/kheap", F_OK))
-		fail(EXIT_NO_MODULE, "Mount devtmpfs on /dev, or pass the device to this container.",
+		fail(EXIT_NO_MODULE,
+		     "Mount devtmpfs on /dev, or pass the device to this container.",
 		     "the module is loaded, but " KHEAP_DEVICE " is missing");
 	if (modules_must_be_signed())
 		fail(EXIT_NO_MODULE,
 		     "Sign kheap.ko with an enrolled key, or work in a guest: tools/vm/kheap-vm",
 		     "the module is not loaded, and this kernel refuses unsigned modules");
-	fail(EXIT_NO_MODULE, "Load it with 'insmod kheap.ko', or work in a guest: tools/vm/kheap-vm",
+	fail(EXIT_NO_MODULE,
+	     "Load it with 'insmod kheap.ko', or work in a guest: tools/vm/kheap-vm",
 	     "the module is not loaded");
 }
 

@@ -41,7 +41,7 @@ static const char *create_remedy(int err)
 	if (err == -EEXIST)
 		return "Choose another name, or remove that heap with 'kheap destroy'.";
 	if (err == -ENOSPC)
-		return "Ask for less, destroy a heap, use --bare, or load the module with a larger size=.";
+		return "Ask for less, use --bare, or load the module with a larger size=.";
 	return "'kheap create --help' lists the keys, and 'kheap policies' the policies.";
 }
 
@@ -171,6 +171,7 @@ static const struct command create_command = {
 	.options = create_options,
 	.run = run_create,
 };
+
 REGISTER_COMMAND(create_command);
 
 static const struct command destroy_command = {
@@ -181,6 +182,7 @@ static const struct command destroy_command = {
 	.options = json_only_options,
 	.run = run_destroy,
 };
+
 REGISTER_COMMAND(destroy_command);
 
 static const struct command list_command = {
@@ -191,4 +193,5 @@ static const struct command list_command = {
 	.options = json_only_options,
 	.run = run_list,
 };
+
 REGISTER_COMMAND(list_command);

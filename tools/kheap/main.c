@@ -35,7 +35,7 @@ static void print_overview(FILE *out)
 	      "  kheap alloc 100\n"
 	      "  kheap run --explain --heap buddy,size=1M\n"
 	      "  kheap compare ls.rep\n"
-	      "\n'kheap COMMAND --help' says more, and 'kheap --version' gives the version.\n", out);
+	      "\n'kheap COMMAND --help' says more. 'kheap --version' is the version.\n", out);
 	g_free(sorted);
 }
 

@@ -47,4 +47,5 @@ static const struct command policies_command = {
 	.options = json_only_options,
 	.run = list_policies,
 };
+
 REGISTER_COMMAND(policies_command);

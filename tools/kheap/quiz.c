@@ -21,7 +21,8 @@ struct quiz {
 
 static void pose_fits(struct quiz *quiz)
 {
-	g_string_append(quiz->question, "Memory has these holes, in address order, one byte apart from offset 0:\n\n ");
+	g_string_append(quiz->question,
+			"The holes start at 0, one byte apart, and have sizes:\n\n ");
 	g_string_append(quiz->script, "heap first-fit,size=4K,granule=1\nholes");
 	for (int i = 0; i < HOLES; i++) {
 		int size = 50 * g_rand_int_range(quiz->random, 2, 15);
@@ -38,7 +39,7 @@ static void pose_fits(struct quiz *quiz)
 		g_string_append_printf(quiz->script, "alloc %c %d\n", 'A' + i, size);
 	}
 	g_string_append(quiz->question,
-			"\nWhere do first, next, best and worst fit put each one? Which are refused?\n");
+			"\nWhere do first, next, best and worst fit put each, if anywhere?\n");
 }
 
 static void pose_buddy(struct quiz *quiz)
@@ -53,7 +54,8 @@ static void pose_buddy(struct quiz *quiz)
 		if (live->len == 3 || (live->len == 2 && !g_rand_int_range(quiz->random, 0, 3))) {
 			int victim = g_rand_int_range(quiz->random, 0, live->len);
 
-			g_string_append_printf(quiz->question, "  %c is freed\n", live->str[victim]);
+			g_string_append_printf(quiz->question, "  %c is freed\n",
+					       live->str[victim]);
 			g_string_append_printf(quiz->script, "free %c\n", live->str[victim]);
 			g_string_erase(live, victim, 1);
 		} else {
@@ -64,7 +66,8 @@ static void pose_buddy(struct quiz *quiz)
 			g_string_append_c(live, next++);
 		}
 	}
-	g_string_append(quiz->question, "\nGive each block's size and offset, and draw the final tree.\n");
+	g_string_append(quiz->question,
+			"\nGive each block's size and offset, and draw the final tree.\n");
 	g_string_append(quiz->script, "map\n");
 }
 
@@ -97,7 +100,8 @@ static int print_key(const struct quiz *quiz, const struct topic *topic, bool ex
 		g_autofree char *heap = g_strconcat("heap ", *policy, strchr(lines[0], ','), NULL);
 
 		putchar('\n');
-		for (int i = 0; lines[i] && script_run_line(script, i + 1, i ? lines[i] : heap); i++)
+		for (int i = 0; lines[i] &&
+		     script_run_line(script, i + 1, i ? lines[i] : heap); i++)
 			continue;
 		status = script_finish(script);
 	}
@@ -159,4 +163,5 @@ static const struct command quiz_command = {
 	.options = quiz_options,
 	.run = run_quiz,
 };
+
 REGISTER_COMMAND(quiz_command);

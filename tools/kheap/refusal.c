@@ -35,7 +35,8 @@ static void word_no_room(struct refusal *refusal, int heap, const struct kheap_b
 		     stats.free_bytes, request->size);
 		break;
 	case KHEAP_CAUSE_FRAGMENTED:
-		word(refusal, remedy, "fragmented: %llu bytes are free, but the largest hole has %llu",
+		word(refusal, remedy,
+		     "fragmented: %llu bytes are free, but the largest hole has %llu",
 		     stats.free_bytes, stats.largest_hole);
 		break;
 	case KHEAP_CAUSE_ALIGNMENT:

@@ -121,4 +121,5 @@ static const struct command stats_command = {
 	.options = json_only_options,
 	.run = run_stats,
 };
+
 REGISTER_COMMAND(stats_command);

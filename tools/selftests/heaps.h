@@ -99,7 +99,7 @@ static inline uint64_t fingerprint(int heap)
 }
 
 /* Calls @test with a new heap of each registered policy that can free in any order. */
-static inline void for_each_policy(const char *options, void (*test)(int heap))
+static inline void on_every_policy(const char *options, void (*test)(int heap))
 {
 	static char description[KHEAP_DESCRIPTION_MAX];
 	struct kheap_policy_info policy;

@@ -50,7 +50,8 @@ char *map_caption(const struct map *map, const struct kheap_extent *extent)
 	g_autofree char *name = printable(map_name(map, extent) ?: kind_name(extent));
 
 	if (extent->kind == KHEAP_EXTENT_BLOCK && extent->requested != extent->size)
-		return g_strdup_printf("%s (asked for %s)", name, size_exact(extent->requested).text);
+		return g_strdup_printf("%s (asked for %s)", name,
+				       size_exact(extent->requested).text);
 	return g_steal_pointer(&name);
 }
 
@@ -147,4 +148,5 @@ static const struct command map_command = {
 	.options = map_options,
 	.run = run_map,
 };
+
 REGISTER_COMMAND(map_command);

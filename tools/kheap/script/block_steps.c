@@ -39,7 +39,8 @@ bool step_free(struct step *step, const char *name)
 {
 	struct named_block *block = step_block(step, name);
 
-	if (!block || !step_check_handle(step, block, kheap_free(step->script->heap, block->handle)))
+	if (!block ||
+	    !step_check_handle(step, block, kheap_free(step->script->heap, block->handle)))
 		return false;
 	block->freed = true;
 	return true;
@@ -74,6 +75,7 @@ static void run_alloc(struct step *step)
 static const struct step_type alloc_step = {
 	"alloc", "NAME SIZE [align=N] [policy=FIT]", "allocate a block", run_alloc
 };
+
 REGISTER_STEP(alloc_step);
 
 static void apply_align(struct kheap_block *request, uint64_t align)
@@ -82,6 +84,7 @@ static void apply_align(struct kheap_block *request, uint64_t align)
 }
 
 static const struct alloc_option align_option = { "align", parse_size, apply_align };
+
 REGISTER_ALLOC_OPTION(align_option);
 
 static void apply_policy(struct kheap_block *request, uint64_t fit)
@@ -90,6 +93,7 @@ static void apply_policy(struct kheap_block *request, uint64_t fit)
 }
 
 static const struct alloc_option policy_option = { "policy", parse_fit, apply_policy };
+
 REGISTER_ALLOC_OPTION(policy_option);
 
 static void run_realloc(struct step *step)
@@ -107,6 +111,7 @@ static void run_realloc(struct step *step)
 static const struct step_type realloc_step = {
 	"realloc", "NAME SIZE", "resize a block", run_realloc
 };
+
 REGISTER_STEP(realloc_step);
 
 static void run_free(struct step *step)
@@ -118,6 +123,7 @@ static void run_free(struct step *step)
 }
 
 static const struct step_type free_step = { "free", "NAME", "free a block", run_free };
+
 REGISTER_STEP(free_step);
 
 static void run_write(struct step *step)
@@ -135,6 +141,7 @@ static void run_write(struct step *step)
 static const struct step_type write_step = {
 	"write", "NAME OFFSET TEXT", "store the rest of the line in a block", run_write
 };
+
 REGISTER_STEP(write_step);
 
 static void run_read(struct step *step)
@@ -162,4 +169,5 @@ static void run_read(struct step *step)
 static const struct step_type read_step = {
 	"read", "NAME OFFSET LENGTH", "show bytes of a block", run_read
 };
+
 REGISTER_STEP(read_step);

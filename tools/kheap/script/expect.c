@@ -67,6 +67,7 @@ static void expect_ok(struct step *step)
 }
 
 static const struct step_type ok_expectation = { "ok", "", "the last step succeeded", expect_ok };
+
 REGISTER_EXPECTATION(ok_expectation);
 
 static void expect_refused(struct step *step)
@@ -88,6 +89,7 @@ static void expect_refused(struct step *step)
 static const struct step_type refused_expectation = {
 	"refused", "[ERRNO|CAUSE]", "the last step was refused", expect_refused
 };
+
 REGISTER_EXPECTATION(refused_expectation);
 
 static void expect_value(struct step *step)
@@ -105,6 +107,7 @@ static void expect_value(struct step *step)
 static const struct step_type value_expectation = {
 	"value", "TEXT", "the last read gave this", expect_value
 };
+
 REGISTER_EXPECTATION(value_expectation);
 
 /* An extent as textbooks write it: SIZE@OFFSET. */
@@ -149,6 +152,7 @@ static void expect_block(struct step *step)
 static const struct step_type block_expectation = {
 	"block", "NAME SIZE@OFFSET", "a block takes this extent", expect_block
 };
+
 REGISTER_EXPECTATION(block_expectation);
 
 static void expect_free(struct step *step)
@@ -175,6 +179,7 @@ static void expect_free(struct step *step)
 static const struct step_type free_expectation = {
 	"free", "[SIZE@OFFSET]...", "these are all the holes, in address order", expect_free
 };
+
 REGISTER_EXPECTATION(free_expectation);
 
 static void expect_statistic(struct step *step)
@@ -185,7 +190,8 @@ static void expect_statistic(struct step *step)
 	struct kheap_stats stats;
 
 	if (!statistic)
-		step_malformed(step, "cannot expect '%.80s'; the step 'help' lists the forms", name);
+		step_malformed(step, "cannot expect '%.80s'; the step 'help' lists the forms",
+			       name);
 	wanted = take_comparison(step);
 	if (!step_ready(step))
 		return;
@@ -212,4 +218,5 @@ static void run_expect(struct step *step)
 static const struct step_type expect_step = {
 	"expect", "STATISTIC [<|<=|!=|>=|>] N", "a statistic has this value", run_expect
 };
+
 REGISTER_STEP(expect_step);

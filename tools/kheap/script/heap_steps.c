@@ -120,7 +120,8 @@ bool step_need_heap(struct step *step, const struct dialect *dialect)
 	if (script->heap < 0 && dialect)
 		return make_heap(step, choose_description(script, dialect->description), dialect);
 	if (script->heap < 0)
-		return make_heap(step, g_strdup(script->options.heap ?: native.description), &native);
+		return make_heap(step, g_strdup(script->options.heap ?: native.description),
+				 &native);
 	if (dialect && !script->dialect->textbook && heap_is_untouched(script))
 		return make_heap(step, g_steal_pointer(&script->description), dialect);
 	return true;
@@ -139,7 +140,8 @@ static void run_heap(struct step *step)
 			g_string_append_c(scripted, ',');
 		g_string_append(scripted, word);
 	}
-	if (!step_parsed(step) || !make_heap(step, choose_description(script, scripted->str), &native))
+	if (!step_parsed(step) ||
+	    !make_heap(step, choose_description(script, scripted->str), &native))
 		return;
 	row_string(step->row, "description", script->info.description);
 	row_u64(step->row, "size", script->info.size);
@@ -150,6 +152,7 @@ static void run_heap(struct step *step)
 static const struct step_type heap_step = {
 	"heap", "POLICY[,KEY=VALUE]...", "start afresh on a new heap", run_heap
 };
+
 REGISTER_STEP(heap_step);
 
 static bool holes_fit(struct step *step, const uint64_t *sizes, size_t count)
@@ -164,11 +167,11 @@ static bool holes_fit(struct step *step, const uint64_t *sizes, size_t count)
 			step_refuse(step, EINVAL, "a hole cannot have size 0");
 		else if (sizes[i] % info->granule)
 			step_refuse(step, EINVAL,
-				    "%" PRIu64 " is no multiple of the granule, %llu; use granule=1",
+				    "%" PRIu64 " is no multiple of %llu; use granule=1",
 				    sizes[i], info->granule);
 		else if (sizes[i] > left || gap > left - sizes[i])
 			step_refuse(step, ENOSPC,
-				    "the holes, with a granule between each two, need more than %llu bytes",
+				    "the holes, a granule apart, need more than %llu bytes",
 				    info->size);
 		left -= gap + sizes[i];
 	}
@@ -184,7 +187,8 @@ static void reserve(struct step *step, uint64_t offset, uint64_t size)
 	if (!err)
 		g_array_append_val(script->separators, block.handle);
 	else if (err == -EINVAL || err == -EOPNOTSUPP)
-		step_refuse(step, -err, "%s cannot leave holes of just these sizes", script->info.policy);
+		step_refuse(step, -err, "%s cannot leave holes of just these sizes",
+			    script->info.policy);
 	else
 		step->refusal = refusal_of_request(script->heap, err, &block, "");
 }
@@ -233,7 +237,8 @@ static void run_holes(struct step *step)
 	if (!step_ready(step) || !holes_fit(step, sizes, list->len))
 		return;
 	if (stats_of(step->script->heap).live_blocks)
-		step_refuse(step, EBUSY, "holes needs an empty heap; put it just after the heap line");
+		step_refuse(step, EBUSY,
+			    "holes needs an empty heap; put it just after the heap line");
 	else
 		reserve_around(step, sizes, list->len);
 	step->unexplained = true;
@@ -242,4 +247,5 @@ static void run_holes(struct step *step)
 static const struct step_type holes_step = {
 	"holes", "SIZE...", "leave only these free, from offset 0, a granule apart", run_holes
 };
+
 REGISTER_STEP(holes_step);

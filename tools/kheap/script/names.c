@@ -127,7 +127,8 @@ GHashTable *script_block_names(struct script *script)
 			if (locate(script, block, &place))
 				name_offset(by_offset, place.offset, block->name);
 	for (size_t i = 0; i < script->separators->len; i++)
-		if (!kheap_locate(script->heap, g_array_index(script->separators, uint64_t, i), &place))
+		if (!kheap_locate(script->heap, g_array_index(script->separators, uint64_t, i),
+				  &place))
 			name_offset(by_offset, place.offset, SEPARATOR_NAME);
 	return by_offset;
 }

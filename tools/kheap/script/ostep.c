@@ -67,7 +67,8 @@ static void report_address(struct step *step, const char *name, uint64_t size, u
 
 	row_u64(step->row, "address", start + header);
 	row_u64(step->row, "searched", searched);
-	step_say(step, "%s = Alloc(%" PRIu64 ") returned %" PRIu64 " (%ssearched %" PRIu64 " elements)",
+	step_say(step, "%s = Alloc(%" PRIu64 ") returned %" PRIu64
+		 " (%ssearched %" PRIu64 " elements)",
 		 name, size, start + header, note ?: "", searched);
 }
 
@@ -123,9 +124,10 @@ void script_run_ostep_list(struct script *script, const char *text)
 	for (char **each = items; *each && !script->malformed; each++) {
 		const char *item = *each;
 
-		if (*item)
-			script_run_step(script, *item == '+' ? &plus : *item == '-' ? &minus : &neither,
-					item, item + 1);
+		if (*item == '+' || *item == '-')
+			script_run_step(script, *item == '+' ? &plus : &minus, item, item + 1);
+		else if (*item)
+			script_run_step(script, &neither, item, item);
 	}
 }
 
@@ -156,4 +158,5 @@ static void run_settings(struct step *step)
 static const struct step_type settings_step = {
 	"ostep", "[base=N] [align=N]", "set up for OSTEP's lists, such as +10,+5,-0", run_settings
 };
+
 REGISTER_STEP(settings_step);

@@ -30,7 +30,8 @@ struct exercise {
 static const char *translate(const struct translation *table, const char *what, const char *word)
 {
 	for (; table->theirs; table++)
-		if (!g_ascii_strcasecmp(table->theirs, word) || !g_ascii_strcasecmp(table->ours, word))
+		if (!g_ascii_strcasecmp(table->theirs, word) ||
+		    !g_ascii_strcasecmp(table->ours, word))
 			return table->ours;
 	usage_error("there is no %s '%s'", what, word);
 }
@@ -48,7 +49,7 @@ static void apply_option(struct exercise *exercise, int key)
 		exercise->header = size_argument("the header", optarg);
 		break;
 	case 'a':
-		exercise->alignment = strcmp(optarg, "-1") ? size_argument("the alignment", optarg) : 0;
+		exercise->alignment = strcmp(optarg, "-1") ? size_argument("-a", optarg) : 0;
 		break;
 	case 'p':
 		exercise->policy = translate(policies, "policy", optarg);
@@ -79,7 +80,8 @@ static int run_exercise(const struct exercise *exercise)
 
 	heap = g_strdup_printf("heap %s,size=%" PRIu64 ",granule=1,header=%" PRIu64
 			       ",order=%s,coalesce=%s", exercise->policy, exercise->size,
-			       exercise->header, exercise->order, exercise->coalesce ? "on" : "off");
+			       exercise->header, exercise->order,
+			       exercise->coalesce ? "on" : "off");
 	settings = g_strdup_printf("ostep base=%" PRIu64 " align=%" PRIu64, exercise->base,
 				   exercise->alignment);
 	if (script_run_line(script, 1, heap) && script_run_line(script, 1, settings))
@@ -112,7 +114,7 @@ static const struct command_option ostep_options[] = {
 	{ "headerSize", 'H', "N", "bytes before each block; by default 0" },
 	{ "alignment", 'a', "N", "round each size up to a multiple of N" },
 	{ "policy", 'p', "POLICY", "BEST (the default), WORST, FIRST or NEXT" },
-	{ "listOrder", 'l', "ORDER", "ADDRSORT, SIZESORT+, SIZESORT-, INSERT-FRONT or INSERT-BACK" },
+	{ "listOrder", 'l', "ORDER", "ADDRSORT, SIZESORT+ or -, INSERT-FRONT or INSERT-BACK" },
 	{ "coalesce", 'C', NULL, "merge adjacent holes" },
 	{ "allocList", 'A', "LIST", "another way to give the list" },
 	{ "compute", 'c', NULL, "ignored: the answers are always shown" },
@@ -132,4 +134,5 @@ static const struct command ostep_command = {
 	.options = ostep_options,
 	.run = run_ostep,
 };
+
 REGISTER_COMMAND(ostep_command);

@@ -55,11 +55,11 @@ static const struct command run_command = {
 		   "  expect block A 212@101\n"
 		   "  map\n"
 		   "\n"
-		   "The step 'help' lists the others. Silberschatz's RQ, RL, C, STAT and X work too,\n"
+		   "The step 'help' lists the others. Silberschatz's RQ, RL, C, STAT and X work,\n"
 		   "and so do OSTEP's lists, also in place of FILE. A --heap that gives no size\n"
 		   "keeps the script's size and granule.\n"
 		   "\n"
-		   "A refused step is a result, and the script goes on. The exit status is 1 if an\n"
+		   "A refused step is a result, and the script goes on. The status is 1 if an\n"
 		   "expectation failed, and 2 for a mistake in the script.\n",
 	.examples = "kheap run --explain --heap buddy,size=1M\n"
 		    "kheap run --heap best-fit Documentation/examples/fits.kheap\n"
@@ -68,4 +68,5 @@ static const struct command run_command = {
 	.options = run_options,
 	.run = run_script,
 };
+
 REGISTER_COMMAND(run_command);

@@ -186,7 +186,8 @@ static void run_named_step(struct script *script, const char *text)
 	if (type)
 		script_run_step(script, type, text, naming.rest);
 	else
-		step_malformed(&naming, "there is no step '%.80s'; the step 'help' lists them", name);
+		step_malformed(&naming, "there is no step '%.80s'; the step 'help' lists them",
+			       name);
 }
 
 bool script_run_line(struct script *script, unsigned long line, const char *text)

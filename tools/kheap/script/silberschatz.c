@@ -33,6 +33,7 @@ static void run_request(struct step *step)
 static const struct step_type request_step = {
 	"rq", "NAME SIZE [F|B|W|N]", "Silberschatz's alloc, with its fit", run_request
 };
+
 REGISTER_STEP(request_step);
 
 static void run_release(struct step *step)
@@ -45,6 +46,7 @@ static void run_release(struct step *step)
 }
 
 static const struct step_type release_step = { "rl", "NAME", "Silberschatz's free", run_release };
+
 REGISTER_STEP(release_step);
 
 static void run_compact(struct step *step)
@@ -59,6 +61,7 @@ static void run_compact(struct step *step)
 }
 
 static const struct step_type compact_step = { "c", "", "Silberschatz's compact", run_compact };
+
 REGISTER_STEP(compact_step);
 
 static void print_addresses(const struct map *map)
@@ -93,4 +96,5 @@ static void run_status(struct step *step)
 static const struct step_type status_step = {
 	"stat", "", "Silberschatz's list of addresses", run_status
 };
+
 REGISTER_STEP(status_step);

@@ -7,10 +7,11 @@
  *		struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
  *
  *		if (block)
- *			step_check_handle(step, block, kheap_pin(step->script->heap, block->handle));
+ *			step_check_handle(step, block,
+ *					  kheap_pin(step->script->heap, block->handle));
  *	}
  *
- *	static const struct step_type pin_step = { "pin", "NAME", "keep a block in place", run_pin };
+ *	static const struct step_type pin_step = { "pin", "NAME", "fix a block", run_pin };
  *	REGISTER_STEP(pin_step);
  *
  * A step takes all its words first, without testing each: the first mistake is

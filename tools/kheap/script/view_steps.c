@@ -23,6 +23,7 @@ static void run_map(struct step *step)
 }
 
 static const struct step_type map_step = { "map", "[all]", "draw the heap", run_map };
+
 REGISTER_STEP(map_step);
 
 static void run_stats(struct step *step)
@@ -38,6 +39,7 @@ static void run_stats(struct step *step)
 }
 
 static const struct step_type stats_step = { "stats", "", "show the statistics", run_stats };
+
 REGISTER_STEP(stats_step);
 
 static void run_check(struct step *step)
@@ -55,6 +57,7 @@ static void run_check(struct step *step)
 }
 
 static const struct step_type check_step = { "check", "", "test the heap's invariants", run_check };
+
 REGISTER_STEP(check_step);
 
 static int compare_names(const void *a, const void *b)
@@ -90,6 +93,7 @@ static void run_help(struct step *step)
 }
 
 static const struct step_type help_step = { "help", "", "list the steps", run_help };
+
 REGISTER_STEP(help_step);
 
 static void run_quit(struct step *step)
@@ -100,10 +104,13 @@ static void run_quit(struct step *step)
 }
 
 static const struct step_type quit_step = { "quit", "", "end the script", run_quit };
+
 REGISTER_STEP(quit_step);
 
 static const struct step_type exit_step = { "exit", "", "quit", run_quit };
+
 REGISTER_STEP(exit_step);
 
 static const struct step_type x_step = { "x", "", "Silberschatz's quit", run_quit };
+
 REGISTER_STEP(x_step);

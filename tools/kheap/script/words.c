@@ -78,7 +78,8 @@ bool take_keyword(struct step *step, const char *keyword)
 {
 	size_t length = strlen(keyword);
 
-	if (strcspn(step->rest, SPACE) != length || g_ascii_strncasecmp(step->rest, keyword, length))
+	if (strcspn(step->rest, SPACE) != length ||
+	    g_ascii_strncasecmp(step->rest, keyword, length))
 		return false;
 	take_word(step, keyword);
 	return true;
@@ -93,7 +94,8 @@ const char *take_option(struct step *step, const char **value)
 	if (equals)
 		*equals = '\0';
 	else
-		step_malformed(step, "unexpected '%.80s'; the form is: %s %s", key, step->type->name,
+		step_malformed(step, "unexpected '%.80s'; the form is: %s %s", key,
+			       step->type->name,
 			       step->type->operands);
 	return key;
 }
@@ -111,7 +113,8 @@ static void append_unescaped(GString *text, const char *at, const char *end)
 
 			byte = letter ? bytes[letter - letters] : *at;
 			if (*at == 'x' && g_ascii_isxdigit(at[1]) && g_ascii_isxdigit(at[2])) {
-				byte = g_ascii_xdigit_value(at[1]) << 4 | g_ascii_xdigit_value(at[2]);
+				byte = g_ascii_xdigit_value(at[1]) << 4 |
+				       g_ascii_xdigit_value(at[2]);
 				at += 2;
 			}
 		}

@@ -23,7 +23,7 @@ static void sizes_that_wrap(int heap)
 
 TEST(a_size_of_zero_or_past_the_heap_is_refused)
 {
-	for_each_policy(HEAP_OPTIONS, sizes_that_wrap);
+	on_every_policy(HEAP_OPTIONS, sizes_that_wrap);
 }
 
 static void whole_heap(int heap)
@@ -40,7 +40,7 @@ static void whole_heap(int heap)
 
 TEST(one_block_can_take_the_whole_heap)
 {
-	for_each_policy(HEAP_OPTIONS, whole_heap);
+	on_every_policy(HEAP_OPTIONS, whole_heap);
 }
 
 static void check_dead_handle(int heap, uint64_t handle, int error)
@@ -74,7 +74,7 @@ static void bad_handles(int heap)
 
 TEST(a_foreign_freed_or_reused_handle_is_refused_and_counted)
 {
-	for_each_policy(HEAP_OPTIONS, bad_handles);
+	on_every_policy(HEAP_OPTIONS, bad_handles);
 }
 
 static void ranges_past_the_block(int heap)
@@ -90,8 +90,10 @@ static void ranges_past_the_block(int heap)
 	memset(noise, 'n', sizeof(noise));
 	CHECK_EQ(kheap_write(heap, handle, 0, kept, sizeof(kept)), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
-		CHECK_EQ(kheap_write(heap, handle, ranges[i].offset, noise, ranges[i].length), -ERANGE);
-		CHECK_EQ(kheap_read(heap, handle, ranges[i].offset, noise, ranges[i].length), -ERANGE);
+		CHECK_EQ(kheap_write(heap, handle, ranges[i].offset, noise, ranges[i].length),
+			 -ERANGE);
+		CHECK_EQ(kheap_read(heap, handle, ranges[i].offset, noise, ranges[i].length),
+			 -ERANGE);
 	}
 	CHECK_EQ(kheap_read(heap, handle, 0, seen, sizeof(seen)), 0);
 	CHECK(!memcmp(seen, kept, sizeof(kept)));
@@ -99,7 +101,7 @@ static void ranges_past_the_block(int heap)
 
 TEST(a_read_or_write_past_the_block_moves_no_byte)
 {
-	for_each_policy(HEAP_OPTIONS, ranges_past_the_block);
+	on_every_policy(HEAP_OPTIONS, ranges_past_the_block);
 }
 
 static void growth(int heap)
@@ -119,7 +121,7 @@ static void growth(int heap)
 
 TEST(realloc_keeps_the_handle_and_the_bytes)
 {
-	for_each_policy(HEAP_OPTIONS, growth);
+	on_every_policy(HEAP_OPTIONS, growth);
 }
 
 TEST(alignment_survives_a_move)
@@ -153,7 +155,7 @@ static void senseless_requests(int heap)
 
 TEST(a_bad_alignment_flag_or_fit_is_refused)
 {
-	for_each_policy(HEAP_OPTIONS, senseless_requests);
+	on_every_policy(HEAP_OPTIONS, senseless_requests);
 }
 
 static int try_reserve(int heap, uint64_t offset, uint64_t size)

@@ -77,7 +77,7 @@ TEST(a_bad_description_is_refused_in_words)
 	static const char * const descriptions[] = {
 		"", "no-such-policy", "buddy,size=0", "buddy,size=-1", "buddy,size=1X",
 		"buddy,size=18446744073709551616", "buddy,size=17179869185G", "buddy,size",
-		"buddy,colour=red", "buddy,granule=3", "buddy,granule=0", "buddy,size=100,granule=8",
+		"buddy,colour=red", "buddy,granule=3", "buddy,granule=0", "buddy,size=100",
 		"buddy,index=list", "first-fit,order=random", "first-fit,index=tree,order=lifo",
 	};
 	uint64_t before = region_free_bytes();

@@ -19,7 +19,9 @@ static char *mapped(int heap)
 
 static int try_map(int heap, size_t length, int flags, off_t offset)
 {
-	return mmap(NULL, length, PROT_READ | PROT_WRITE, flags, heap, offset) == MAP_FAILED ? -errno : 0;
+	void *base = mmap(NULL, length, PROT_READ | PROT_WRITE, flags, heap, offset);
+
+	return base == MAP_FAILED ? -errno : 0;
 }
 
 TEST(the_mapping_and_the_ioctls_see_the_same_bytes)
@@ -126,5 +128,6 @@ TEST(a_mapping_is_shared_and_stays_within_the_heap)
 TEST(there_must_be_bytes_to_map)
 {
 	CHECK_EQ(try_map(connected(), 1, MAP_SHARED, 0), -EBADFD);
-	CHECK_EQ(try_map(made_heap(NULL, DESCRIPTION, KHEAP_CREATE_BARE), 1, MAP_SHARED, 0), -ENXIO);
+	CHECK_EQ(try_map(made_heap(NULL, DESCRIPTION, KHEAP_CREATE_BARE), 1, MAP_SHARED, 0),
+		 -ENXIO);
 }

@@ -6,7 +6,7 @@
 #include "../heaps.h"
 
 #define BLOCKS		10000
-#define FILE_MAX	(1 << 20)
+#define FILE_MAX	((size_t)MIB)
 #define FOLDER		"/proc/kheap/heap/crowd/"
 
 /* One system call for each byte is slow, so only this much is read that way. */
