@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* alloc, realloc, free, read and write: one request to a named heap. */
+/* alloc, realloc, free, read, write, link and drop: one request to a named heap. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 #include "command.h"
 #include "device.h"
 #include "error.h"
+#include "reclaim.h"
 #include "size.h"
 
 struct request {
@@ -17,6 +18,9 @@ struct request {
 	char **operands;
 	bool json;
 	bool quiet;
+	bool wait;
+	/* Negative for none. */
+	int64_t timeout_ms;
 	struct kheap_block block;
 };
 
@@ -30,9 +34,19 @@ static void parse_fit_option(struct request *request)
 	request->block.fit = fit;
 }
 
+static int64_t parse_timeout(const char *text)
+{
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+
+	if (end == text || *end || !(seconds >= 0))
+		usage_error("the timeout '%s' is not a number of seconds", text);
+	return MIN(seconds, INT32_MAX) * 1000;
+}
+
 static struct request parse_request(int argc, char **argv, int operands)
 {
-	struct request request = { .heap_name = DEFAULT_HEAP };
+	struct request request = { .heap_name = DEFAULT_HEAP, .timeout_ms = -1 };
 	int key;
 
 	while ((key = command_option(argc, argv)) != -1) {
@@ -40,6 +54,11 @@ static struct request parse_request(int argc, char **argv, int operands)
 		request.quiet |= key == 'q';
 		if (key == 'a')
 			request.block.align = narrow_alignment(size_argument("--align", optarg));
+		request.wait |= key == 'w' || key == 't';
+		if (key == 't')
+			request.timeout_ms = parse_timeout(optarg);
+		if (key == 'n')
+			request.block.pointers = narrow_count(size_argument("the pointers", optarg));
 		if (key == 'p')
 			parse_fit_option(&request);
 	}
@@ -79,7 +98,8 @@ static int place(struct request *request, int (*call)(int, struct kheap_block *)
 {
 	struct kheap_block *block = &request->block;
 	int heap = device_open_heap(request->heap_name);
-	int err = call(heap, block);
+	int err = request->wait ? kheap_alloc_wait(heap, block, request->timeout_ms) :
+				  call(heap, block);
 	struct json_object *row;
 
 	if (err)
@@ -129,6 +149,33 @@ static int run_free(int argc, char **argv)
 	int heap = device_open_heap(request.heap_name);
 
 	return conclude(&request, heap, kheap_free(heap, request.block.handle));
+}
+
+static int run_link(int argc, char **argv)
+{
+	struct request request = parse_handle_request(argc, argv, 3);
+	uint32_t slot = narrow_count(number_argument("the slot", request.operands[1]));
+	const char *name = request.operands[2];
+	uint64_t target = g_ascii_strcasecmp(name, "null") ? number_argument("the target", name) : 0;
+	int heap = device_open_heap(request.heap_name);
+	int err = kheap_link(heap, request.block.handle, slot, target);
+
+	if (err)
+		refuse(&request, refusal_of_link(heap, err, request.block.handle, request.operands[0],
+						 name));
+	return conclude(&request, heap, 0);
+}
+
+static int run_drop(int argc, char **argv)
+{
+	struct request request = parse_handle_request(argc, argv, 1);
+	int heap = device_open_heap(request.heap_name);
+	int err = kheap_drop(heap, request.block.handle);
+
+	if (err)
+		refuse(&request, refusal_of_count(heap, err, request.block.handle, request.operands[0],
+						  "root"));
+	return conclude(&request, heap, 0);
 }
 
 static int run_read(int argc, char **argv)
@@ -191,6 +238,9 @@ static int run_write(int argc, char **argv)
 static const struct command_option alloc_options[] = {
 	{ "align", 'a', "N", "start at a multiple of N, a power of two up to a page" },
 	{ "policy", 'p', "FIT", "use first, next, best or worst fit; needs index=list" },
+	{ "pointers", 'n', "N", "give the block N pointer slots, for 'kheap link'" },
+	{ "wait", 'w', NULL, "wait in turn for room, as on-failure=wait always does" },
+	{ "timeout", 't', "SECONDS", "wait, but no longer than this" },
 	{ "quiet", 'q', NULL, "print only the handle" },
 	OPTION_JSON,
 	{}
@@ -202,7 +252,8 @@ static const struct command alloc_command = {
 	.summary = "allocate a block and print its handle",
 	.details = ON_DEFAULT_HEAP,
 	.examples = "kheap alloc 100\n"
-		    "handle=$(kheap alloc --quiet --align 64 lab 4K)\n",
+		    "handle=$(kheap alloc --quiet --align 64 lab 4K)\n"
+		    "kheap alloc --timeout 2.5 lab 1M\n",
 	.options = alloc_options,
 	.run = run_alloc,
 };
@@ -232,6 +283,28 @@ static const struct command free_command = {
 };
 
 REGISTER_COMMAND(free_command);
+
+static const struct command link_command = {
+	.name = "link",
+	.operands = "[HEAP] HANDLE SLOT TARGET",
+	.summary = "store a pointer in a block",
+	.details = "TARGET is a handle, or null. Slots count from 0.\n" ON_DEFAULT_HEAP,
+	.examples = "kheap link lab $(kheap alloc --quiet --pointers 2 lab 16) 0 $handle\n",
+	.options = json_only_options,
+	.run = run_link,
+};
+REGISTER_COMMAND(link_command);
+
+static const struct command drop_command = {
+	.name = "drop",
+	.operands = "[HEAP] HANDLE",
+	.summary = "give up a block's root, so that only pointers keep it",
+	.details = ON_DEFAULT_HEAP,
+	.examples = "kheap drop lab $handle\n",
+	.options = json_only_options,
+	.run = run_drop,
+};
+REGISTER_COMMAND(drop_command);
 
 static const struct command read_command = {
 	.name = "read",

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <kheap_reclaim.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -75,6 +76,16 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 	refusal.cause = request->cause ?: refusal.cause;
 	if (err == -ENOSPC)
 		word_no_room(&refusal, heap, request);
+	else if (err == -ETIMEDOUT)
+		word(&refusal, "Wait longer, or free some blocks.", "no room came in time");
+	else if (err == -EAGAIN)
+		word(&refusal, "Wait in turn, with --wait.", "other requests are waiting for room");
+	else if (err == -ENOBUFS)
+		word(&refusal, NULL, "%d requests are waiting already", KHEAP_TICKETS_MAX);
+	else if (err == -E2BIG)
+		word(&refusal, NULL, "a block has at most %u pointers", KHEAP_POINTERS_MAX);
+	else if (err == -EOPNOTSUPP && request->handle)
+		word(&refusal, NULL, "block %s cannot grow in place, and this heap never moves it", name);
 	else if (err == -EINVAL)
 		word_invalid(&refusal, request);
 	else if (refusal.cause == KHEAP_CAUSE_TAKEN)
@@ -98,6 +109,8 @@ struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char 
 	else if (err == -ERANGE && !kheap_locate(heap, handle, &block))
 		word(&refusal, "Keep within the block, or grow it with realloc.",
 		     "that passes the end of block %s, which has %llu bytes", name, block.size);
+	else if (err == -EBUSY && handle)
+		word(&refusal, "Unpin it first.", "block %s is pinned", name);
 	else if (err == -ENXIO)
 		word(&refusal, "Make the heap without --bare.", "a bare heap has no bytes");
 	else if (err == -ENOMEM)

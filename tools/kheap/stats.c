@@ -36,7 +36,18 @@ static const struct statistic statistics[] = {
 	STATISTIC(search_steps, "holes examined"),
 	STATISTIC(bookkeeping, "bytes of kernel memory in records"),
 	STATISTIC(bookkeeping_peak, "the most that has been"),
-	STATISTIC(handle_bytes, "bytes of kernel memory in the handle table"),
+	STATISTIC(handle_bytes, "bytes of kernel memory in handles and pointers"),
+	STATISTIC(pinned_blocks, "blocks that have a pin"),
+	STATISTIC(compactions, "times compacted"),
+	STATISTIC(moved_blocks, "moves that took"),
+	STATISTIC(moved_bytes, "bytes in those moves"),
+	STATISTIC(waiters, "requests waiting now"),
+	STATISTIC(waits, "requests that have had to wait"),
+	STATISTIC(collections, "times marked and swept"),
+	STATISTIC(reclaimed_blocks, "blocks freed by a collector or a count"),
+	STATISTIC(garbage_blocks, "live blocks that no root reaches"),
+	STATISTIC(garbage_bytes, "bytes that they take"),
+	STATISTIC(poison_faults, "writes to free space found"),
 };
 
 #define STATISTICS_END (statistics + G_N_ELEMENTS(statistics))
@@ -69,6 +80,9 @@ void stats_print(const struct kheap_stats *stats)
 	for (const struct statistic *each = statistics; each < STATISTICS_END; each++) {
 		uint64_t value = statistic_value(each, stats);
 
+		/* Those of reclamation come last, and most heaps have no use for them. */
+		if (!value && each->offset >= offsetof(struct kheap_stats, pinned_blocks))
+			continue;
 		table_cell(table, "%s", each->name);
 		table_cell(table, "%" PRIu64, value);
 		if (g_str_has_suffix(each->name, "_ppm"))

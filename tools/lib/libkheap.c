@@ -4,15 +4,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "call.h"
 #include "libkheap.h"
-
-static int call(int fd, unsigned long request, void *argument)
-{
-	return ioctl(fd, request, argument) ? -errno : 0;
-}
 
 /* Text that is too long is refused, since a shortened name is another heap's. */
 static bool copy_text(char *field, size_t size, const char *text)
@@ -198,7 +193,8 @@ int kheap_map(int fd, void **base, size_t *size)
 		return err;
 	if (info.size != (size_t)info.size)
 		return -EOVERFLOW;
-	address = mmap(NULL, info.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	address = mmap((void *)(uintptr_t)info.address, info.size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		       fd, 0);
 	if (address == MAP_FAILED)
 		return -errno;
 	*base = address;

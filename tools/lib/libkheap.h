@@ -96,7 +96,9 @@ int kheap_destroy(int fd, const char *name);
 /**
  * kheap_alloc() - allocate a block
  * @fd: a heap
- * @block: in: size, and optionally align and fit; out: the rest
+ * @block: in: size, and optionally align, fit and pointers; out: the rest
+ *
+ * On a heap whose on-failure has wait, it sleeps as kheap_alloc_wait() does.
  *
  * Return: 0, -EINVAL, -ENOSPC if the heap has no room, or -ENOMEM if the kernel
  * has none for its records. The block's cause says more.
@@ -137,8 +139,8 @@ int kheap_locate(int fd, uint64_t handle, struct kheap_block *block);
  * @fd: a heap
  * @handle: the block
  *
- * Return: 0, -ESTALE if it is already freed, or -ENOENT if this heap never gave
- * out the handle.
+ * Return: 0, -ESTALE if it is already freed, -ENOENT if this heap never gave
+ * out the handle, or -EBUSY if it is pinned.
  */
 int kheap_free(int fd, uint64_t handle);
 
@@ -231,7 +233,8 @@ int kheap_explain(int fd, struct kheap_event *events, unsigned int *lost);
  * @base: where to store its address; a block is at that plus its offset
  * @size: where to store its length, for munmap()
  *
- * Return: 0, or -ENXIO on a bare heap.
+ * Return: 0; -ENXIO on a bare heap; -EBUSY on a conservative one, if another thread is its
+ * mutator or its recorded address is taken.
  */
 int kheap_map(int fd, void **base, size_t *size);
 

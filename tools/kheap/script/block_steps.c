@@ -1,38 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `alloc`, `realloc`, `free`, `write` and `read`. */
+#include <errno.h>
+
 #include "block.h"
 #include "error.h"
 #include "size.h"
 #include "step.h"
 
-static bool place(struct step *step, struct named_block *block,
-		  int (*call)(int, struct kheap_block *))
+static void report_place(struct step *step, struct named_block *block,
+			 const struct kheap_block *place)
 {
-	struct kheap_block *request = &step->request;
-	int err = call(step->script->heap, request);
-
-	row_u64(step->row, "size", request->size);
-	if (err) {
-		step->refusal = refusal_of_request(step->script->heap, err, request, block->name);
-		return false;
-	}
-	block->handle = request->handle;
-	block->freed = false;
-	row_u64(step->row, "offset", request->offset);
-	row_u64(step->row, "granted", request->granted);
-	if (request->granted % 1024 || request->offset % 1024)
-		step_say(step, "%llu bytes at %llu", request->granted, request->offset);
+	block->offset = place->offset;
+	row_u64(step->row, "offset", place->offset);
+	row_u64(step->row, "granted", place->granted);
+	if (place->granted % 1024 || place->offset % 1024)
+		step_say(step, "%llu bytes at %llu", place->granted, place->offset);
 	else
-		step_say(step, "%llu bytes at %llu (%s at %s)", request->granted, request->offset,
-			 size_exact(request->granted).text, size_exact(request->offset).text);
-	return true;
+		step_say(step, "%llu bytes at %llu (%s at %s)", place->granted, place->offset,
+			 size_exact(place->granted).text, size_exact(place->offset).text);
+}
+
+void step_name_block(struct step *step, struct named_block *block, const struct kheap_block *place)
+{
+	block->handle = place->handle;
+	block->freed = false;
+	block->dropped = false;
+	report_place(step, block, place);
+}
+
+static bool check_request(struct step *step, const struct named_block *block, int err)
+{
+	row_u64(step->row, "size", step->request.size);
+	if (err && err != -EINPROGRESS)
+		step->refusal = refusal_of_request(step->script->heap, err, &step->request,
+						   block->name);
+	return !err;
 }
 
 bool step_alloc(struct step *step, const char *name)
 {
 	struct named_block *block = step_new_block(step, name);
+	const struct script *script = step->script;
+	int err;
 
-	return block && place(step, block, kheap_alloc);
+	if (!block)
+		return false;
+	err = script->info.flags & KHEAP_HEAP_WAITS ? step_alloc_or_wait(step, block) :
+						      kheap_alloc(script->heap, &step->request);
+	if (check_request(step, block, err))
+		step_name_block(step, block, &step->request);
+	return !err;
 }
 
 bool step_free(struct step *step, const char *name)
@@ -73,7 +90,7 @@ static void run_alloc(struct step *step)
 }
 
 static const struct step_type alloc_step = {
-	"alloc", "NAME SIZE [align=N] [policy=FIT]", "allocate a block", run_alloc
+	"alloc", "NAME SIZE [align=N] [pointers=N] [policy=FIT]", "allocate a block", run_alloc
 };
 
 REGISTER_STEP(alloc_step);
@@ -105,7 +122,8 @@ static void run_realloc(struct step *step)
 	if (!block)
 		return;
 	step->request = (struct kheap_block){ .handle = block->handle, .size = size };
-	place(step, block, kheap_realloc);
+	if (check_request(step, block, kheap_realloc(step->script->heap, &step->request)))
+		report_place(step, block, &step->request);
 }
 
 static const struct step_type realloc_step = {

@@ -44,20 +44,32 @@ static struct named_block *find_exactly(struct named_block *block, const char *n
 	return block;
 }
 
-struct named_block *step_block(struct step *step, const char *name)
+struct named_block *script_find_name(const struct script *script, const char *name)
 {
-	struct named_block *block = g_hash_table_lookup(step->script->names, name);
+	struct named_block *block = g_hash_table_lookup(script->names, name);
 
-	if (block && block->homonym)
-		block = find_exactly(block, name);
-	row_string(step->row, "name", block ? block->name : name);
+	return block && block->homonym ? find_exactly(block, name) : block;
+}
+
+struct named_block *step_other_block(struct step *step, const char *key, const char *name)
+{
+	struct named_block *block = script_find_name(step->script, name);
+
+	row_string(step->row, key, block ? block->name : name);
 	if (block && block->handle)
 		return block;
-	if (block)
+	if (block && block->ticket)
+		step_refuse(step, EAGAIN, "%.80s has no block yet: it is waiting", name);
+	else if (block)
 		step_refuse(step, ENOENT, "%.80s has no block: its allocation was refused", name);
 	else
 		step_refuse(step, ENOENT, "no block is named %.80s", name);
 	return NULL;
+}
+
+struct named_block *step_block(struct step *step, const char *name)
+{
+	return step_other_block(step, "name", name);
 }
 
 struct named_block *step_ready_on(struct step *step, const char *name)
@@ -83,7 +95,11 @@ struct named_block *step_new_block(struct step *step, const char *name)
 	struct kheap_block place;
 
 	row_string(step->row, "name", name);
-	if (block && locate(step->script, block, &place)) {
+	if (block && block->ticket) {
+		step_refuse(step, EEXIST, "%.80s is waiting already; cancel that first", name);
+		return NULL;
+	}
+	if (block && !block->dropped && locate(step->script, block, &place)) {
 		step_refuse(step, EEXIST, "%.80s already names a block; free that first", name);
 		return NULL;
 	}

@@ -163,6 +163,7 @@ void script_run_step(struct script *script, const struct step_type *type, const 
 		report(&step);
 	row_free(step.row);
 	g_free(step.message);
+	script_report_grants(script, type);
 }
 
 const struct step_type *step_type_named(const char *name)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands of the contiguous allocation project in Operating System Concepts. */
-#include <errno.h>
 #include <stdio.h>
 
 #include "block.h"
@@ -51,13 +50,9 @@ REGISTER_STEP(release_step);
 
 static void run_compact(struct step *step)
 {
-	const struct step_type *compact = step_type_named("compact");
-
 	step->op = "compact";
-	if (compact)
-		compact->run(step);
-	else if (step_ready_in(step, &silberschatz))
-		step_refuse(step, EOPNOTSUPP, "this kheap cannot compact");
+	if (step_ready_in(step, &silberschatz))
+		step_reclaim(step, reclaim_compact);
 }
 
 static const struct step_type compact_step = { "c", "", "Silberschatz's compact", run_compact };

@@ -8,7 +8,8 @@
  *
  *		if (block)
  *			step_check_handle(step, block,
- *					  kheap_pin(step->script->heap, block->handle));
+ *					  kheap_pin(step->script->heap, block->handle,
+ *								 NULL));
  *	}
  *
  *	static const struct step_type pin_step = { "pin", "NAME", "fix a block", run_pin };
@@ -20,7 +21,7 @@
 #ifndef KHEAP_STEP_H
 #define KHEAP_STEP_H
 
-#include "refusal.h"
+#include "reclaim.h"
 #include "registry.h"
 #include "script.h"
 
@@ -29,6 +30,12 @@ struct named_block {
 	/* 0 if no allocation under this name has succeeded. */
 	uint64_t handle;
 	bool freed;
+	/* It is no longer a root, and may be given to another block. */
+	bool dropped;
+	/* Where the block was last seen. */
+	uint64_t offset;
+	/* Not 0 while its allocation is waiting. */
+	uint64_t ticket;
 	/* The next whose name differs only in letter case. */
 	struct named_block *homonym;
 	char name[];
@@ -165,6 +172,10 @@ size_t length_before_comment(const char *line);
 GHashTable *names_new(void);
 /* Refuses the step and returns NULL if the name has never had a block. */
 struct named_block *step_block(struct step *step, const char *name);
+/* The same for a step's second block, whose name goes in the row under @key. */
+struct named_block *step_other_block(struct step *step, const char *key, const char *name);
+/* NULL if the script has never used the name. */
+struct named_block *script_find_name(const struct script *script, const char *name);
 /* step_ready(), then step_block(). */
 struct named_block *step_ready_on(struct step *step, const char *name);
 /* Refuses the step and returns NULL if the name has a live block. */
@@ -184,6 +195,18 @@ uint64_t script_header_size(const struct script *script);
 
 bool step_alloc(struct step *step, const char *name);
 bool step_free(struct step *step, const char *name);
+/* Gives @block's name to the block at @place, and reports where that is. */
+void step_name_block(struct step *step, struct named_block *block, const struct kheap_block *place);
+
+/* reclaim_steps.c: `compact` or `collect`, once it is ready */
+
+void step_reclaim(struct step *step, reclaim_action action);
+
+/* wait_steps.c */
+
+/* As kheap_alloc() on @step->request; or -EINPROGRESS, with @block now waiting. */
+int step_alloc_or_wait(struct step *step, struct named_block *block);
+void script_report_grants(struct script *script, const struct step_type *after);
 
 /* expect.c */
 

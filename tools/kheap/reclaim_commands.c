@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* compact and collect, on a named heap. */
+#include <stdio.h>
+
+#include "command.h"
+#include "device.h"
+#include "error.h"
+#include "reclaim.h"
+
+static int run_action(int argc, char **argv, reclaim_action action)
+{
+	struct json_object *row = command_wants_json(argc, argv) ? row_new() : NULL;
+	const char *name = command_operands(argc, argv, 0, 1) ? argv[optind] : DEFAULT_HEAP;
+	g_autofree char *result = NULL;
+	struct refusal refusal;
+
+	row_string(row, "heap", name);
+	result = action(device_open_heap(name), row, &refusal);
+	row_bool(row, "ok", result);
+	if (!result)
+		row_refusal(row, &refusal);
+	else if (!row)
+		puts(result);
+	row_print(row);
+	if (!result)
+		fail(EXIT_FAILURE, refusal.remedy, "heap '%s': %s", name, refusal.why);
+	return 0;
+}
+
+static int run_compact(int argc, char **argv)
+{
+	return run_action(argc, argv, reclaim_compact);
+}
+
+static const struct command compact_command = {
+	.name = "compact",
+	.operands = "[HEAP]",
+	.summary = "move a heap's blocks together, so that its holes join",
+	.details = "Handles stay good, and pinned blocks stay put. The fits, tlsf and buddy can.\n"
+		   ON_DEFAULT_HEAP,
+	.examples = "kheap compact\n"
+		    "kheap compact --json lab | jq .moved_bytes\n",
+	.options = json_only_options,
+	.run = run_compact,
+};
+REGISTER_COMMAND(compact_command);
+
+static int run_collect(int argc, char **argv)
+{
+	return run_action(argc, argv, reclaim_collect);
+}
+
+static const struct command collect_command = {
+	.name = "collect",
+	.operands = "[HEAP]",
+	.summary = "free the blocks that no root reaches",
+	.details = "The heap needs reclaim=refcount, mark-sweep or conservative.\n" ON_DEFAULT_HEAP,
+	.examples = "kheap create lab tlsf,reclaim=mark-sweep\n"
+		    "kheap drop lab $(kheap alloc --quiet lab 100)\n"
+		    "kheap collect lab\n",
+	.options = json_only_options,
+	.run = run_collect,
+};
+REGISTER_COMMAND(collect_command);
