@@ -11,6 +11,8 @@
 int bench_replay(struct seq_file *out, void *unused);
 int bench_growth(struct seq_file *out, void *unused);
 int bench_scaling(struct seq_file *out, void *unused);
+int bench_compaction(struct seq_file *out, void *unused);
+int bench_collection(struct seq_file *out, void *unused);
 
 /* Every allocator gets this granule. */
 #define BENCH_GRANULE_SHIFT	3

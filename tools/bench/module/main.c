@@ -18,6 +18,8 @@ static const struct measurement {
 	{ "replay", bench_replay },
 	{ "growth", bench_growth },
 	{ "scaling", bench_scaling },
+	{ "compaction", bench_compaction },
+	{ "collection", bench_collection },
 };
 
 static struct dentry *folder;
