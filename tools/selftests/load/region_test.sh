@@ -61,7 +61,7 @@ refused size=17179869185G 'size='
 refused size=lots 'expected a size'
 
 before=$(free_mib)
-run load size=512M policy=nonesuch
+run load size=256M policy=nonesuch
 check "a load that fails after reserving gives the pages back" \
 	test "$status" -ne 0 -a $((before - $(free_mib))) -lt 64
 refused policy=nonesuch 'policy=nonesuch'

@@ -3,7 +3,7 @@
 # One run's initramfs: guest/init, what it needs to mount the host, and the job.
 
 # In the order of their dependencies. A kernel may have any of them built in.
-boot_modules=(virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
+boot_modules=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
 	virtio_console netfs fscache 9pnet 9pnet_virtio 9p overlay)
 
 # quote WORD...: for any POSIX shell, byte for byte.
