@@ -256,7 +256,7 @@ struct kheap_stats {
  * @KHEAP_EXTENT_HOLE: nothing
  * @KHEAP_EXTENT_BLOCK: a block, or the first piece of a chained one
  * @KHEAP_EXTENT_PIECE: a later piece of a chained block
- * @KHEAP_EXTENT_SLOT: a free slot that is kept for one size class
+ * @KHEAP_EXTENT_SLOT: a free slot that is kept for one size class, or a stack's padding
  */
 enum kheap_extent_kind {
 	KHEAP_EXTENT_HOLE,

@@ -7,6 +7,7 @@
 #include <linux/string.h>
 
 #include "arena.h"
+#include "stack.h"
 
 #define POLICIES_MAX 64
 
@@ -19,6 +20,8 @@ static const struct kheap_policy *const builtin[] = {
 	&kheap_tlsf_policy,
 	&kheap_zones_policy,
 	&kheap_cluster_policy,
+	&kheap_stack_policy,
+	&kheap_static_policy,
 };
 
 static DEFINE_MUTEX(registry_lock);
