@@ -8,6 +8,7 @@
 #include <linux/uaccess.h>
 
 #include "iface.h"
+#include "iface_frame.h"
 
 #define TERMINATED(text) memchr(text, '\0', sizeof(text))
 
@@ -164,6 +165,19 @@ static const struct heap_ioctl {
 	FILE_IOCTL(KHEAP_IOC_DROP, kheap_ioctl_reclaim),
 	FILE_IOCTL(KHEAP_IOC_COLLECT, kheap_ioctl_reclaim),
 	FILE_IOCTL(KHEAP_IOC_ROOTS, kheap_ioctl_reclaim),
+	HEAP_IOCTL(KHEAP_IOC_SEAL, kheap_ioctl_seal),
+	HEAP_IOCTL(KHEAP_IOC_MARK, kheap_ioctl_mark),
+	HEAP_IOCTL(KHEAP_IOC_RELEASE, kheap_ioctl_release),
+	HEAP_IOCTL(KHEAP_IOC_DECLARE, kheap_ioctl_declare),
+	HEAP_IOCTL(KHEAP_IOC_PARAM, kheap_ioctl_param),
+	HEAP_IOCTL(KHEAP_IOC_CALL, kheap_ioctl_call),
+	HEAP_IOCTL(KHEAP_IOC_RETURN, kheap_ioctl_return),
+	HEAP_IOCTL(KHEAP_IOC_LOAD, kheap_ioctl_load),
+	HEAP_IOCTL(KHEAP_IOC_STORE, kheap_ioctl_store),
+	HEAP_IOCTL(KHEAP_IOC_ARRAY, kheap_ioctl_array),
+	HEAP_IOCTL(KHEAP_IOC_CLOSURE, kheap_ioctl_closure),
+	HEAP_IOCTL(KHEAP_IOC_ACTIVITY, kheap_ioctl_activity),
+	HEAP_IOCTL(KHEAP_IOC_RECORD, kheap_ioctl_record),
 };
 
 static noinline long any_file_ioctl(struct file *file, unsigned int command, void __user *arg)

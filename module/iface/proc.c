@@ -7,6 +7,7 @@
 #include "policy/arena.h"
 #include "region.h"
 #include "iface.h"
+#include "iface_frame.h"
 
 static struct proc_dir_entry *top_folder, *heap_folders;
 
@@ -102,6 +103,7 @@ int kheap_proc_init(void)
 	if (!heap_folders ||
 	    !proc_create_single("region", 0444, top_folder, show_region) ||
 	    !proc_create_single("policies", 0444, top_folder, show_policies) ||
+	    !kheap_proc_add_frames(top_folder, NULL) ||
 	    !proc_create_seq_private("heaps", 0444, top_folder, &heaps_operations,
 				     sizeof(struct kheap_info), NULL)) {
 		proc_remove(top_folder);

@@ -14,6 +14,7 @@
 #include "heap/inspect.h"
 #include "heap/trace.h"
 #include "iface.h"
+#include "iface_frame.h"
 
 #define STAT(name) { #name, offsetof(struct kheap_stats, name) }
 
@@ -260,7 +261,8 @@ static bool add_handle_files(struct kheap *heap, struct proc_dir_entry *folder)
 	       give_to_owner(proc_create_seq_private("objects", 0400, folder, &objects_operations,
 						     size, heap), heap) &&
 	       give_to_owner(proc_create_single_data("waiters", 0400, folder, show_waiters, heap),
-			     heap);
+			     heap) &&
+	       give_to_owner(kheap_proc_add_frames(folder, heap), heap);
 }
 
 int kheap_proc_add_heap(struct kheap *heap, struct proc_dir_entry *parent)

@@ -204,6 +204,19 @@ int kheap_managed_free(struct kheap *heap, struct kheap_block *block)
 }
 EXPORT_FOR_KUNIT(kheap_managed_free);
 
+/* What kheap_reclaim_free() would say of a block before it asks the policy. */
+int kheap_reclaim_may_free(struct kheap *heap, u64 handle)
+{
+	u32 index;
+	int err = kheap_handle_look_up(heap, handle, &index);
+
+	if (err || !heap->reclaim)
+		return err;
+	if (heap->handles.slots[index].owned)
+		return -EPERM;
+	return objects_of(heap)->counts[index].pins ? -EBUSY : 0;
+}
+
 int kheap_owned_alloc(struct kheap *heap, struct kheap_block *block)
 {
 	int err = kheap_managed_alloc(heap, block);

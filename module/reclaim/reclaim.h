@@ -34,6 +34,7 @@ int kheap_managed_alloc(struct kheap *heap, struct kheap_block *block);
 int kheap_managed_realloc(struct kheap *heap, struct kheap_block *block);
 int kheap_managed_free(struct kheap *heap, struct kheap_block *block);
 int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block);
+int kheap_reclaim_may_free(struct kheap *heap, u64 handle);
 int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block);
 
 static __always_inline int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block)

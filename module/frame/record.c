@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A record's storage: getting it, extending it, giving it back, and checking all records. */
+#include <linux/nospec.h>
+#include <linux/sizes.h>
+
+#include "heap/handle.h"
+#include "policy/stack.h"
+#include "reclaim/hold.h"
+#include "record.h"
+
+/* Bytes zeroed between chances to reschedule. */
+#define ZERO_STEP	SZ_1M
+#define SLOTS_MIN	64U
+
+struct record *kheap_record_find(const struct frames *frames, u64 handle)
+{
+	u32 slot = kheap_handle_index(handle);
+	struct record *record;
+
+	if (slot >= frames->slots)
+		return NULL;
+	record = frames->by_slot[array_index_nospec(slot, frames->slots)];
+	return record && record->handle == handle ? record : NULL;
+}
+
+/* Make room for whichever slot the next handle has. */
+static int prepare_slot(struct frames *frames)
+{
+	struct kheap *heap = frames->heap;
+	size_t old_size = frames->slots * sizeof(*frames->by_slot);
+	struct record **by_slot;
+	u32 slots;
+
+	if (likely(heap->handles.count < frames->slots))
+		return 0;
+	slots = max(2 * heap->handles.count, SLOTS_MIN);
+	by_slot = kheap_bookkeeping_alloc(heap->arena, slots * sizeof(*by_slot));
+	if (!by_slot)
+		return -ENOMEM;
+	if (old_size)
+		memcpy(by_slot, frames->by_slot, old_size);
+	kheap_bookkeeping_free(heap->arena, frames->by_slot, old_size);
+	frames->by_slot = by_slot;
+	frames->slots = slots;
+	return 0;
+}
+
+/* What an earlier record left must not pass for a value, nor a collector take it for a pointer. */
+static void zero(struct frames *frames, u64 address, u64 size)
+{
+	for (; size > ZERO_STEP; size -= ZERO_STEP, address += ZERO_STEP) {
+		memset(word_at(frames, address), 0, ZERO_STEP);
+		cond_resched();
+	}
+	memset(word_at(frames, address), 0, size);
+}
+
+static int take_block(struct frames *frames, u64 size, struct kheap_block *block)
+{
+	int err;
+
+	do {
+		*block = (struct kheap_block){ .size = size, .align = KHEAP_WORD };
+		err = kheap_owned_alloc(frames->heap, block);
+	} while (err == -ENOSPC && kheap_kept_sweep(frames));
+	if (!err)
+		zero(frames, block->offset, size);
+	return err;
+}
+
+static void give_block_back(struct frames *frames, u64 handle)
+{
+	kheap_owned_free(frames->heap, &(struct kheap_block){ .handle = handle });
+}
+
+/* The record is zeroed, and has no links yet. */
+struct record *kheap_record_new(struct frames *frames, struct procedure *procedure)
+{
+	struct record *record = kheap_pool_get(frames->heap->arena, &frames->records);
+	struct kheap_block block;
+	int err;
+
+	if (!record)
+		return ERR_PTR(-ENOMEM);
+	err = prepare_slot(frames) ?: take_block(frames, procedure->size, &block);
+	if (err) {
+		kheap_pool_put(&frames->records, record);
+		return ERR_PTR(err);
+	}
+	*record = (struct record){
+		.procedure = procedure,
+		.handle = block.handle,
+		.offset = block.offset,
+		.size = procedure->size,
+	};
+	xa_init_flags(&record->cells, XA_FLAGS_ACCOUNT);
+	frames->by_slot[kheap_handle_index(record->handle)] = record;
+	frames->record_count++;
+	return record;
+}
+
+/* Find zeroed room for the array's length, and set its address and handle. */
+int kheap_record_extend(struct frames *frames, struct record *record, struct array *array)
+{
+	u64 size = array->span.length * KHEAP_WORD;
+	struct kheap_block block = { .handle = record->handle, .size = record->size + size };
+	int err = kheap_owned_resize(frames->heap, &block);
+
+	if (!err) {
+		array->span.address = record->offset + record->size;
+		record->size += size;
+		zero(frames, array->span.address, size);
+		return 0;
+	}
+	if (frames->storage == STORAGE_STACK)
+		return err == -EOPNOTSUPP ? -ENOSPC : err;
+
+	/* A neighbour is in the way and a record cannot move, but that is no refusal yet. */
+	frames->heap->failures[block.cause]--;
+	err = take_block(frames, size, &block);
+	array->span.address = block.offset;
+	array->handle = block.handle;
+	return err;
+}
+
+/* On a stack heap. */
+bool kheap_record_on_top(const struct frames *frames, const struct record *record)
+{
+	return stack_highest(kheap_state(frames->heap->arena))->offset == record->offset;
+}
+
+/* Its access link and its cells have been dropped. On a stack heap, it is on top. */
+void kheap_record_free(struct frames *frames, struct record *record)
+{
+	for (struct array *array = record->arrays, *next; array; array = next) {
+		next = array->next;
+		if (array->handle)
+			give_block_back(frames, array->handle);
+		kheap_pool_put(&frames->arrays, array);
+	}
+	if (!xa_empty(&record->cells))
+		xa_destroy(&record->cells);
+	give_block_back(frames, record->handle);
+	frames->by_slot[kheap_handle_index(record->handle)] = NULL;
+	frames->record_count--;
+	kheap_pool_put(&frames->records, record);
+}
+
+static void explain_value(struct frames *frames, const struct kheap_value *value)
+{
+	struct record *needed = kheap_value_needs(frames, value);
+
+	if (needed)
+		kheap_explain_need(frames, needed);
+}
+
+static void explain_waiting(struct frames *frames, const struct waiting *waiting)
+{
+	for (const struct cell *cell = waiting->latest; cell; cell = cell->next)
+		explain_value(frames, &cell->value);
+}
+
+static int check_record(struct frames *frames, struct record *record, struct kheap_why *why)
+{
+	struct kheap_block block = { .handle = record->handle };
+	u32 depth = record->caller ? record->caller->depth + 1 : 1;
+
+	if (kheap_handle_locate(frames->heap, &block) || block.offset != record->offset ||
+	    block.size != record->size)
+		return kheap_broken(why, "the record at %llu has lost its block", record->offset);
+	if (record->state == KHEAP_RECORD_RUNNING && record->depth != depth)
+		return kheap_broken(why, "the record at %llu is at depth %u, not %u",
+				    record->offset, depth, record->depth);
+	if (record->unexplained)
+		return kheap_broken(why, "the record at %llu counts %llu needs, but has %llu",
+				    record->offset, record->needs,
+				    record->needs - record->unexplained);
+	return 0;
+}
+
+/* The first record whose slot is *@slot or later, past which *@slot then moves. */
+static struct record *next_record(struct frames *frames, u32 *slot)
+{
+	struct record *record = NULL;
+
+	for (; !record && *slot < frames->slots; cond_resched())
+		record = frames->by_slot[(*slot)++];
+	return record;
+}
+
+int kheap_records_check(struct kheap *heap, struct kheap_why *why)
+{
+	struct frames *frames = kheap_frames_find(heap);
+	struct record *record;
+	int err = 0;
+
+	for (u32 slot = 0; (record = next_record(frames, &slot));)
+		record->unexplained = record->needs;
+	for (u32 slot = 0; (record = next_record(frames, &slot));) {
+		kheap_visit_needs(frames, record, kheap_explain_need);
+		explain_waiting(frames, &record->left_waiting);
+	}
+	for (u32 i = 0; i < KHEAP_ACTIVITIES_MAX; i++) {
+		explain_waiting(frames, &frames->activities[i].waiting);
+		explain_value(frames, &frames->activities[i].result);
+	}
+	for (u32 slot = 0; !err && (record = next_record(frames, &slot));)
+		err = check_record(frames, record, why);
+	return err;
+}
