@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <libkheap_frame.h>
+
 #include "refusal.h"
 
 static G_GNUC_PRINTF(3, 4) void word(struct refusal *refusal, const char *remedy,
@@ -68,6 +70,27 @@ static void word_invalid(struct refusal *refusal, const struct kheap_block *requ
 		word(refusal, NULL, "this heap's policy does not allow the request");
 }
 
+static void word_forbidden(struct refusal *refusal, int heap, uint64_t handle, const char *name)
+{
+	struct kheap_record record;
+	struct kheap_info info = {};
+	struct kheap_mark mark;
+
+	kheap_info(heap, &info);
+	if (handle && !kheap_record(heap, handle, &record, NULL))
+		word(refusal, NULL, "block %s is a record of the procedure %s", name, record.name);
+	else if (!kheap_mark(heap, &mark))
+		word(refusal, "Free the blocks above it first.",
+		     "a stack is last in, first out, and block %#llx is on top", mark.handle);
+	else if (strcmp(info.policy, "static"))
+		word(refusal, NULL, "%s", strerror(EPERM));
+	else if (handle)
+		word(refusal, NULL, "static storage is bound for good: block %s stays as it is",
+		     name);
+	else
+		word(refusal, NULL, "static storage is sealed: nothing more can be allocated");
+}
+
 struct refusal refusal_of_request(int heap, int err, const struct kheap_block *request,
 				  const char *name)
 {
@@ -111,6 +134,8 @@ struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char 
 		     "that passes the end of block %s, which has %llu bytes", name, block.size);
 	else if (err == -EBUSY && handle)
 		word(&refusal, "Unpin it first.", "block %s is pinned", name);
+	else if (err == -EPERM)
+		word_forbidden(&refusal, heap, handle, name);
 	else if (err == -ENXIO)
 		word(&refusal, "Make the heap without --bare.", "a bare heap has no bytes");
 	else if (err == -ENOMEM)

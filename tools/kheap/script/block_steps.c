@@ -34,6 +34,7 @@ static bool check_request(struct step *step, const struct named_block *block, in
 	if (err && err != -EINPROGRESS)
 		step->refusal = refusal_of_request(step->script->heap, err, &step->request,
 						   block->name);
+	step_name_top(step, block->name);
 	return !err;
 }
 

@@ -122,6 +122,7 @@ bool step_check_handle(struct step *step, const struct named_block *block, int e
 	if (err)
 		step->refusal = refusal_of_handle(step->script->heap, err, block->handle,
 						  block->name);
+	step_name_top(step, block->name);
 	return !err;
 }
 
@@ -146,5 +147,6 @@ GHashTable *script_block_names(struct script *script)
 		if (!kheap_locate(script->heap, g_array_index(script->separators, uint64_t, i),
 				  &place))
 			name_offset(by_offset, place.offset, SEPARATOR_NAME);
+	script_name_records(script, by_offset);
 	return by_offset;
 }

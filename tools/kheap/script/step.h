@@ -55,6 +55,7 @@ struct script {
 	unsigned long line;
 	bool ended;
 	bool malformed;
+	bool dynamic_scope;
 	unsigned long failed_expectations, first_failed_line;
 
 	/* The last step that was not an `expect`: its refusal, and what it read. */
@@ -207,6 +208,13 @@ void step_reclaim(struct step *step, reclaim_action action);
 /* As kheap_alloc() on @step->request; or -EINPROGRESS, with @block now waiting. */
 int step_alloc_or_wait(struct step *step, struct named_block *block);
 void script_report_grants(struct script *script, const struct step_type *after);
+
+/* ../frame/ */
+
+/* If a stack heap refused to change the block @name, says which is on top, by its name. */
+void step_name_top(struct step *step, const char *name);
+/* Adds the labels of activation records to what script_block_names() is making. */
+void script_name_records(struct script *script, GHashTable *by_offset);
 
 /* expect.c */
 
