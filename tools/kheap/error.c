@@ -6,9 +6,8 @@
 
 #include "error.h"
 
-char *printable_bytes(const char *bytes, size_t length)
+void append_printable(GString *safe, const char *bytes, size_t length)
 {
-	GString *safe = g_string_sized_new(length);
 	const char *end = bytes + length;
 
 	while (bytes < end) {
@@ -26,6 +25,13 @@ char *printable_bytes(const char *bytes, size_t length)
 		g_string_append_unichar(safe, letter);
 		bytes = g_utf8_next_char(bytes);
 	}
+}
+
+char *printable_bytes(const char *bytes, size_t length)
+{
+	GString *safe = g_string_sized_new(length);
+
+	append_printable(safe, bytes, length);
 	return g_string_free(safe, false);
 }
 

@@ -8,14 +8,17 @@
 
 #include <glib.h>
 
-#define REGISTRY_DECLARE(list, type) \
-	extern const type *const __start_##list[], *const __stop_##list[]
+#define REGISTRY_DECLARE(list, type) extern const typeof(type) * const __start_##list[]
 
 #define REGISTRY_ADD(list, object) \
 	static const void *const G_PASTE(list, __COUNTER__) \
 	__attribute__((used, section(#list))) = &(object)
 
-#define registry_count(list) ((size_t)(__stop_##list - __start_##list))
+#define registry_count(list) ({ \
+	extern typeof(__start_##list) __stop_##list; \
+	(size_t)(__stop_##list - __start_##list); \
+})
+
 #define registry_entry(list, index) (__start_##list[index])
 
 #endif

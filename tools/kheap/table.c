@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "error.h"
 #include "table.h"
@@ -14,7 +15,9 @@ struct column {
 
 struct table {
 	GArray *columns;
-	GPtrArray *cells;
+	/* The cells, each with its NUL: a table can have millions. */
+	GString *cells;
+	size_t count;
 };
 
 size_t text_width(const char *text)
@@ -39,11 +42,11 @@ static struct column *column_of(struct table *table, size_t cell)
 
 struct table *table_new(const char *heading, ...)
 {
-	struct table *table = g_new(struct table, 1);
+	struct table *table = g_new0(struct table, 1);
 	va_list args;
 
 	table->columns = g_array_new(false, false, sizeof(struct column));
-	table->cells = g_ptr_array_new_with_free_func(g_free);
+	table->cells = g_string_new(NULL);
 	va_start(args, heading);
 	for (; heading; heading = va_arg(args, const char *)) {
 		struct column column = { .right = heading[0] == '>' };
@@ -57,36 +60,44 @@ struct table *table_new(const char *heading, ...)
 
 void table_cell(struct table *table, const char *format, ...)
 {
-	struct column *column = column_of(table, table->cells->len);
+	struct column *column = column_of(table, table->count++);
+	size_t start = table->cells->len, width;
 	g_autofree char *raw = NULL;
 	va_list args;
-	char *text;
 
 	va_start(args, format);
 	raw = g_strdup_vprintf(format, args);
 	va_end(args);
-	text = printable(raw);
-	column->width = MAX(column->width, text_width(text));
-	g_ptr_array_add(table->cells, text);
+	append_printable(table->cells, raw, strlen(raw));
+	width = text_width(table->cells->str + start);
+	column->width = MAX(column->width, width);
+	g_string_append_c(table->cells, '\0');
+}
+
+static void pad(GString *line, size_t count)
+{
+	while (count--)
+		g_string_append_c(line, ' ');
 }
 
 void table_print(struct table *table)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
+	const char *text = table->cells->str;
 
-	for (size_t i = 0; i < table->cells->len; i++) {
+	for (size_t i = 0; i < table->count; i++, text += strlen(text) + 1) {
 		const struct column *column = column_of(table, i);
-		const char *text = table->cells->pdata[i];
-		int padding = column->width - text_width(text);
+		size_t padding = column->width - text_width(text);
 
-		g_string_append_printf(line, "%*s%s%*s", column->right ? padding : 0, "", text,
-				       (column->right ? 0 : padding) + GAP, "");
+		pad(line, column->right ? padding : 0);
+		g_string_append(line, text);
+		pad(line, (column->right ? 0 : padding) + GAP);
 		if ((i + 1) % table->columns->len == 0) {
 			puts(g_strchomp(line->str));
 			g_string_truncate(line, 0);
 		}
 	}
 	g_array_unref(table->columns);
-	g_ptr_array_unref(table->cells);
+	g_string_free(table->cells, true);
 	g_free(table);
 }

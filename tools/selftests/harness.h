@@ -32,14 +32,14 @@ static bool in_child;
 static const char *test_context;
 
 #define TEST(name) \
-	static void name(void); \
+	static void test_##name(void); \
 	static void __attribute__((constructor)) add_##name(void) \
 	{ \
-		static struct test_case entry = { #name, name, NULL }; \
+		static struct test_case entry = { #name, test_##name, NULL }; \
 		*last_case = &entry; \
 		last_case = &entry.next; \
 	} \
-	static void name(void)
+	static void test_##name(void)
 
 #define CHECK(condition) check_equal(!!(condition), true, #condition, __FILE__, __LINE__)
 #define CHECK_EQ(actual, expected) check_equal(actual, expected, #actual, __FILE__, __LINE__)
