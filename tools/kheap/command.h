@@ -39,7 +39,8 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-REGISTRY_DECLARE(kheap_commands, struct command);
+extern const struct command *const __start_kheap_commands[];
+extern const struct command *const __stop_kheap_commands[];
 #define REGISTER_COMMAND(command) REGISTRY_ADD(kheap_commands, command)
 
 int command_run(const struct command *command, int argc, char **argv);

@@ -106,7 +106,8 @@ struct step_type {
 	void (*run)(struct step *step);
 };
 
-REGISTRY_DECLARE(kheap_steps, struct step_type);
+extern const struct step_type *const __start_kheap_steps[];
+extern const struct step_type *const __stop_kheap_steps[];
 #define REGISTER_STEP(type) REGISTRY_ADD(kheap_steps, type)
 
 /* A KEY=VALUE word of `alloc`. */
@@ -116,11 +117,13 @@ struct alloc_option {
 	void (*apply)(struct kheap_block *request, uint64_t value);
 };
 
-REGISTRY_DECLARE(kheap_alloc_options, struct alloc_option);
+extern const struct alloc_option *const __start_kheap_alloc_options[];
+extern const struct alloc_option *const __stop_kheap_alloc_options[];
 #define REGISTER_ALLOC_OPTION(option) REGISTRY_ADD(kheap_alloc_options, option)
 
 /* The word after `expect` picks one of these, which is written like a step. */
-REGISTRY_DECLARE(kheap_expectations, struct step_type);
+extern const struct step_type *const __start_kheap_expectations[];
+extern const struct step_type *const __stop_kheap_expectations[];
 #define REGISTER_EXPECTATION(type) REGISTRY_ADD(kheap_expectations, type)
 
 /* script.c: running steps, and their results */

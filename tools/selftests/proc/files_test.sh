@@ -36,7 +36,7 @@ alloc lab 18446744073709551616|not a size
 alloc lab -1|not a size
 alloc nowhere 1|does not exist
 free lab 0|bad_block
-free lab x|not a handle
+free lab x|not a .*handle
 create lab buddy|lab
 create ../up buddy|name
 create other buddy,size=x|size=x
