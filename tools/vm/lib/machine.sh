@@ -21,9 +21,13 @@ choose_accel() {
 	fi
 }
 
+# An emulated CPU on a busy host is slow enough to pass for a stuck one.
+patient_watchdogs='watchdog_thresh=30 rcupdate.rcu_cpu_stall_timeout=60'
+
 qemu_machine() {
 	local share=local,security_model=none,multidevs=remap
 
+	[[ $accel == kvm ]] || kernel_args+=" $patient_watchdogs"
 	machine=("$qemu" -machine "$qemu_machine" -m "$memory" -smp "$cpus"
 		-nodefaults -no-user-config -no-reboot -display none -nic none -serial stdio
 		-kernel "$kernel_image" -initrd "$run/initramfs.cpio"
