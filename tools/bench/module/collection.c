@@ -11,13 +11,13 @@ struct graph {
 	enum graph_shape shape;
 	bool conservative;
 	u32 nodes;
-	struct node {
+	struct vertex {
 		u64 handle;
 		void **words;
 	} *node;
 };
 
-static int add_node(struct graph *graph, struct node *node)
+static int add_node(struct graph *graph, struct vertex *node)
 {
 	struct kheap_block block = {
 		.size = GRAPH_POINTERS * sizeof(void *),
@@ -29,13 +29,13 @@ static int add_node(struct graph *graph, struct node *node)
 
 	if (err)
 		return err;
-	*node = (struct node){ block.handle, kheap_virt(graph->heap, address) };
+	*node = (struct vertex){ block.handle, kheap_virt(graph->heap, address) };
 	return kheap_object_unpin(graph->heap, block.handle);
 }
 
 static int point(struct graph *graph, u32 from, u32 slot, u32 to)
 {
-	struct node target = to < graph->nodes ? graph->node[to] : (struct node){};
+	struct vertex target = to < graph->nodes ? graph->node[to] : (struct vertex){};
 
 	if (!graph->conservative)
 		return kheap_object_link(graph->heap, graph->node[from].handle, slot, target.handle);

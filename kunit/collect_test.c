@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reference counts and the two collectors. */
+#include <linux/module.h>
+
+#include "objects.h"
+#include "reclaim/state.h"
+
+#define NODES		300
+#define SLOTS_MAX	5
+#define NONE		(-1)
+
+static unsigned int chain = 20000;
+module_param(chain, uint, 0444);
+MODULE_PARM_DESC(chain, "the length of the long chain (default 20000)");
+
+/* The test's own picture of the heap. */
+struct model {
+	struct kheap *heap;
+	bool conservative;
+	struct vertex {
+		u64 handle;
+		char **words;
+		int slots;
+		int target[SLOTS_MAX];
+		bool root;
+		bool live;
+		bool reached;
+	} nodes[NODES];
+};
+
+/* By going over every edge until nothing changes, which is nothing like the module's way. */
+static void find_reachable(struct model *model)
+{
+	bool changed = true;
+
+	for (int i = 0; i < NODES; i++)
+		model->nodes[i].reached = model->nodes[i].root;
+	while (changed) {
+		changed = false;
+		for (struct vertex *node = model->nodes; node < model->nodes + NODES; node++) {
+			for (int slot = 0; node->reached && slot < node->slots; slot++) {
+				if (node->target[slot] == NONE)
+					continue;
+				changed |= !model->nodes[node->target[slot]].reached;
+				model->nodes[node->target[slot]].reached = true;
+			}
+		}
+	}
+}
+
+/* What counting must leave: the most nodes that each have a root, or a pointer from another. */
+static void peel_unreferenced(struct model *model)
+{
+	bool changed = true;
+
+	while (changed) {
+		DECLARE_BITMAP(referenced, NODES) = {};
+
+		changed = false;
+		for (struct vertex *node = model->nodes; node < model->nodes + NODES; node++)
+			for (int slot = 0; node->live && slot < node->slots; slot++)
+				if (node->target[slot] != NONE)
+					__set_bit(node->target[slot], referenced);
+		for (int i = 0; i < NODES; i++) {
+			struct vertex *node = &model->nodes[i];
+
+			if (node->live && !node->root && !test_bit(i, referenced)) {
+				node->live = false;
+				changed = true;
+			}
+		}
+	}
+}
+
+static void add_node(struct kunit *test, struct model *model, struct vertex *node)
+{
+	*node = (struct vertex){ .slots = random_below(test, SLOTS_MAX + 1), .root = true, .live = true };
+	memset(node->target, NONE, sizeof(node->target));
+	node->handle = new_object(test, model->heap, (node->slots + 1) * sizeof(char *),
+				  model->conservative ? 0 : node->slots);
+	node->words = kheap_virt(model->heap, address_of(test, model->heap, node->handle));
+}
+
+static void point_at_random(struct kunit *test, struct model *model, struct vertex *node)
+{
+	int slot = random_below(test, node->slots), to = random_below(test, NODES);
+	struct vertex *target = &model->nodes[to];
+
+	node->target[slot] = random_below(test, 4) ? to : NONE;
+	if (!model->conservative)
+		MUST(test, kheap_object_link(model->heap, node->handle, slot,
+					     node->target[slot] == NONE ? 0 : target->handle));
+	else if (node->target[slot] == NONE)
+		node->words[slot] = NULL;
+	else
+		node->words[slot] = (char *)target->words +
+				    random_below(test, (target->slots + 1) * sizeof(char *));
+}
+
+/* Root every node, making the dead ones again; rewire some; and then drop most. */
+static void mutate(struct kunit *test, struct model *model)
+{
+	struct vertex *end = model->nodes + NODES;
+
+	for (struct vertex *node = model->nodes; node < end; node++) {
+		if (!node->live)
+			add_node(test, model, node);
+		else if (!node->root)
+			MUST(test, kheap_object_root(model->heap, node->handle));
+	}
+	for (struct vertex *node = model->nodes; node < end; node++)
+		for (int i = random_below(test, 4); node->slots && i; i--)
+			point_at_random(test, model, node);
+	for (struct vertex *node = model->nodes; node < end; node++) {
+		node->root = !random_below(test, 12);
+		if (!node->root)
+			MUST(test, kheap_object_drop(model->heap, node->handle));
+	}
+}
+
+static void assert_same_lives(struct kunit *test, struct model *model)
+{
+	for (struct vertex *node = model->nodes; node < model->nodes + NODES; node++)
+		KUNIT_ASSERT_EQ(test, is_live(model->heap, node->handle), node->live);
+	assert_whole(test, model->heap);
+}
+
+static void run_round(struct kunit *test, struct model *model)
+{
+	u64 garbage = 0;
+
+	mutate(test, model);
+	if (model->heap->description.reclaim == KHEAP_RECLAIM_REFCOUNT)
+		peel_unreferenced(model);
+	assert_same_lives(test, model);
+	find_reachable(model);
+	for (struct vertex *node = model->nodes; node < model->nodes + NODES; node++) {
+		garbage += node->live && !node->reached;
+		node->live = node->reached;
+	}
+	if (!model->conservative)
+		KUNIT_ASSERT_EQ(test, stats_of(test, model->heap)->garbage_blocks, garbage);
+	KUNIT_ASSERT_EQ(test, collected(test, model->heap), garbage);
+	assert_same_lives(test, model);
+}
+
+static void random_graphs_match_a_model(struct kunit *test)
+{
+	static const char *const heaps[] = {
+		"tlsf,reclaim=refcount", "cluster,reclaim=refcount", "zones,reclaim=mark-sweep,poison",
+		"buddy,reclaim=mark-sweep", "first-fit,reclaim=conservative", "zones,reclaim=conservative",
+	};
+	struct model *model = kunit_kmalloc(test, sizeof(*model), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, model);
+	for (int i = 0; i < ARRAY_SIZE(heaps); i++) {
+		memset(model, 0, sizeof(*model));
+		model->heap = object_heap(test, "%s,size=64K", heaps[i]);
+		model->conservative = strstr(heaps[i], "conservative");
+		for (int round = 0; round < 3; round++)
+			run_round(test, model);
+		KUNIT_EXPECT_GT(test, stats_of(test, model->heap)->reclaimed_blocks, 0);
+		drop_heaps(test);
+	}
+}
+
+/* Under one hold of the lock, which costs more than all else here when it is checked. */
+static int build_chain(struct kheap *heap, u64 *head)
+{
+	int err = kheap_enter(heap);
+
+	if (err)
+		return err;
+	for (u32 i = 0; i < chain && !err; i++) {
+		struct kheap_block block = { .size = 8, .pointers = 1 };
+
+		err = kheap_managed_alloc(heap, &block);
+		if (!err && i)
+			err = kheap_reclaim_link(heap, &(struct kheap_link){ block.handle, *head }) ?:
+			      kheap_reclaim_drop(heap, *head);
+		*head = block.handle;
+		cond_resched();
+	}
+	kheap_leave(heap);
+	return err;
+}
+
+static void a_long_chain_needs_no_stack_and_no_memory(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "zones,size=%u,reclaim=refcount", 16 * chain);
+	struct kheap_collection result;
+	u64 head = 0;
+	int err;
+
+	MUST(test, build_chain(heap, &head));
+	fail_nth_allocation(1);
+	err = kheap_collect(heap, &result) ?: kheap_object_drop(heap, head);
+	fail_nth_allocation(0);
+	MUST(test, err);
+	KUNIT_EXPECT_EQ(test, result.freed_blocks, 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->reclaimed_blocks, chain);
+}
+
+/* The heap holds one block, so each allocation collects. */
+static void a_new_block_is_not_swept(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "tlsf,size=64,on-failure=collect");
+
+	for (int i = 0; i < 10; i++) {
+		u64 handle = new_object(test, heap, 64, 0);
+
+		KUNIT_ASSERT_EQ(test, collected(test, heap), 0);
+		MUST(test, kheap_object_drop(heap, handle));
+	}
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->reclaimed_blocks, 9);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_FULL], 0);
+}
+
+static void a_growing_block_is_not_swept(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "tlsf,size=128,on-failure=collect");
+	struct kheap_block block = { .handle = new_object(test, heap, 64, 0), .size = 128 };
+
+	MUST(test, kheap_object_drop(heap, new_object(test, heap, 64, 0)));
+	MUST(test, kheap_object_drop(heap, block.handle));
+	MUST(test, kheap_object_realloc(heap, &block));
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
+}
+
+/* The range is exactly its allocation, so KASAN sees a read past the end. */
+static void a_scan_stops_at_the_last_granule(struct kunit *test)
+{
+	char *memory = kunit_kzalloc(test, 61, GFP_KERNEL), *root = memory + 60;
+	struct kheap_range range = { .size = 61, .memory = memory };
+	struct kheap_spec spec = { .range = &range, .driver = true, .by_handle = true };
+	struct kheap *heap = make_heap(test, spec, "first-fit,granule=1,reclaim=conservative");
+
+	MUST(test, kheap_object_drop(heap, new_object(test, heap, 45, 0)));
+	MUST(test, kheap_object_drop(heap, new_object(test, heap, 16, 0)));
+	MUST(test, kheap_set_roots(heap, &root, sizeof(root)));
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
+	root++;
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
+	drop_heaps(test);
+}
+
+static void a_dangling_pointer_never_finds_another_block(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "first-fit,size=4K,reclaim=refcount");
+	u64 holder = new_object(test, heap, 8, 1), gone = new_object(test, heap, 8, 0), next, target;
+
+	MUST(test, kheap_object_link(heap, holder, 0, gone));
+	MUST(test, kheap_object_free(heap, gone));
+	next = new_object(test, heap, 8, 0);
+	MUST(test, kheap_object_follow(heap, holder, 0, &target));
+	KUNIT_EXPECT_EQ(test, target, gone);
+	KUNIT_EXPECT_FALSE(test, is_live(heap, gone));
+	MUST(test, kheap_object_link(heap, holder, 0, 0));
+	KUNIT_EXPECT_TRUE(test, is_live(heap, next));
+	/* With the pointer gone, so is the tombstone. */
+	KUNIT_EXPECT_EQ(test, kheap_handle_index(new_object(test, heap, 8, 0)), kheap_handle_index(gone));
+}
+
+static void misuse_changes_nothing(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "first-fit,size=4K,reclaim=refcount");
+	u64 a = new_object(test, heap, 8, 1), b = new_object(test, heap, 8, 0), target, address;
+	u64 full = new_object(test, heap, 8, 0), freed = new_object(test, heap, 8, 0);
+	struct kheap_counts *counts = &objects_of(heap)->counts[kheap_handle_index(full)];
+	struct kheap_counts before = *counts;
+
+	MUST(test, kheap_object_link(heap, a, 0, b));
+	MUST(test, kheap_object_drop(heap, b));
+	MUST(test, kheap_object_drop(heap, freed));
+	KUNIT_EXPECT_EQ(test, kheap_object_drop(heap, b), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, freed), -ESTALE);
+	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 1, a), -ERANGE);
+
+	*counts = (struct kheap_counts){ U32_MAX, .roots = KHEAP_COUNT_MAX, .pins = KHEAP_COUNT_MAX };
+	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, full), -EOVERFLOW);
+	KUNIT_EXPECT_EQ(test, kheap_object_root(heap, full), -EOVERFLOW);
+	KUNIT_EXPECT_EQ(test, kheap_object_pin(heap, full, &address), -EOVERFLOW);
+	KUNIT_EXPECT_TRUE(test, counts->links == U32_MAX && counts->roots == KHEAP_COUNT_MAX &&
+			  counts->pins == KHEAP_COUNT_MAX);
+	*counts = before;
+
+	MUST(test, kheap_object_follow(heap, a, 0, &target));
+	KUNIT_EXPECT_EQ(test, target, b);
+	KUNIT_EXPECT_TRUE(test, is_live(heap, b));
+}
+
+static struct kunit_case collect_cases[] = {
+	KUNIT_CASE(random_graphs_match_a_model),
+	KUNIT_CASE(a_long_chain_needs_no_stack_and_no_memory),
+	KUNIT_CASE(a_new_block_is_not_swept),
+	KUNIT_CASE(a_growing_block_is_not_swept),
+	KUNIT_CASE(a_scan_stops_at_the_last_granule),
+	KUNIT_CASE(a_dangling_pointer_never_finds_another_block),
+	KUNIT_CASE(misuse_changes_nothing),
+	{}
+};
+
+KHEAP_SUITE("collect", collect_cases);

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compaction, on demand and on failure. */
+#include "objects.h"
+
+#define CELLS	96
+#define ROUNDS	6
+
+struct cell {
+	u64 handle;
+	u64 address;
+	u32 size;
+	u32 align;
+	bool pinned;
+};
+
+static const char *const movers[] = {
+	"first-fit", "next-fit", "best-fit", "worst-fit", "tlsf", "buddy", "buddy,granule=1,poison",
+	"first-fit,order=lifo,coalesce=off", "best-fit,index=list,header=8,min-split=24",
+	"first-fit,granule=1,poison",
+};
+
+static void mover_name(const char *const *mover, char *name)
+{
+	strscpy(name, *mover, KUNIT_PARAM_DESC_SIZE);
+}
+
+KUNIT_ARRAY_PARAM(mover, movers, mover_name);
+
+static void fill_cell(struct kunit *test, struct kheap *heap, struct cell *cell, bool pins)
+{
+	struct kheap_block block = { .size = random_size(test, 900) };
+
+	block.align = pins && !random_below(test, 6) ? 128 : 0;
+	if (kheap_object_alloc(heap, &block, KHEAP_NO_WAIT))
+		return;
+	*cell = (struct cell){ block.handle, heap->range.base + block.offset, block.size, block.align };
+	memset(kheap_virt(heap, cell->address), (u8)block.handle, block.size);
+	cell->pinned = pins && !random_below(test, 12);
+	if (cell->pinned)
+		MUST(test, kheap_object_pin(heap, cell->handle, &cell->address));
+}
+
+static void churn(struct kunit *test, struct kheap *heap, struct cell *cells, bool pins)
+{
+	for (struct cell *cell = cells; cell < cells + CELLS; cell++)
+		if (!cell->handle)
+			fill_cell(test, heap, cell, pins);
+	for (struct cell *cell = cells; cell < cells + CELLS; cell++) {
+		if (!cell->handle || random_below(test, 2))
+			continue;
+		if (cell->pinned)
+			MUST(test, kheap_object_unpin(heap, cell->handle));
+		MUST(test, kheap_object_free(heap, cell->handle));
+		cell->handle = 0;
+	}
+}
+
+/* Returns whether the cell's block has moved. */
+static bool verify_cell(struct kunit *test, struct kheap *heap, struct cell *cell)
+{
+	u64 old = cell->address;
+
+	cell->address = address_of(test, heap, cell->handle);
+	KUNIT_ASSERT_NULL(test, memchr_inv(kheap_virt(heap, cell->address), (u8)cell->handle,
+					   cell->size));
+	KUNIT_ASSERT_TRUE(test, IS_ALIGNED(cell->address, cell->align ?: 1));
+	KUNIT_ASSERT_FALSE(test, cell->pinned && cell->address != old);
+	return cell->address != old;
+}
+
+static void compact_and_verify(struct kunit *test, struct kheap *heap, struct cell *cells, bool slides)
+{
+	struct kheap_compaction result;
+	u64 moved = 0, before[CELLS];
+
+	MUST(test, kheap_compact(heap, &result));
+	for (int i = 0; i < CELLS; i++) {
+		before[i] = cells[i].address;
+		moved += cells[i].handle && verify_cell(test, heap, &cells[i]);
+		for (int j = 0; slides && cells[i].handle && j < i; j++)
+			if (cells[j].handle && (before[j] < before[i]) != (cells[j].address < cells[i].address))
+				KUNIT_FAIL(test, "two blocks have changed places");
+	}
+	KUNIT_ASSERT_TRUE(test, slides ? result.moved_blocks == moved : result.moved_blocks >= moved);
+	assert_whole(test, heap);
+}
+
+/* With no pins and no alignment, one hole is left; under buddy, one of each size. */
+static void random_heaps_keep_their_bytes(struct kunit *test)
+{
+	const char *mover = *(const char *const *)test->param_value;
+	bool slides = !strstarts(mover, "buddy");
+
+	for (int pins = 0; pins < 2; pins++) {
+		struct cell *cells = kunit_kcalloc(test, CELLS, sizeof(*cells), GFP_KERNEL);
+		struct kheap *heap = object_heap(test, "%s,size=%s", mover, pins ? "20K" : "16K");
+
+		KUNIT_ASSERT_NOT_NULL(test, cells);
+		for (int round = 0; round < ROUNDS; round++) {
+			const struct kheap_stats *stats;
+
+			churn(test, heap, cells, pins);
+			compact_and_verify(test, heap, cells, slides);
+			stats = stats_of(test, heap);
+			if (!pins && (slides || IS_ALIGNED(heap->range.base, SZ_16K)))
+				KUNIT_ASSERT_EQ(test, stats->holes, slides ? 1 : hweight64(stats->free_bytes));
+		}
+		KUNIT_EXPECT_GT(test, stats_of(test, heap)->moved_blocks, 0);
+		drop_heaps(test);
+	}
+}
+
+/* Four quarters, of which the first and third are then free. */
+static struct kheap *chequered_heap(struct kunit *test, const char *policy, u64 *quarters)
+{
+	struct kheap *heap = object_heap(test, "%s,size=4K,on-failure=compact", policy);
+
+	for (int i = 0; i < 4; i++)
+		quarters[i] = new_object(test, heap, SZ_1K, 0);
+	MUST(test, kheap_object_free(heap, quarters[0]));
+	MUST(test, kheap_object_free(heap, quarters[2]));
+	return heap;
+}
+
+static void rescue_on(struct kunit *test, const char *policy)
+{
+	struct kheap_block half = { .size = SZ_2K }, more = { .size = SZ_2K + 8 };
+	u64 quarters[4], address;
+	struct kheap *heap = chequered_heap(test, policy, quarters);
+
+	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &more, KHEAP_NO_WAIT), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, more.cause, KHEAP_CAUSE_FULL);
+	MUST(test, kheap_object_pin(heap, quarters[1], &address));
+	MUST(test, kheap_object_pin(heap, quarters[3], &address));
+	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &half, KHEAP_NO_WAIT), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, half.cause, KHEAP_CAUSE_PINNED);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->compactions, 0);
+
+	MUST(test, kheap_object_unpin(heap, quarters[1]));
+	MUST(test, kheap_object_alloc(heap, &half, KHEAP_NO_WAIT));
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->moved_bytes, SZ_1K);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_PINNED], 1);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_FRAGMENTED], 0);
+}
+
+static void a_failure_compacts_only_if_that_helps(struct kunit *test)
+{
+	rescue_on(test, "first-fit");
+	rescue_on(test, "tlsf");
+	rescue_on(test, "buddy");
+}
+
+static void a_pinned_block_neither_goes_nor_moves(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "first-fit,size=4K");
+	struct kheap_block block = { .handle = new_object(test, heap, 64, 0), .size = 128 };
+	u64 address;
+
+	new_object(test, heap, 64, 0);
+	KUNIT_EXPECT_EQ(test, kheap_object_unpin(heap, block.handle), -EINVAL);
+	MUST(test, kheap_object_pin(heap, block.handle, &address));
+	KUNIT_EXPECT_EQ(test, kheap_object_free(heap, block.handle), -EBUSY);
+	KUNIT_EXPECT_EQ(test, kheap_object_realloc(heap, &block), -EBUSY);
+	MUST(test, kheap_object_unpin(heap, block.handle));
+	MUST(test, kheap_object_realloc(heap, &block));
+}
+
+static void other_policies_say_why_not(struct kunit *test)
+{
+	struct kheap_compaction result;
+
+	KUNIT_EXPECT_EQ(test, kheap_compact(object_heap(test, "zones,size=4K"), &result), -EOPNOTSUPP);
+	KUNIT_EXPECT_NOT_NULL(test, strstr(result.why, "zones cannot move blocks"));
+}
+
+static void addresses_and_handles_do_not_mix(struct kunit *test)
+{
+	static const char *const managed[] = {
+		"tlsf,reclaim=refcount", "tlsf,on-failure=compact", "tlsf,on-failure=wait", "tlsf,poison",
+	};
+	struct kheap *by_handle = object_heap(test, "tlsf,size=4K");
+	u64 address = address_of(test, by_handle, new_object(test, by_handle, 8, 0));
+	struct kheap_compaction result;
+	struct kheap_why why;
+
+	KUNIT_EXPECT_EQ(test, try_alloc(by_handle, 8), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_free(by_handle, address), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_reserve(by_handle, address + 64, 8), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_realloc(by_handle, 16, 0, GFP_KERNEL, &address), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_compact(memory_heap(test, "tlsf,size=4K"), &result), -EINVAL);
+	for (int i = 0; i < 2 * ARRAY_SIZE(managed); i++) {
+		struct kheap_spec spec = { "", managed[i / 2], .driver = true, .atomic = i % 2 };
+
+		KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_heap_create(&spec, &why)), -EINVAL);
+	}
+}
+
+static struct kunit_case compact_cases[] = {
+	KUNIT_CASE_PARAM(random_heaps_keep_their_bytes, mover_gen_params),
+	KUNIT_CASE(a_failure_compacts_only_if_that_helps),
+	KUNIT_CASE(a_pinned_block_neither_goes_nor_moves),
+	KUNIT_CASE(other_policies_say_why_not),
+	KUNIT_CASE(addresses_and_handles_do_not_mix),
+	{}
+};
+
+KHEAP_SUITE("compact", compact_cases);

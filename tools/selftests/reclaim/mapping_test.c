@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a program that maps its heap relies on: pins, poison and the conservative collector. */
+#include <libkheap_reclaim.h>
+#include <sys/mman.h>
+
+#include "../heaps.h"
+
+#define CONSERVATIVE "first-fit,size=64K,reclaim=conservative"
+
+static char *mapped(int heap, size_t *size)
+{
+	void *base;
+
+	CHECK_EQ(kheap_map(heap, &base, size), 0);
+	return base;
+}
+
+static uint64_t moved_blocks(int heap)
+{
+	struct kheap_compaction result;
+
+	CHECK_EQ(kheap_compact(heap, &result), 0);
+	return result.moved_blocks;
+}
+
+static uint64_t freed_blocks(int heap)
+{
+	struct kheap_collection result;
+
+	CHECK_EQ(kheap_collect(heap, &result), 0);
+	return result.freed_blocks;
+}
+
+TEST(a_pin_belongs_to_its_file_and_dies_with_it)
+{
+	int heap = made_heap("pins", "tlsf,size=4K", 0), other = connected();
+	uint64_t low = allocated(heap, 64).handle;
+	struct kheap_block block = allocated(heap, 64);
+
+	CHECK_EQ(kheap_open(other, "pins"), 0);
+	CHECK_EQ(kheap_pin(other, block.handle, NULL), 0);
+	CHECK_EQ(kheap_pin(other, block.handle, &block), 0);
+	CHECK_EQ(kheap_free(heap, low), 0);
+	CHECK_REFUSED(heap, kheap_unpin(heap, block.handle), EINVAL);
+	CHECK_REFUSED(heap, kheap_free(heap, block.handle), EBUSY);
+	CHECK_REFUSED(heap, kheap_pin(other, low, NULL), ESTALE);
+	CHECK_EQ(moved_blocks(heap), 0);
+	close(other);
+	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_COMPACT, BAD_POINTER), EFAULT);
+	CHECK_EQ(moved_blocks(heap), 1);
+	CHECK_EQ(kheap_destroy(heap, NULL), 0);
+}
+
+static void write_to_freed_space(int heap)
+{
+	struct kheap_block block = allocated(heap, 64);
+	char why[KHEAP_WHY_MAX];
+	size_t size;
+	char *base = mapped(heap, &size);
+
+	memset(base + block.offset, 1, block.size);
+	CHECK_EQ(try_realloc(heap, block.handle, 1000), 0);
+	CHECK_EQ(try_realloc(heap, block.handle, 64), 0);
+	CHECK_EQ(kheap_free(heap, block.handle), 0);
+	CHECK_EQ(kheap_check(heap, NULL), 0);
+	base[block.offset + 5] = 123;
+	munmap(base, size);
+	/* The space is reused before anyone looks. */
+	allocated(heap, size);
+	CHECK_EQ(stats_of(heap).poison_faults, 1);
+	CHECK_EQ(kheap_check(heap, why), -EUCLEAN);
+	CHECK(strstr(why, "offset 5 became 0x7b"));
+}
+
+TEST(poison_locates_a_write_to_freed_space)
+{
+	write_to_freed_space(private_heap("first-fit,size=4K,poison=on"));
+	write_to_freed_space(private_heap("buddy,size=4K,poison"));
+}
+
+static void be_refused(void *heap)
+{
+	struct kheap_block block = { .size = 8, .flags = KHEAP_BLOCK_UNROOTED };
+	struct kheap_collection result;
+
+	CHECK_EQ(kheap_collect(*(int *)heap, &result), -EPERM);
+	CHECK_EQ(kheap_set_roots(*(int *)heap, &result, sizeof(result), 0), -EPERM);
+	CHECK_EQ(kheap_alloc(*(int *)heap, &block), -EPERM);
+}
+
+TEST(a_conservative_heap_has_one_address_and_one_mutator)
+{
+	int heap = private_heap(CONSERVATIVE);
+	size_t size;
+	char *base = mapped(heap, &size);
+	void *elsewhere = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *second;
+
+	CHECK_EQ(kheap_map(heap, &second, &size), -EBUSY);
+	CHECK(mremap(base, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere) == MAP_FAILED);
+	CHECK(child_passed(spawn(be_refused, &heap)));
+	munmap(base, size);
+	CHECK(mapped(heap, &size) == base);
+	munmap(base, size);
+}
+
+TEST(roots_that_cannot_be_read_free_nothing)
+{
+	int heap = private_heap(CONSERVATIVE);
+	struct kheap_collection result;
+	size_t size;
+	char *base = mapped(heap, &size);
+
+	CHECK_EQ(kheap_drop(heap, allocated(heap, 8).handle), 0);
+	CHECK_EQ(kheap_set_roots(heap, BAD_POINTER, 64, 0), 0);
+	CHECK_REFUSED(heap, kheap_collect(heap, &result), EFAULT);
+	CHECK_EQ(kheap_set_roots(heap, BAD_POINTER, 0, 0), 0);
+	CHECK_EQ(kheap_set_roots(heap, BAD_POINTER, 0, 0), -ENOENT);
+	munmap(base, size);
+}
+
+static struct kheap_gc gc;
+/* Not static, so that it must stay in memory. */
+void **global_list;
+
+static void __attribute__((noinline)) *new_list(int length)
+{
+	void **head = NULL;
+
+	while (length--) {
+		void **node = kheap_gc_malloc(&gc, sizeof(*node));
+
+		CHECK(node);
+		*node = head;
+		head = node;
+	}
+	return head;
+}
+
+static int length_of(void **list)
+{
+	int length = 0;
+
+	for (; list; list = *list)
+		length++;
+	return length;
+}
+
+/* A stray word may keep a little garbage, but the heap could not hold a tenth of it all. */
+TEST(locals_and_globals_survive_collections_on_exhaustion)
+{
+	int heap = private_heap("tlsf,size=1K,reclaim=conservative,on-failure=collect");
+	void **local_list;
+
+	CHECK_EQ(kheap_gc_init(&gc, heap), 0);
+	global_list = new_list(10);
+	local_list = new_list(10);
+	for (int i = 0; i < 200; i++)
+		CHECK_EQ(length_of(new_list(4)), 4);
+	freed_blocks(heap);
+	CHECK_EQ(length_of(global_list), 10);
+	CHECK_EQ(length_of(local_list), 10);
+	CHECK(stats_of(heap).collections > 10);
+	munmap((void *)~gc.hidden_base, KIB);
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Deferred requests, between real processes. */
+#include <libkheap_reclaim.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "../heaps.h"
+
+#define ROOM	4096
+#define RACES	12
+
+struct request {
+	int heap;
+	uint64_t size;
+	int64_t timeout_ms;
+};
+
+/* The exit status is the errno. */
+static void wait_and_exit(void *argument)
+{
+	const struct request *request = argument;
+	struct kheap_block block = { .size = request->size };
+
+	_exit(-kheap_alloc_wait(request->heap, &block, request->timeout_ms));
+}
+
+/* Returns once the request has joined the queue. */
+static pid_t start_waiter(int heap, uint64_t size, int64_t timeout_ms)
+{
+	uint64_t waits = stats_of(heap).waits;
+	pid_t child = spawn(wait_and_exit, &(struct request){ heap, size, timeout_ms });
+
+	while (stats_of(heap).waits == waits)
+		usleep(200);
+	return child;
+}
+
+/* The waiter's errno, or minus the signal that killed it. */
+static int outcome_of(pid_t child)
+{
+	int status;
+
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+}
+
+static int full_heap(uint64_t *handle)
+{
+	int heap = private_heap("first-fit,size=4K,on-failure=wait");
+
+	*handle = allocated(heap, ROOM).handle;
+	return heap;
+}
+
+static uint64_t ticket_for(int heap, uint64_t size)
+{
+	uint64_t ticket;
+
+	CHECK_EQ(kheap_alloc_ticket(heap, &(struct kheap_block){ .size = size }, &ticket), -EINPROGRESS);
+	return ticket;
+}
+
+static int events_of(int heap)
+{
+	struct pollfd poller = { .fd = heap, .events = POLLIN };
+
+	CHECK(poll(&poller, 1, 0) >= 0);
+	return poller.revents;
+}
+
+TEST(a_large_request_is_not_passed)
+{
+	int heap = private_heap("first-fit,size=4K");
+	uint64_t handle = allocated(heap, 2000).handle;
+	pid_t large = start_waiter(heap, 3000, -1), small = start_waiter(heap, 8, -1);
+
+	CHECK_EQ(try_alloc(heap, 8), -EAGAIN);
+	CHECK_EQ(kheap_free(heap, handle), 0);
+	CHECK_EQ(outcome_of(large), 0);
+	CHECK_EQ(outcome_of(small), 0);
+	CHECK_EQ(stats_of(heap).high_water, 3008);
+}
+
+TEST(a_head_that_gives_up_lets_the_next_through)
+{
+	int heap = private_heap("first-fit,size=4K");
+	pid_t large, small;
+
+	allocated(heap, 2000);
+	large = start_waiter(heap, 3000, -1);
+	small = start_waiter(heap, 8, -1);
+	kill(large, SIGKILL);
+	CHECK_EQ(outcome_of(large), -SIGKILL);
+	CHECK_EQ(outcome_of(small), 0);
+}
+
+TEST(what_can_never_fit_fails_at_once)
+{
+	int heap = private_heap("buddy,size=40K,on-failure=wait");
+
+	allocated(heap, 8);
+	CHECK_EQ(try_alloc(heap, 36 * KIB), -ENOSPC);
+	CHECK_EQ(try_alloc(heap, UINT64_MAX), -ENOSPC);
+	CHECK_EQ(try_alloc(heap, 0), -EINVAL);
+	CHECK_EQ(stats_of(heap).waits, 0);
+}
+
+static void ignore(int number __attribute__((unused)))
+{
+}
+
+TEST(a_signal_ends_a_plain_alloc)
+{
+	uint64_t handle;
+	int heap = full_heap(&handle);
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	ualarm(5000, 5000);
+	CHECK_EQ(try_alloc(heap, 8), -EINTR);
+	ualarm(0, 0);
+	CHECK_EQ(stats_of(heap).waiters, 0);
+}
+
+TEST(free_races_a_timeout)
+{
+	for (int i = 0; i < RACES; i++) {
+		uint64_t handle;
+		int heap = full_heap(&handle), outcome;
+		pid_t child = start_waiter(heap, ROOM, 4);
+
+		usleep(i * 500);
+		CHECK_EQ(kheap_free(heap, handle), 0);
+		outcome = outcome_of(child);
+		CHECK(!outcome || outcome == ETIMEDOUT);
+		CHECK_EQ(stats_of(heap).live_blocks, !outcome);
+		CHECK_EQ(stats_of(heap).failures[KHEAP_CAUSE_FULL], !!outcome);
+		close(heap);
+	}
+}
+
+/* The signal comes first, so whether or not the grant is made, nobody learns of it. */
+TEST(free_races_a_kill)
+{
+	for (int i = 0; i < RACES; i++) {
+		uint64_t handle;
+		int heap = full_heap(&handle);
+		pid_t child = start_waiter(heap, ROOM, -1);
+
+		kill(child, SIGKILL);
+		CHECK_EQ(kheap_free(heap, handle), 0);
+		CHECK_EQ(outcome_of(child), -SIGKILL);
+		CHECK_EQ(stats_of(heap).live_blocks + stats_of(heap).waiters, 0);
+		close(heap);
+	}
+}
+
+TEST(free_races_destroy)
+{
+	uint64_t region = region_free_bytes();
+
+	for (int i = 0; i < RACES / 2; i++) {
+		uint64_t handle;
+		int heap = full_heap(&handle), outcome;
+		pid_t first = start_waiter(heap, ROOM, -1), second = start_waiter(heap, ROOM, -1);
+
+		CHECK_EQ(kheap_free(heap, handle), 0);
+		CHECK_EQ(kheap_destroy(heap, NULL), 0);
+		outcome = outcome_of(first);
+		CHECK(!outcome || outcome == ENODEV);
+		CHECK_EQ(outcome_of(second), ENODEV);
+		close(heap);
+	}
+	CHECK_EQ(region_free_bytes(), region);
+}
+
+TEST(poll_tells_of_a_grant_and_of_the_heaps_death)
+{
+	uint64_t handle;
+	int heap = full_heap(&handle);
+	uint64_t ticket = ticket_for(heap, ROOM);
+	struct kheap_wait wait;
+
+	CHECK_EQ(events_of(heap), 0);
+	CHECK_EQ(kheap_claim(heap, &wait), -EAGAIN);
+	CHECK_EQ(kheap_free(heap, handle), 0);
+	CHECK_EQ(events_of(heap), POLLIN);
+	CHECK_EQ(raw_ioctl(heap, KHEAP_IOC_CLAIM, BAD_POINTER), -EFAULT);
+	CHECK_EQ(kheap_claim(heap, &wait), 0);
+	CHECK(wait.ticket == ticket && !wait.error && wait.block.granted == ROOM);
+	CHECK_EQ(kheap_cancel(heap, ticket), -ENOENT);
+
+	ticket_for(heap, 8);
+	CHECK_EQ(kheap_destroy(heap, NULL), 0);
+	CHECK_EQ(events_of(heap), POLLHUP);
+}
+
+TEST(closing_a_file_gives_back_its_tickets_and_unclaimed_blocks)
+{
+	int heap = made_heap("tickets", "first-fit,size=4K", 0), other = connected();
+	uint64_t handle = allocated(heap, ROOM).handle;
+
+	CHECK_EQ(kheap_open(other, "tickets"), 0);
+	ticket_for(other, ROOM);
+	ticket_for(other, ROOM);
+	ticket_for(heap, 8);
+	CHECK_EQ(kheap_free(heap, handle), 0);
+	close(other);
+	CHECK_EQ(events_of(heap), POLLIN);
+	CHECK_EQ(stats_of(heap).granted, 8);
+	CHECK_EQ(kheap_destroy(heap, NULL), 0);
+}
