@@ -3,6 +3,7 @@
 #ifndef KHEAP_INPUT_H
 #define KHEAP_INPUT_H
 
+#include <glib.h>
 #include <stdbool.h>
 
 #define INPUT_LINE_MAX 65536
@@ -31,7 +32,7 @@ bool input_open(struct input *in, const char *path);
 char *input_line(struct input *in);
 
 /* Sets @in->error to "NAME:LINE: MESSAGE", and returns false. */
-bool input_fail(struct input *in, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool input_fail(struct input *in, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The share of the file read so far, from 0 to 1; negative for a pipe. */
 double input_progress(const struct input *in);

@@ -52,8 +52,9 @@ static double draw_exp(const struct distribution *of, GRand *random)
 static double draw_normal(const struct distribution *of, GRand *random)
 {
 	double radius = sqrt(-2 * log(chance(random)));
+	double angle = 2 * G_PI * chance(random);
 
-	return 0.5 + of->parameters[0] + of->parameters[1] * radius * cos(2 * G_PI * chance(random));
+	return 0.5 + of->parameters[0] + of->parameters[1] * radius * cos(angle);
 }
 
 static double draw_pareto(const struct distribution *of, GRand *random)

@@ -96,4 +96,5 @@ static const struct command gen_command = {
 	.options = options,
 	.run = gen,
 };
+
 REGISTER_COMMAND(gen_command);

@@ -90,4 +90,5 @@ static const struct command record_command = {
 	.wraps_program = true,
 	.run = record,
 };
+
 REGISTER_COMMAND(record_command);

@@ -43,7 +43,7 @@ static G_NORETURN void fail_to_begin(int err)
 		fail(EXIT_FAILURE, "Run it as root, or in a guest: tools/vm/kheap-vm",
 		     "no permission to trace the kernel");
 	if (err == ENOENT && !access(TRACEFS, F_OK))
-		fail(EXIT_FAILURE, "Mount it: mount -t tracefs tracefs " TRACEFS,
+		fail(EXIT_FAILURE, "Mount it: mount -t tracefs nodev " TRACEFS,
 		     "tracefs is not mounted");
 	if (err == ENOENT)
 		fail(EXIT_FAILURE, "Use one with CONFIG_EVENT_TRACING, such as the stock guest.",

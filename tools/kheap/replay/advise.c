@@ -111,9 +111,9 @@ static void add_line(struct table *table, const struct candidate *candidate)
 	table_cell(table, "%s", size_rounded(total_of(candidate)).text);
 	table_cell(table, "%.2fx", (double)total_of(candidate) / found->run.stats.peak);
 	table_cell(table, "%.0f", ns_per_op(&found->run));
-	table_cell(table, "%u %s, %s to %s by %s", found->tries, found->exhaustive ? "(all)" : "sizes",
-		   size_rounded(found->lowest).text, size_rounded(found->highest).text,
-		   size_exact(found->step).text);
+	table_cell(table, "%u %s, %s to %s by %s", found->tries,
+		   found->exhaustive ? "(all)" : "sizes", size_rounded(found->lowest).text,
+		   size_rounded(found->highest).text, size_exact(found->step).text);
 }
 
 static void print_table(const struct advice *advice)
@@ -209,7 +209,7 @@ static int advise(int argc, char **argv)
 	command_operands(argc, argv, 1, 1);
 	for (size_t i = 0; i < choice->len; i++)
 		if (choice_has_size(choice->pdata[i]))
-			usage_error("advise finds the size, so leave size= out of --policy");
+			usage_error("the search finds the size, so leave size= out of --policy");
 
 	trace = trace_load(argv[optind]);
 	if (!trace->count)
@@ -244,4 +244,5 @@ static const struct command advise_command = {
 	.options = options,
 	.run = advise,
 };
+
 REGISTER_COMMAND(advise_command);

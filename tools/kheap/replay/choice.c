@@ -25,7 +25,8 @@ void choice_add(GPtrArray *choice, const char *list)
 			usage_error("'%s' has to follow a policy", *word);
 		if (strchr(*word, '='))
 			start = g_ptr_array_steal_index(choice, choice->len - 1);
-		g_ptr_array_add(choice, start ? g_strjoin(",", start, *word, NULL) : g_strdup(*word));
+		g_ptr_array_add(choice,
+				start ? g_strjoin(",", start, *word, NULL) : g_strdup(*word));
 	}
 	if (choice->len == before)
 		usage_error("--policy names no policy");

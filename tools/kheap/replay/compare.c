@@ -200,7 +200,7 @@ static void print_footer(const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->choice->len; i++)
 		failed += comparison->totals[i].failed;
 	if (failed)
-		puts("--size gives larger heaps, and 'kheap advise' finds the size that is needed.");
+		puts("--size gives larger heaps, and 'kheap advise' finds the size needed.");
 }
 
 /* So that a mistake in the last description does not come after minutes of work. */
@@ -264,4 +264,5 @@ static const struct command compare_command = {
 	.options = options,
 	.run = compare,
 };
+
 REGISTER_COMMAND(compare_command);

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "progress.h"
 #include "search.h"
 #include "size.h"
@@ -73,7 +71,7 @@ static bool find_any(struct search *search)
 		if (search->refused)
 			return false;
 	}
-	strcpy(search->result.why, "no size that fits in 64 bits serves");
+	g_strlcpy(search->result.why, "no size that fits in 64 bits serves", KHEAP_WHY_MAX);
 	return false;
 }
 
@@ -100,9 +98,12 @@ static bool probe(struct search *search, uint64_t probes)
 
 	search->result.exhaustive = span <= probes;
 	probes = MIN(probes, span);
-	for (uint64_t i = 0; i < probes; i++)
-		if (serves(search, search->floor + i * (span / probes) + i * (span % probes) / probes))
+	for (uint64_t i = 0; i < probes; i++) {
+		uint64_t distance = i * (span / probes) + i * (span % probes) / probes;
+
+		if (serves(search, search->floor + distance))
 			return true;
+	}
 	return false;
 }
 

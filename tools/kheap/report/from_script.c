@@ -41,7 +41,8 @@ static G_NORETURN void fail_too_long(const char *source)
 static bool starts_with_word(const char *text, const char *word)
 {
 	text += strspn(text, " \t");
-	return strcspn(text, " \t") == strlen(word) && !g_ascii_strncasecmp(text, word, strlen(word));
+	return strcspn(text, " \t") == strlen(word) &&
+	       !g_ascii_strncasecmp(text, word, strlen(word));
 }
 
 /* Kept, since standard input can be read only once. Expectations hold for one policy. */
@@ -58,7 +59,7 @@ static GPtrArray *read_lines(struct input *in, const char *text)
 			fail_too_long(in->name);
 		line = g_malloc(sizeof(*line) + strlen(text) + 1);
 		line->number = in->line;
-		strcpy(line->text, text);
+		memcpy(line->text, text, strlen(text) + 1);
 		g_ptr_array_add(lines, line);
 	}
 	if (in->error[0])
@@ -89,7 +90,8 @@ static void extend_spans(struct watcher *watcher, const struct map *map, size_t 
 			if (same->extent.offset >= extent->offset)
 				break;
 		}
-		if (same && same->name == span.name && !memcmp(&same->extent, extent, sizeof(*extent))) {
+		if (same && same->name == span.name &&
+		    !memcmp(&same->extent, extent, sizeof(*extent))) {
 			same->last = step;
 			index = g_array_index(watcher->standing, size_t, old);
 		} else {
@@ -103,7 +105,9 @@ static void extend_spans(struct watcher *watcher, const struct map *map, size_t 
 
 static void observe(struct script *script, const struct script_outcome *outcome, void *context)
 {
-	struct step_note note = { g_strdup(outcome->text), g_strdup(outcome->message), outcome->error };
+	struct step_note note = {
+		g_strdup(outcome->text), g_strdup(outcome->message), outcome->error
+	};
 	struct map map = map_read(outcome->heap, script_block_names(script));
 	struct watcher *watcher = context;
 	struct history *history = watcher->history;
@@ -202,10 +206,10 @@ static uint64_t reach_of(const struct history *history)
 
 	for (size_t i = 0; i < history->spans->len; i++) {
 		const struct span *span = &g_array_index(history->spans, struct span, i);
-		const struct kheap_extent *extent = &span->extent;
+		uint64_t size = span_is_reserved(span) ? 0 : span->extent.size;
 
-		if (extent_is_used(extent))
-			reach = MAX(reach, extent->offset + (span_is_reserved(span) ? 0 : extent->size));
+		if (extent_is_used(&span->extent))
+			reach = MAX(reach, span->extent.offset + size);
 	}
 	return reach;
 }

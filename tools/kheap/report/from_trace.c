@@ -13,7 +13,7 @@
 #define COLUMNS_IN_ALL 7000
 
 /* A trace that peaks higher is drawn on a heap of the region's size, refusals and all. */
-#define FITTED_PEAK_MAX (1 << 30)
+#define FITTED_PEAK_MAX (1024 * 1024 * 1024)
 
 /* The extents that may be walked for each operation played. */
 #define WALK_BUDGET 16

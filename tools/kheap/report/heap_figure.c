@@ -31,7 +31,9 @@ static const char *name_of(const struct span *span)
 		[KHEAP_EXTENT_PIECE] = "piece", [KHEAP_EXTENT_SLOT] = "free slot",
 	};
 
-	return span->name ?: span->extent.kind < G_N_ELEMENTS(kinds) ? kinds[span->extent.kind] : "";
+	if (span->name)
+		return span->name;
+	return span->extent.kind < G_N_ELEMENTS(kinds) ? kinds[span->extent.kind] : "";
 }
 
 /* The page's script reads a span back from its rectangle, to draw the heap at one step. */
@@ -48,12 +50,14 @@ static void draw_span(const struct plot *plot, const struct span *span)
 	/* Only a hole's top edge: it parts buddies, while its sides would be clutter. */
 	if (!used)
 		put(plot->out, " stroke-dasharray='%.1f 9999'", width);
-	put(plot->out, " data-span='%zu %zu %llu %llu %llu %d'><title>%s</title></rect>\n", span->first,
-	    span->last, extent->offset, extent->size, extent->requested, used, name_of(span));
+	put(plot->out, " data-span='%zu %zu %llu %llu %llu %d'><title>%s</title></rect>\n",
+	    span->first, span->last, extent->offset, extent->size, extent->requested, used,
+	    name_of(span));
 	if (span->name && !span_is_reserved(span) && height >= LETTER_HEIGHT &&
 	    width >= LETTER_WIDTH * strlen(span->name))
-		put(plot->out, "<text x='%.1f' y='%.1f' text-anchor='middle' fill='" INK "' stroke='none'>%s</text>\n",
-		    x + width / 2, y + height / 2 + 4, span->name);
+		put(plot->out,
+		    "<text x='%.1f' y='%.1f' text-anchor='middle' fill='%s' stroke='none'>%s</text>\n",
+		    x + width / 2, y + height / 2 + 4, INK, span->name);
 }
 
 static void draw_spans(const struct plot *plot, const GArray *spans)
@@ -97,7 +101,8 @@ static char *summarise(const struct report *report, const struct replay_result *
 		g_string_append_printf(text, "heap of %s", size_exact(stats->size).text);
 	else
 		g_string_append_printf(text, "reaches %s · %.1f%% used",
-				       size_rounded(stats->high_water).text, 100 * utilization(stats));
+				       size_rounded(stats->high_water).text,
+				       100 * utilization(stats));
 	return g_string_free(text, false);
 }
 

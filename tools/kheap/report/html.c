@@ -7,12 +7,12 @@
 #include "raster.h"
 #include "size.h"
 
+/* Defines the string @name as the text of a file. */
 #define EMBED(name, path) \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
-EMBED(report_style, "kheap/report/report.css");
-EMBED(report_script_text, "kheap/report/report.js");
-extern const char report_style[], report_script_text[];
+EMBED(page_style, "kheap/report/report.css");
+EMBED(page_script, "kheap/report/report.js");
 
 static void write_head(GString *out, const struct report *report)
 {
@@ -21,7 +21,7 @@ static void write_head(GString *out, const struct report *report)
 	put(out, "<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n");
 	put(out, "<meta name='viewport' content='width=device-width, initial-scale=1'>\n");
 	put(out, "<title>%s · kheap</title>\n<link rel='icon' href='data:,'>\n", file);
-	g_string_append_printf(out, "<style>\n%s</style>\n", report_style);
+	g_string_append_printf(out, "<style>\n%s</style>\n", page_style);
 	put(out, "<body data-steps='%zu'>\n<header><h1>%s</h1>\n", report->steps, file);
 	put(out, "<p>%zu %s, placed by the kheap module.</p></header>\n", report->steps,
 	    report->is_script ? "steps" : "operations");
@@ -37,8 +37,8 @@ static void write_share(GString *out, double share)
 	if (isnan(share))
 		put(out, "<td>-");
 	else
-		put(out, "<td class='share'><span style='--share: %.1f%%'></span>%.1f%%", 100 * share,
-		    100 * share);
+		put(out, "<td class='share'><span style='--share: %.1f%%'></span>%.1f%%",
+		    100 * share, 100 * share);
 }
 
 static void write_row(GString *out, const struct report *report, size_t index)
@@ -71,17 +71,20 @@ static void write_table(GString *out, const struct report *report)
 	put(out, "<section><h2>%s</h2><div class='card scroll'><table>\n",
 	    report->is_script ? "At the end" : "Space and time");
 	put(out, "<thead><tr><th>Policy<th>Refused<th>Heap");
-	if (report->is_script)
+	if (report->is_script) {
 		put(out, "<th>Blocks<th>Holes<th>Free<th>Largest hole<th>Splits<th>Merges");
-	else
-		put(out, "<th>Peak live<th>High water<th>Records<th>Utilization<th>With records<th>ns/op%s",
-		    times_are_emulated() ? "*" : "");
+	} else {
+		put(out, "<th>Peak live<th>High water<th>Records<th>Utilization<th>With records");
+		put(out, "<th>ns/op%s", times_are_emulated() ? "*" : "");
+	}
 	put(out, "\n<tbody>\n");
 	for (size_t i = 0; i < report->histories->len; i++)
 		write_row(out, report, i);
 	put(out, "</table></div>\n");
 	if (!report->is_script)
-		put(out, "<p class='note'>Utilization is the peak of live bytes over the high water. Records are the kernel memory that the policy keeps. %s</p>",
+		put(out, "<p class='note'>%s %s %s</p>",
+		    "Utilization is the peak of live bytes over the high water.",
+		    "Records are the kernel memory that the policy keeps.",
 		    times_are_emulated() ? EMULATED_NOTE : "");
 	put(out, "</section>\n");
 }
@@ -142,7 +145,8 @@ static void write_charts(GString *out, const struct report *report)
 {
 	put(out, "<section><h2>Fragmentation over time</h2>\n<p class='key'>");
 	for (size_t i = 0; i < report->histories->len; i++)
-		put(out, "<button data-heap='%zu' aria-pressed='true'><i style='background: #%06x'></i>%s</button>",
+		put(out,
+		    "<button data-heap='%zu' aria-pressed='true'><i style='background: #%06x'></i>%s</button>",
 		    i, line_colour(i), history_at(report, i)->label);
 	put(out, "</p>\n<div class='figures'>\n");
 	for (const struct chart *chart = charts; chart->name; chart++) {
@@ -157,8 +161,10 @@ static void write_stepper(GString *out, const struct report *report)
 {
 	put(out, "<section id='stepper' class='card' hidden><div class='controls'>\n");
 	put(out, "<button id='back' aria-label='Previous step'>‹</button>");
-	put(out, "<input type='range' min='1' max='%zu' value='1' aria-label='Step'>", report->steps);
-	put(out, "<button id='forward' aria-label='Next step'>›</button><output></output></div>\n");
+	put(out, "<input type='range' min='1' max='%zu' value='1' aria-label='Step'>",
+	    report->steps);
+	put(out, "<button id='forward' aria-label='Next step'>›</button>");
+	put(out, "<output></output></div>\n");
 	put(out, "<p><code id='step-text'></code></p><div id='strips'></div></section>\n");
 }
 
@@ -173,5 +179,5 @@ void write_html(GString *out, const struct report *report)
 	write_charts(out, report);
 	if (report->is_script)
 		write_table(out, report);
-	g_string_append_printf(out, "<script>\n%s</script>\n</html>\n", report_script_text);
+	g_string_append_printf(out, "<script>\n%s</script>\n</html>\n", page_script);
 }

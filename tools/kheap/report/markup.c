@@ -25,7 +25,7 @@ void put(GString *out, const char *format, ...)
 	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
 		gunichar letter = g_utf8_get_char(at);
 
-		/* GLib writes a control character as a reference, and nothing else in hexadecimal. */
+		/* GLib writes only control characters as hexadecimal references. */
 		if (g_str_has_prefix(at, "&#x")) {
 			letter = REPLACEMENT_CHARACTER;
 			at = strchr(at, ';');

@@ -74,16 +74,18 @@ static void draw_time_axis(const struct plot *plot)
 		    PLOT_BOTTOM + 17, tick_label(UNIT_COUNT, tick * spacing).text);
 	}
 	put(plot->out, "<text x='%d' y='%d' text-anchor='middle'>%s</text>\n",
-	    PLOT_LEFT + PLOT_WIDTH / 2, PLOT_BOTTOM + 33, report->is_script ? "step" : "operations");
+	    PLOT_LEFT + PLOT_WIDTH / 2, PLOT_BOTTOM + 33,
+	    report->is_script ? "step" : "operations");
 }
 
 void plot_begin(const struct plot *plot, const char *kind, const char *title, const char *remark)
 {
-	put(plot->out, "<g class='%s' font-size='11.5' fill='" FAINT_INK "' data-top='%.0f' data-unit='%s'>\n",
-	    kind, plot->top,
+	put(plot->out,
+	    "<g class='%s' font-size='11.5' fill='%s' data-top='%.0f' data-unit='%s'>\n",
+	    kind, FAINT_INK, plot->top,
 	    plot->unit == UNIT_BYTES ? "bytes" : plot->unit == UNIT_PERCENT ? "percent" : "count");
-	put(plot->out, "<text x='%d' y='22' font-size='15' font-weight='bold' fill='" INK "'>%s</text>\n",
-	    PLOT_LEFT, title);
+	put(plot->out, "<text x='%d' y='22' font-size='15' font-weight='bold' fill='%s'>%s</text>\n",
+	    PLOT_LEFT, INK, title);
 	put(plot->out, "<text x='%d' y='22' text-anchor='end'>%s</text>\n", PLOT_LEFT + PLOT_WIDTH,
 	    remark);
 	draw_value_axis(plot);
@@ -92,6 +94,7 @@ void plot_begin(const struct plot *plot, const char *kind, const char *title, co
 
 void plot_end(const struct plot *plot)
 {
-	put(plot->out, "<rect class='frame' x='%d' y='%d' width='%d' height='%d' fill='none' stroke='#9aa5b1'/></g>\n",
+	put(plot->out,
+	    "<rect class='frame' x='%d' y='%d' width='%d' height='%d' fill='none' stroke='#9aa5b1'/></g>\n",
 	    PLOT_LEFT, PLOT_TOP, PLOT_WIDTH, PLOT_HEIGHT);
 }

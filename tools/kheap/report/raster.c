@@ -114,7 +114,8 @@ GByteArray *raster_finish(struct raster *raster)
 			palette[1 + i][channel] = 255.5 - strength * (255 - full);
 		}
 	}
-	file = png_encode(raster->pixels, raster->columns, RASTER_ROWS, (uint8_t *)palette, COLOURS);
+	file = png_encode(raster->pixels, raster->columns, RASTER_ROWS, (uint8_t *)palette,
+			  COLOURS);
 	g_free(raster);
 	return file;
 }

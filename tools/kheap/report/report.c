@@ -15,8 +15,8 @@ static const struct command_option options[] = {
 	OPTION_POLICY,
 	{ "size", 's', "N", "of each heap; by default a power of two that serves all" },
 	{ "output", 'o', "FILE", "write it here; - is standard output" },
-	{ "svg", OPTION_SVG, NULL, "write one figure instead of a page" },
-	{ "figure", OPTION_FIGURE, "NAME", "heaps (the default), external, internal, largest-hole, holes" },
+	{ "svg", OPTION_SVG, NULL, "write one figure, by default the heaps" },
+	{ "figure", OPTION_FIGURE, "NAME", "heaps, external, internal, largest-hole or holes" },
 	{}
 };
 
@@ -78,7 +78,7 @@ static void gather(struct report *report, const char *path, const struct request
 	reader.may_be_empty = first;
 	trace = reader_finish_or_exit(&reader);
 	if (!first && !trace->count)
-		fail(EXIT_USAGE, NULL, "%s allocates nothing, so there is nothing to draw", in.name);
+		fail(EXIT_USAGE, NULL, "%s allocates nothing to draw", in.name);
 	if (!first)
 		report_trace(report, trace, request->choice, request->size);
 	trace_free(trace);
@@ -123,4 +123,5 @@ static const struct command report_command = {
 	.options = options,
 	.run = run_report,
 };
+
 REGISTER_COMMAND(report_command);

@@ -75,6 +75,9 @@ struct input;
 void report_script(struct report *report, struct input *in, const char *first, GPtrArray *choice,
 		   uint64_t size);
 
+/* html.c */
+extern const char page_style[], page_script[];
+
 void write_html(GString *out, const struct report *report);
 
 #endif

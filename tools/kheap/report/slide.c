@@ -12,7 +12,8 @@ static void begin(GString *out, const struct report *report, size_t width, size_
 		  size_t keys)
 {
 	height += KEY_HEIGHT * ((keys + KEYS_IN_A_ROW - 1) / KEYS_IN_A_ROW) + KEY_HEIGHT / 2;
-	put(out, "<svg xmlns='http://www.w3.org/2000/svg' xmlns:xlink='http://www.w3.org/1999/xlink'");
+	put(out, "<svg xmlns='http://www.w3.org/2000/svg'");
+	put(out, " xmlns:xlink='http://www.w3.org/1999/xlink'");
 	put(out, " width='%zu' height='%zu' viewBox='0 0 %zu %zu' font-family='sans-serif'>\n",
 	    width, height, width, height);
 	put(out, "<title>%s</title><rect width='100%%' height='100%%' fill='#fff'/>\n", report->name);
@@ -39,7 +40,8 @@ static void write_chart(GString *out, const struct report *report, const struct 
 	begin(out, report, FIGURE_WIDTH, FIGURE_HEIGHT, count * spread);
 	draw_chart(out, report, chart);
 	for (size_t i = 0; i < count; i++)
-		draw_key(out, FIGURE_HEIGHT, i * spread, line_colour(i), history_at(report, i)->label);
+		draw_key(out, FIGURE_HEIGHT, i * spread, line_colour(i),
+			 history_at(report, i)->label);
 }
 
 static void write_heaps(GString *out, const struct report *report)

@@ -57,7 +57,7 @@ static bool edit_one(struct trace_op *op, enum edit edit)
 		op->size /= 2;
 		return true;
 	}
-	if ((op->code == KHEAP_OP_ALLOC) != (edit == EDIT_DROP_BLOCKS))
+	if (edit != (op->code == KHEAP_OP_ALLOC ? EDIT_DROP_BLOCKS : EDIT_DROP_CHANGES))
 		return false;
 	op->code = LEFT_OUT;
 	return true;

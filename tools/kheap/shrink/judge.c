@@ -25,13 +25,13 @@ static struct verdict ask_heap(const char *description, const struct trace *trac
 
 		verdict.needed = replay.done;
 		if (err == -EUCLEAN) {
-			strcpy(verdict.failure, "the heap fails its check");
+			sprintf(verdict.failure, "the heap fails its check");
 		} else if (!must(err, "check the heap") && result->failed) {
 			sprintf(verdict.failure, "a request is refused (%s)",
 				kheap_cause_name(result->first_cause));
 			verdict.needed = result->first_failed + 1;
 		} else if (result->failed_frees) {
-			strcpy(verdict.failure, "a free is refused");
+			sprintf(verdict.failure, "a free is refused");
 		}
 	}
 	replay_close(&replay);

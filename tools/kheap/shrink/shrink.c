@@ -95,7 +95,10 @@ static bool round_of(struct shrinker *shrinker, enum edit first, enum edit last)
 
 static void minimise(struct shrinker *shrinker)
 {
-	struct sigaction action = { .sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND };
+	struct sigaction action = {
+		.sa_handler = interrupt,
+		.sa_flags = SA_RESTART | SA_RESETHAND,
+	};
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
@@ -175,4 +178,5 @@ static const struct command shrink_command = {
 	.options = options,
 	.run = shrink,
 };
+
 REGISTER_COMMAND(shrink_command);

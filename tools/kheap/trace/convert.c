@@ -49,4 +49,5 @@ static const struct command convert_command = {
 	.options = options,
 	.run = convert,
 };
+
 REGISTER_COMMAND(convert_command);

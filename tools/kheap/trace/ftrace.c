@@ -219,13 +219,15 @@ static uint64_t count_lost(const char *line)
 
 static bool claims(const char *line)
 {
+	/* What trace-cmd prints first, a note of lost events, or any other event. */
+	static const char others[] =
+		"^(cpus=|version = |CPU[ :])\\d|^[^#]*\\[\\d+\\][^#]* [\\d.]+: ";
 	const char *fields;
 
 	if (*line == '#')
 		return !g_ascii_strncasecmp(skip_blanks(line + 1), "tracer:", strlen("tracer:"));
 	return find_event(line, &fields) ||
-	       g_regex_match_simple("^(cpus=|version = |CPU[ :])\\d|^[^#]*\\[\\d+\\][^#]* [\\d.]+: ",
-				    line, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+	       g_regex_match_simple(others, line, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 static bool read_line(struct reader *reader, char *line)
@@ -249,7 +251,7 @@ static void finish(struct reader *reader)
 	const struct ftrace *ftrace = reader->state;
 
 	if (ftrace->lost)
-		reader_warn(reader, "the kernel lost %" PRIu64 " events; record with a larger buffer",
+		reader_warn(reader, "the kernel lost %" PRIu64 " events; use a larger buffer",
 			    ftrace->lost);
 	if (ftrace->mixed)
 		reader_warn(reader, "the events are of several heaps, and are replayed as of one");

@@ -73,7 +73,8 @@ static bool read_header(struct reader *reader, char *text)
 
 	while (!at_end(text)) {
 		if (rep->header_length == HEADER_MAX)
-			return input_fail(reader->in, "a header has at most %d numbers", HEADER_MAX);
+			return input_fail(reader->in, "a header has at most %d numbers",
+					  HEADER_MAX);
 		if (!take_number(reader, &text, "header's number", parse_number,
 				 &rep->header[rep->header_length++]))
 			return false;

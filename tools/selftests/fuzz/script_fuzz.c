@@ -5,5 +5,7 @@
 
 void fuzz(const char *path)
 {
-	script_run_file(path, &(struct script_options){ .output = SCRIPT_SILENT, .check_only = true });
+	const struct script_options options = { .output = SCRIPT_SILENT, .check_only = true };
+
+	script_run_file(path, &options);
 }

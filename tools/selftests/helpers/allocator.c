@@ -33,7 +33,7 @@ static int every_call(void)
 /* Each thread frees what another allocated, so addresses pass quickly between them. */
 static void *churn(void *unused)
 {
-	static _Atomic(void *) shared;
+	static void *_Atomic shared;
 
 	for (int i = 0; i < ROUNDS; i++)
 		free(atomic_exchange(&shared, realloc(malloc(2001), 3001)));
