@@ -14,6 +14,9 @@
 
 #define SPANS_MAX (10 * SCRIPT_STEPS_MAX)
 
+/* A longer script is no exercise, and on every policy would make a very large page. */
+#define RIVALS_STEPS_MAX 250
+
 struct line {
 	unsigned long number;
 	char text[];
@@ -182,7 +185,8 @@ static void watch_rivals(struct report *report, const GPtrArray *lines, const st
 	g_autoptr(GPtrArray) rivals = choice_new();
 
 	g_ptr_array_add(report->histories, own->history);
-	if (own->particular || !(device_policy(info->policy)->flags & KHEAP_POLICY_GENERAL))
+	if (own->particular || own->history->notes->len > RIVALS_STEPS_MAX ||
+	    !(device_policy(info->policy)->flags & KHEAP_POLICY_GENERAL))
 		return;
 	choice_default(rivals);
 	for (size_t i = 0; i < rivals->len; i++) {

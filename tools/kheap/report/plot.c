@@ -84,7 +84,8 @@ void plot_begin(const struct plot *plot, const char *kind, const char *title, co
 	    "<g class='%s' font-size='11.5' fill='%s' data-top='%.0f' data-unit='%s'>\n",
 	    kind, FAINT_INK, plot->top,
 	    plot->unit == UNIT_BYTES ? "bytes" : plot->unit == UNIT_PERCENT ? "percent" : "count");
-	put(plot->out, "<text x='%d' y='22' font-size='15' font-weight='bold' fill='%s'>%s</text>\n",
+	put(plot->out,
+	    "<text x='%d' y='22' font-size='15' font-weight='bold' fill='%s'>%s</text>\n",
 	    PLOT_LEFT, INK, title);
 	put(plot->out, "<text x='%d' y='22' text-anchor='end'>%s</text>\n", PLOT_LEFT + PLOT_WIDTH,
 	    remark);

@@ -16,7 +16,8 @@ static void begin(GString *out, const struct report *report, size_t width, size_
 	put(out, " xmlns:xlink='http://www.w3.org/1999/xlink'");
 	put(out, " width='%zu' height='%zu' viewBox='0 0 %zu %zu' font-family='sans-serif'>\n",
 	    width, height, width, height);
-	put(out, "<title>%s</title><rect width='100%%' height='100%%' fill='#fff'/>\n", report->name);
+	put(out, "<title>%s</title><rect width='100%%' height='100%%' fill='#fff'/>\n",
+	    report->name);
 }
 
 static void draw_key(GString *out, size_t top, size_t index, uint32_t colour, const char *label)

@@ -110,6 +110,10 @@ refuses "a line with no end" ':1: .*limit of 65536' kheap convert - < <(yes a | 
 check "a long trace comes back as it was" cmp <(zcat long.rep.gz) <(kheap convert long.rep.gz)
 refuses "a full disk" 'cannot write /dev/full' kheap convert -o /dev/full long.rep.gz
 
+slowly='{ zcat long.rep.gz; sleep 1; yes f 0 | head -40000; } | kheap convert -o /dev/null - 2>&1'
+matches "a terminal sees progress" 'reading standard input' "$(TERM=xterm script -qc "$slowly" /dev/null)"
+equal "a pipe does not" 0 "$(TERM=xterm sh -c "$slowly" | grep -c reading)"
+
 echo precious >kept.rep
 run kheap convert -o kept.rep bad.rep
 equal "an error leaves the output file alone" precious "$(cat kept.rep)"

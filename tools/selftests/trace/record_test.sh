@@ -2,33 +2,35 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2016
 # Recording through tracefs.
-. "$(dirname "$0")/../tap.sh"
-cd "$scratch" || exit
+. "$(dirname "$0")/common.sh"
 tracing=/sys/kernel/tracing
 
-run kheap record --heap default -o heap.rep -- sh -c '
+capture kheap record --heap default --buffer 64K -o heap.rep -- sh -c '
 	echo "alloc private 77" | kheap run >/dev/null
-	kheap free "$(kheap alloc --align 64 100 | grep -o "0x[0-9a-f]*")"
+	kheap free "$(kheap alloc --quiet --align 64 100)"
 	exit 5'
-equal "--heap records that heap alone" '5 a 0 100 align=64,f 0' \
-	"$status $(tail -n +5 heap.rep | paste -sd,)"
-refuses "no such heap" "no heap 'absent'" kheap record --heap absent true
+load heap.rep
+like "--heap records that heap alone" '^5 1.1.2.100.a 0 100 align=64.f 0$' "${said%% *} $text"
+capture kheap record --heap absent true
+like "no such heap" "^1 .*no heap 'absent'" "$said"
 
-# A symbolic link's text is kept in a kmalloc block of its length and a NUL.
+# tmpfs keeps a short symbolic link's text in a kmalloc block, with a NUL.
+printf -v target %0110d 0
 mkdir "$tracing/instances/kheap-record-4194305"
-run kheap record --kernel --buffer 1M -o kernel.rep -- \
-	ln -s "$(printf %0110d 0)" /dev/shm/kheap-link
-rm /dev/shm/kheap-link
-equal "--kernel loses nothing" '0 ' "$status $err"
-check "and sees the command's kmalloc" grep -q '^a [0-9]* 111$' kernel.rep
-check "and frees" grep -q '^f' kernel.rep
+capture kheap record --kernel --buffer 1M -o kernel.rep -- ln -sf "$target" /dev/shm/kheap-link
+equal "--kernel loses nothing" '0 ' "$said"
+load kernel.rep
+like "and sees the command's kmalloc, and frees" $'\na [0-9]+ 111\n.*\nf ' "$text"
 
 # The recorder is stopped, and so cannot empty the buffer.
-run kheap record --kernel --buffer 4K -o lossy.rep -- \
-	sh -c 'kill -STOP $PPID; ls -l /proc/self/ >/dev/null; kill -CONT $PPID'
-matches "lost events are reported" 'lost [0-9]+ events' "$err"
+capture kheap record --kernel --buffer 4K -o lossy.rep -- \
+	sh -c 'kill -STOP $PPID; rm /dev/shm/kheap-link; kill -CONT $PPID'
+like "lost events are reported" 'lost [0-9]+ events' "$said"
 
-equal "no instance is left, not even a dead recorder's" "" "$(ls "$tracing/instances")"
-equal "the system's own tracing is untouched" "" "$(cat "$tracing/set_event")"
+shopt -s nullglob
+left=("$tracing"/instances/*)
+equal "no instance is left, not even a dead recorder's" "" "${left[*]}"
+load "$tracing/set_event"
+equal "the system's own tracing is untouched" "" "$text"
 
 finish
