@@ -107,6 +107,14 @@ static bool probe(struct search *search, uint64_t probes)
 	return false;
 }
 
+static uint64_t default_step(uint64_t peak)
+{
+	uint64_t step = UINT64_C(1) << (63 - __builtin_clzll(peak / RESOLUTION | 1));
+
+	/* A size in whole K is easier to read, and worth a little of the resolution. */
+	return step < 256 ? step : MAX(step, 1024);
+}
+
 struct search_result search_size(const struct trace *trace, const char *description, uint64_t step,
 				 uint64_t probes)
 {
@@ -117,9 +125,7 @@ struct search_result search_size(const struct trace *trace, const char *descript
 		.failures = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 	};
 
-	if (!step)
-		step = UINT64_C(1) << (63 - __builtin_clzll(peak / RESOLUTION | 1));
-	search.result.step = MAX(step / granule, 1) * granule;
+	search.result.step = MAX((step ?: default_step(peak)) / granule, 1) * granule;
 	search.floor = steps_for(&search, peak);
 	if (find_any(&search)) {
 		do

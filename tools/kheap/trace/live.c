@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Open addressing with linear probing, never more than half full. */
+/*
+ * Most traces number their blocks from 0, and those ids index an array, which
+ * keeps recent blocks together in the cache. Any other name goes in a hash table
+ * with linear probing, never more than half full. A name is in one or the other.
+ */
 #include <glib.h>
+#include <string.h>
 
 #include "live.h"
 
 #define FIRST_BITS	6
+#define FIRST_IDS	1024
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15
 
 struct live_entry {
@@ -66,18 +72,7 @@ static void close_gap(struct live_map *map, size_t gap)
 	map->entries[gap].slot_above = 0;
 }
 
-void live_init(struct live_map *map)
-{
-	*map = (struct live_map){ .bits = FIRST_BITS };
-	map->entries = g_new0(struct live_entry, mask_of(map) + 1);
-}
-
-void live_destroy(struct live_map *map)
-{
-	g_free(map->entries);
-}
-
-uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot)
+static uint32_t hash_put(struct live_map *map, struct block_name name, uint32_t slot)
 {
 	struct live_entry *entry = find(map, name.id, name.space);
 	uint32_t old = entry->slot_above - 1;
@@ -88,7 +83,7 @@ uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot)
 	return old;
 }
 
-uint32_t live_take(struct live_map *map, struct block_name name)
+static uint32_t hash_take(struct live_map *map, struct block_name name)
 {
 	struct live_entry *entry = find(map, name.id, name.space);
 	uint32_t old = entry->slot_above - 1;
@@ -97,5 +92,50 @@ uint32_t live_take(struct live_map *map, struct block_name name)
 		close_gap(map, entry - map->entries);
 		map->count--;
 	}
+	return old;
+}
+
+static void cover_ids(struct live_map *map, size_t ids)
+{
+	map->by_id = g_renew(uint32_t, map->by_id, ids);
+	memset(map->by_id + map->ids, 0xff, (ids - map->ids) * sizeof(*map->by_id));
+	map->ids = ids;
+}
+
+void live_init(struct live_map *map)
+{
+	*map = (struct live_map){ .bits = FIRST_BITS };
+	map->entries = g_new0(struct live_entry, mask_of(map) + 1);
+	cover_ids(map, FIRST_IDS);
+}
+
+void live_destroy(struct live_map *map)
+{
+	g_free(map->by_id);
+	g_free(map->entries);
+}
+
+uint32_t live_take(struct live_map *map, struct block_name name)
+{
+	uint32_t old = name.space || name.id >= map->ids ? NO_SLOT : map->by_id[name.id];
+
+	if (old == NO_SLOT)
+		return map->count ? hash_take(map, name) : NO_SLOT;
+	map->by_id[name.id] = NO_SLOT;
+	return old;
+}
+
+uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot)
+{
+	uint32_t old;
+
+	/* The array grows with the blocks seen, so a few huge ids cannot blow it up. */
+	map->puts++;
+	if (!name.space && name.id >= map->ids && name.id / 2 < map->puts)
+		cover_ids(map, 2 * name.id);
+	if (name.space || name.id >= map->ids)
+		return hash_put(map, name, slot);
+	old = live_take(map, name);
+	map->by_id[name.id] = slot;
 	return old;
 }

@@ -23,6 +23,9 @@ static inline struct block_name block_name(uint32_t space, uint64_t id)
 }
 
 struct live_map {
+	uint32_t *by_id;
+	size_t ids, puts;
+
 	struct live_entry *entries;
 	unsigned int bits;
 	size_t count;

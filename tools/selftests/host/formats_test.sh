@@ -56,6 +56,8 @@ kheap: sloppy.rep: warning: the header says 2 operations, but there are 4" \
 equal "the plain form has no alignments" 'a 1 70' "$(kheap convert "$fixtures/heap-events.txt" | sed -n 6p)"
 equal "--first cuts a trace, and its header follows" '1 2 2 348 a 0 48 a 1 300' \
 	"$(kheap convert --first 2 "$fixtures/no-header.script" | xargs)"
+equal "an id that comes long before its neighbours" 'f 0' \
+	"$({ echo a 1500 1; seq -f 'a %g 1' 1400; echo f 1500; } | kheap convert - | tail -1)"
 equal "perf script's events" '64,a 0 64' \
 	"$(plain - <<<'  ls 4 [001] 9.5: kmem:kmalloc: call_site=f ptr=0xffff8881 bytes_req=64')"
 
