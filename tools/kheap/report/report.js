@@ -140,7 +140,7 @@ function drawExtent(span, top, step) {
 	if (isNamed)
 		cell.append(make('b', '', span.name));
 	if (isNamed || !span.used)
-		cell.append(make('span', '', format(span.size, 'bytes')));
+		cell.append(make('span', '', span.size % 1024 ? span.size : `${span.size / 1024}K`));
 	cell.title = describe(span);
 	cell.style.left = `${100 * span.offset / top}%`;
 	cell.style.width = `${100 * Math.min(span.size, top - span.offset) / top}%`;
