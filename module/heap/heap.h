@@ -47,7 +47,7 @@ struct kheap_mutator {
 /* State that a layer above keeps for a heap. Each call is made with the heap entered. */
 struct kheap_layer {
 	struct list_head in_heap;
-	/* The heap is dying, with all its blocks: free the layer, and nothing else. */
+	/* The heap is dying, with all its blocks: unlink and free the layer, and nothing else. */
 	void (*destroy)(struct kheap *heap);
 	/* Optional. */
 	int (*check)(struct kheap *heap, struct kheap_why *why);

@@ -93,6 +93,7 @@ static void free_state(struct kheap *heap, struct kheap_reclaim *reclaim)
 static void destroy(struct kheap *heap)
 {
 	kheap_queue_destroy(heap);
+	list_del(&heap->reclaim->layer.in_heap);
 	free_state(heap, heap->reclaim);
 	heap->reclaim = NULL;
 }
