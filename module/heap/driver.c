@@ -4,6 +4,7 @@
 #include <linux/printk.h>
 #include <linux/slab.h>
 
+#include "policy/stack.h"
 #include "block.h"
 #include "cpu_cache.h"
 
@@ -246,6 +247,20 @@ int kheap_realloc(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *addre
 }
 EXPORT_SYMBOL_GPL(kheap_realloc);
 
+/* For a free that a stack has refused. */
+static void log_top(struct kheap *heap)
+{
+	const struct stack_block *highest;
+	s64 offset;
+
+	kheap_lock(heap);
+	highest = stack_highest(kheap_state(heap->arena));
+	offset = highest ? highest->offset : -1;
+	kheap_unlock(heap);
+	pr_err_ratelimited("heap %u (%s): the block on top is at offset %lld\n", heap->id,
+			   heap->name, offset);
+}
+
 static noinline __cold int free_failed(struct kheap *heap, u64 offset, int err)
 {
 	struct kheap_request request = {};
@@ -257,6 +272,8 @@ static noinline __cold int free_failed(struct kheap *heap, u64 offset, int err)
 		reason = "it was freed already, or is not the start of a block";
 	pr_err_ratelimited("heap %u (%s): bad free at offset %lld: %s\n", heap->id, heap->name,
 			   offset < heap->range.size ? offset : -1, reason);
+	if (err == -EPERM && heap->description.policy == &kheap_stack_policy)
+		log_top(heap);
 	return refuse_unlocked(heap, &request, err);
 }
 

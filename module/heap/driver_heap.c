@@ -3,6 +3,7 @@
 #include <linux/export.h>
 #include <linux/printk.h>
 
+#include "policy/stack.h"
 #include "inspect.h"
 
 #define DEFAULT_DESCRIPTION "zones"
@@ -90,15 +91,16 @@ static void list_leaks(struct kheap *heap, u64 leaks)
 u64 kheap_destroy(struct kheap *heap)
 {
 	struct kheap_tally tally;
-	u64 leaks;
+	u64 leaks = 0;
 
 	if (IS_ERR_OR_NULL(heap))
 		return 0;
 	kheap_lock(heap);
 	kheap_total(heap, &tally);
 	kheap_unlock(heap);
-	/* Where a collector frees the blocks, their owner need not. */
-	leaks = heap->description.reclaim ? 0 : tally.allocs - tally.frees;
+	/* Where a collector frees the blocks their owner need not, and static ones nobody can. */
+	if (!heap->description.reclaim && heap->description.policy != &kheap_static_policy)
+		leaks = tally.allocs - tally.frees;
 	if ((s64)leaks > 0) {
 		pr_err("heap %u (%s): destroyed with %lld bytes left in %llu blocks\n", heap->id,
 		       heap->name, tally.requested, leaks);
