@@ -25,11 +25,8 @@ static void show_phase(struct step *step, struct json_object *phases, const char
 
 	row_string(row, "phase", name);
 	row_registers(row, to);
-	if (step_show(step)) {
-		g_autofree char *text = motion_text(from, to);
-
-		printf("    %-7s %s\n", name, text);
-	}
+	if (step_show(step))
+		printf("    %-7s %s\n", name, motion_text(from, to).text);
 }
 
 static void show_motion(struct step *step, const struct kheap_motion *motion, const char *second)
@@ -45,7 +42,6 @@ static void show_motion(struct step *step, const struct kheap_motion *motion, co
 static void report_param(struct step *step, struct program *program,
 			 const struct kheap_param *param)
 {
-	g_autofree char *motion = motion_text(param->motion.before, param->motion.after);
 	const char *text = value_text(program, &param->value);
 
 	g_ptr_array_add(program->activity->waiting, (char *)text);
@@ -53,7 +49,8 @@ static void report_param(struct step *step, struct program *program,
 	row_value(step->row, program, &param->value);
 	row_registers(step->row, param->motion.after);
 	step_say(step, "%s %s; %s", text,
-		 program_is_on(program, "stack") ? "is pushed" : "waits for its record", motion);
+		 program_is_on(program, "stack") ? "is pushed" : "waits for its record",
+		 motion_text(param->motion.before, param->motion.after).text);
 }
 
 static void run_param(struct step *step)

@@ -7,12 +7,16 @@
 
 static void run_scope(struct step *step)
 {
+	struct program *program = program_find(step->script);
 	bool dynamic = take_keyword(step, "dynamic");
 
 	if (!dynamic && !take_keyword(step, "static"))
 		step_malformed(step, "the form is: scope static, or scope dynamic");
-	if (step_parsed(step))
-		step->script->dynamic_scope = dynamic;
+	if (!step_parsed(step))
+		return;
+	step->script->dynamic_scope = dynamic;
+	if (program)
+		program->scope_unused = true;
 }
 
 static const struct step_type scope_step = {
@@ -170,7 +174,7 @@ static struct activity *activity_named(const struct program *program, const char
 	for (size_t i = 0; i < program->activities->len; i++) {
 		struct activity *activity = program->activities->pdata[i];
 
-		if (!strcmp(activity->name, name))
+		if (names_match(activity->name, name))
 			return activity;
 	}
 	return NULL;

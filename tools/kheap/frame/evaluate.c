@@ -14,7 +14,7 @@ static struct kheap_access compile(const struct program *program, const char *na
 	struct kheap_access access = { .activity = program->activity->number, .offset = NO_OFFSET };
 	struct meaning meaning = program_resolve(program, name);
 
-	g_strlcpy(access.name, name, sizeof(access.name));
+	g_strlcpy(access.name, program_spelling(program, name), sizeof(access.name));
 	if (program->script->dynamic_scope) {
 		access.flags = KHEAP_ACCESS_DYNAMIC;
 	} else if (meaning.variable) {
@@ -33,7 +33,7 @@ bool is_variable(struct program *program, const char *name)
 	if (meaning.variable || meaning.procedure || !program->script->dynamic_scope)
 		return meaning.variable;
 	/* Spares each use of "result" a search of the whole control stack. */
-	if (!g_hash_table_contains(program->variable_names, name))
+	if (!g_hash_table_contains(program->variable_names, program_spelling(program, name)))
 		return false;
 	access = compile(program, name);
 	err = kheap_load(program->script->heap, &access);
@@ -127,13 +127,12 @@ static bool point_to(struct step *step, struct program *program, const char *nam
 	/* With no row, since the block's name is not the step's. */
 	struct step lookup = { .script = step->script };
 	struct named_block *block = step_block(&lookup, name);
+	int heap = step->script->heap;
 	struct kheap_block place;
 
-	if (!block || !step_check_handle(&lookup, block,
-					 kheap_locate(step->script->heap, block->handle, &place))) {
-		step->refusal = lookup.refusal;
+	step->refusal = lookup.refusal;
+	if (!block || !step_check_handle(step, block, kheap_locate(heap, block->handle, &place)))
 		return false;
-	}
 	*value = (struct kheap_value){ .kind = KHEAP_VALUE_POINTER, .handle = block->handle };
 	g_hash_table_insert(program->pointees, g_memdup2(&block->handle, sizeof(block->handle)),
 			    g_string_chunk_insert_const(program->strings, block->name));
@@ -152,10 +151,10 @@ static bool evaluate_other_name(struct step *step, struct program *program, cons
 		closure.value.procedure = meaning.procedure->number;
 		err = kheap_closure(step->script->heap, &closure);
 		*value = closure.value;
-	} else if (!strcmp(name, "result")) {
+	} else if (names_match(name, "result")) {
 		err = kheap_activity(step->script->heap, &state);
 		*value = state.result;
-	} else if (strcmp(name, "null")) {
+	} else if (!names_match(name, "null")) {
 		refuse_unknown(step, program, name, "variable");
 	}
 	if (err)

@@ -26,6 +26,21 @@ static void free_procedure(void *data)
 	g_free(procedure);
 }
 
+static void add_spelling(struct program *program, char *name)
+{
+	void *known;
+
+	if (!g_hash_table_lookup_extended(program->spellings, name, NULL, &known))
+		g_hash_table_insert(program->spellings, name, name);
+	else if (known && strcmp(known, name))
+		g_hash_table_insert(program->spellings, name, NULL);
+}
+
+const char *program_spelling(const struct program *program, const char *name)
+{
+	return g_hash_table_lookup(program->spellings, name) ?: name;
+}
+
 void program_add_variable(struct program *program, struct procedure *procedure,
 			  const struct kheap_variable *variable)
 {
@@ -33,6 +48,7 @@ void program_add_variable(struct program *program, struct procedure *procedure,
 
 	g_hash_table_insert(procedure->variables, copy->name, copy);
 	g_hash_table_add(program->variable_names, copy->name);
+	add_spelling(program, copy->name);
 	procedure->params += variable->role == KHEAP_ROLE_PARAM;
 }
 
@@ -48,6 +64,7 @@ struct procedure *program_add_procedure(struct program *program, struct procedur
 	for (uint32_t i = 0; i < declared->count; i++)
 		program_add_variable(program, procedure, &variables[i]);
 	g_hash_table_insert(parent->nested, procedure->name, procedure);
+	add_spelling(program, procedure->name);
 	return procedure;
 }
 
@@ -78,9 +95,11 @@ static void free_program(void *data)
 {
 	struct program *program = data;
 
+	program->script->dynamic_scope &= program->scope_unused;
 	g_ptr_array_unref(program->activities);
 	g_ptr_array_unref(program->procedures);
 	g_hash_table_unref(program->variable_names);
+	g_hash_table_unref(program->spellings);
 	g_hash_table_unref(program->pointees);
 	g_string_chunk_free(program->strings);
 	g_free(program);
@@ -94,6 +113,7 @@ static struct program *new_program(struct script *script)
 	program->procedures = g_ptr_array_new_with_free_func(free_procedure);
 	program->activities = g_ptr_array_new_with_free_func(free_activity);
 	program->variable_names = g_hash_table_new(g_str_hash, g_str_equal);
+	program->spellings = g_hash_table_new(hash_name, names_match);
 	program->pointees = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	program->strings = g_string_chunk_new(STRING_CHUNK);
 	program->world = new_procedure(program);
@@ -109,7 +129,13 @@ struct program *program_find(struct script *script)
 
 struct program *program_ready(struct step *step)
 {
-	return step_ready(step) ? program_find(step->script) ?: new_program(step->script) : NULL;
+	struct program *program;
+
+	if (!step_ready(step))
+		return NULL;
+	program = program_find(step->script) ?: new_program(step->script);
+	program->scope_unused = false;
+	return program;
 }
 
 struct procedure *program_running(const struct program *program)
@@ -119,6 +145,7 @@ struct procedure *program_running(const struct program *program)
 
 struct procedure *program_procedure_named(const struct program *program, const char *name)
 {
+	name = program_spelling(program, name);
 	for (size_t number = program->procedures->len - 1; number; number--) {
 		struct procedure *procedure = program->procedures->pdata[number];
 
@@ -133,6 +160,7 @@ struct meaning program_resolve(const struct program *program, const char *name)
 {
 	struct meaning meaning = {};
 
+	name = program_spelling(program, name);
 	for (const struct procedure *scope = program_running(program); scope;
 	     scope = scope->parent) {
 		const struct kheap_variable *variable = g_hash_table_lookup(scope->variables, name);

@@ -60,6 +60,8 @@ struct program {
 	GPtrArray *procedures;
 	/* The name of every variable, whatever its scope. */
 	GHashTable *variable_names;
+	/* For each name in any scope, its one spelling; or NULL if it has several. */
+	GHashTable *spellings;
 	GPtrArray *activities;
 	struct activity *activity;
 	/* The names of the blocks that values have pointed to, by handle. */
@@ -67,6 +69,8 @@ struct program {
 	GStringChunk *strings;
 	/* The links that the last `get` or `set` followed. */
 	uint32_t hops;
+	/* No step has followed the last `scope`, which may thus be meant for the next heap. */
+	bool scope_unused;
 };
 
 /* What a name means where it is used. At most one of the first two is set. */
@@ -75,6 +79,11 @@ struct meaning {
 	const struct procedure *procedure;
 	/* The access links from the running record to that of the scope that declares it. */
 	uint32_t hops;
+};
+
+/* Such as "SP 40 -> 96, top 112". Returned by value, like a struct size_text. */
+struct motion_text {
+	char text[sizeof("SP  -> , top  -> ") + 4 * sizeof("18446744073709551615")];
 };
 
 /* program.c */
@@ -90,6 +99,8 @@ void program_add_variable(struct program *program, struct procedure *procedure,
 			  const struct kheap_variable *variable);
 struct activity *program_add_activity(struct program *program, const char *name);
 struct procedure *program_running(const struct program *program);
+/* As for blocks: while a name has only one spelling, any letter case finds it. */
+const char *program_spelling(const struct program *program, const char *name);
 /* The one that was declared last, in any scope; or NULL. */
 struct procedure *program_procedure_named(const struct program *program, const char *name);
 struct meaning program_resolve(const struct program *program, const char *name);
@@ -103,9 +114,7 @@ const char *value_text(struct program *program, const struct kheap_value *value)
 /* Such as "fact#2", for the heap's second call; NULL if @handle is no record. */
 const char *record_label(struct program *program, uint64_t handle);
 const char *activation_label(struct program *program, const char *name, uint64_t serial);
-/* Free these two. */
-char *address_text(uint64_t address);
-char *motion_text(struct kheap_registers from, struct kheap_registers to);
+struct motion_text motion_text(struct kheap_registers from, struct kheap_registers to);
 void row_registers(struct json_object *row, struct kheap_registers registers);
 void row_value(struct json_object *row, struct program *program, const struct kheap_value *value);
 /* For the errors that any call on records can give. */

@@ -73,7 +73,7 @@ static GHashTable *marks_of(struct script *script)
 {
 	if (!g_datalist_get_data(&script->data, DATA_KEY))
 		g_datalist_set_data_full(&script->data, DATA_KEY,
-					 g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					 g_hash_table_new_full(hash_name, names_match, g_free,
 							       g_free),
 					 (GDestroyNotify)g_hash_table_unref);
 	return g_datalist_get_data(&script->data, DATA_KEY);

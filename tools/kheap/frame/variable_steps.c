@@ -63,7 +63,7 @@ static void run_get(struct step *step)
 		return;
 	row_string(step->row, "name", variable.atom.name);
 	g_string_truncate(step->script->last_value, 0);
-	if (!g_str_equal(variable.atom.name, "result") || is_variable(program, "result")) {
+	if (!names_match(variable.atom.name, "result") || is_variable(program, "result")) {
 		if (access_variable(step, program, &variable, kheap_load, &access))
 			report_access(step, program, &access);
 	} else if (evaluate_operand(step, program, &variable, &access.value)) {
@@ -104,7 +104,8 @@ static void report_array(struct step *step, struct program *program,
 			 const struct kheap_array *array)
 {
 	const struct kheap_motion *motion = &array->motion;
-	g_autofree char *text = motion_text(motion->before, motion->after);
+	uint64_t size = array->length * KHEAP_WORD;
+	bool apart = !program_is_on(program, "stack") && array->address + size != motion->after.top;
 	struct kheap_variable variable = { .role = KHEAP_ROLE_ARRAY };
 	struct procedure *procedure = program_running(program);
 
@@ -115,9 +116,9 @@ static void report_array(struct step *step, struct program *program,
 	row_u64(step->row, "length", array->length);
 	row_u64(step->row, "offset", array->address);
 	row_registers(step->row, motion->after);
-	step_say(step, "%llu bytes at %llu%s; %s", array->length * KHEAP_WORD, array->address,
-		 array->address + array->length * KHEAP_WORD == motion->after.top ||
-		 program_is_on(program, "stack") ? "" : ", apart from the record", text);
+	step_say(step, "%" PRIu64 " bytes at %llu%s; %s", size, array->address,
+		 apart ? ", apart from the record" : "",
+		 motion_text(motion->before, motion->after).text);
 }
 
 static void run_array(struct step *step)
@@ -139,7 +140,7 @@ static void run_array(struct step *step)
 		return;
 	array.activity = program->activity->number;
 	array.length = MAX(length, 0);
-	g_strlcpy(array.name, variable.atom.name, sizeof(array.name));
+	g_strlcpy(array.name, program_spelling(program, variable.atom.name), sizeof(array.name));
 	err = kheap_array(step->script->heap, &array);
 	if (err)
 		refuse_array(step, program, &array, err);

@@ -64,28 +64,25 @@ const char *value_text(struct program *program, const struct kheap_value *value)
 	return record ? keep(program, "%s in %s", procedure->name, record) : procedure->name;
 }
 
-char *address_text(uint64_t address)
+static char *put_address(char *end, const char *before, uint64_t address)
 {
-	return address == KHEAP_NOWHERE ? g_strdup("none") : g_strdup_printf("%" PRIu64, address);
+	end = stpcpy(end, before);
+	return address == KHEAP_NOWHERE ? stpcpy(end, "none") :
+					  end + sprintf(end, "%" PRIu64, address);
 }
 
-static void append_move(GString *text, const char *name, uint64_t from, uint64_t to)
+static char *put_move(char *end, const char *name, uint64_t from, uint64_t to)
 {
-	g_autofree char *before = address_text(from);
-	g_autofree char *after = address_text(to);
-
-	g_string_append_printf(text, "%s %s", name, before);
-	if (from != to)
-		g_string_append_printf(text, " -> %s", after);
+	end = put_address(end, name, from);
+	return from == to ? end : put_address(end, " -> ", to);
 }
 
-char *motion_text(struct kheap_registers from, struct kheap_registers to)
+struct motion_text motion_text(struct kheap_registers from, struct kheap_registers to)
 {
-	GString *text = g_string_new(NULL);
+	struct motion_text motion;
 
-	append_move(text, "SP", from.sp, to.sp);
-	append_move(text, ", top", from.top, to.top);
-	return g_string_free(text, false);
+	put_move(put_move(motion.text, "SP ", from.sp, to.sp), ", top ", from.top, to.top);
+	return motion;
 }
 
 void row_registers(struct json_object *row, struct kheap_registers registers)

@@ -10,7 +10,7 @@
 
 #define SEPARATOR_NAME "(reserved)"
 
-static guint hash_name(const void *name)
+guint hash_name(const void *name)
 {
 	guint hash = 0;
 
@@ -19,7 +19,7 @@ static guint hash_name(const void *name)
 	return hash;
 }
 
-static gboolean names_match(const void *a, const void *b)
+gboolean names_match(const void *a, const void *b)
 {
 	return !g_ascii_strcasecmp(a, b);
 }

@@ -173,6 +173,9 @@ size_t length_before_comment(const char *line);
 
 /* names.c */
 
+/* For hash tables whose keys are names in any letter case. */
+guint hash_name(const void *name);
+gboolean names_match(const void *a, const void *b);
 GHashTable *names_new(void);
 /* Refuses the step and returns NULL if the name has never had a block. */
 struct named_block *step_block(struct step *step, const char *name);
