@@ -87,7 +87,8 @@ static void every_block_is_found_at_any_depth(struct kunit *test)
 	for (unsigned int i = 0; i < MANY; i++) {
 		bool live = i < STACK_CHUNK_BLOCKS;
 
-		KUNIT_ASSERT_EQ(test, kheap_segments(heap, i * 16, &segment, 1), live ? 1 : -ENOENT);
+		KUNIT_ASSERT_EQ(test, kheap_segments(heap, i * 16, &segment, 1),
+				live ? 1 : -ENOENT);
 		KUNIT_ASSERT_TRUE(test, !live || segment.size == 9 + i % 8);
 		KUNIT_ASSERT_EQ(test, kheap_segments(heap, i * 16 + 8, &segment, 1), -ENOENT);
 	}
@@ -105,6 +106,16 @@ static void static_storage_is_bound_in_order_until_sealed(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_seal(heap), 0);
 	KUNIT_EXPECT_EQ(test, try_alloc(heap, 8), -EPERM);
 	KUNIT_EXPECT_STREQ(test, holes_of(test, heap), "40@24");
+}
+
+static void static_storage_is_no_leak(struct kunit *test)
+{
+	struct kheap *heap = kheap_create(NULL, "static,size=4K", 0);
+	u64 address;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, heap);
+	KUNIT_EXPECT_EQ(test, kheap_alloc(heap, 8, GFP_KERNEL, &address), 0);
+	KUNIT_EXPECT_EQ(test, kheap_destroy(heap), 0);
 }
 
 static void other_policies_have_no_seal_or_mark(struct kunit *test)
@@ -136,6 +147,7 @@ static struct kunit_case stack_cases[] = {
 	KUNIT_CASE(release_frees_all_above_the_mark),
 	KUNIT_CASE(every_block_is_found_at_any_depth),
 	KUNIT_CASE(static_storage_is_bound_in_order_until_sealed),
+	KUNIT_CASE(static_storage_is_no_leak),
 	KUNIT_CASE(other_policies_have_no_seal_or_mark),
 	KUNIT_CASE(check_finds_a_block_out_of_place),
 	{}

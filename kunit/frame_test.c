@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Activation records, from inside: the bytes, the side records, and failed allocations. */
+#include "fixture.h"
+#include "frame/record.h"
+
+/* outer(n) has the local f, and inner is nested in it. */
+enum { OUTER = 1, INNER };
+
+static int leave_heap(struct kheap *heap, int err)
+{
+	kheap_leave(heap);
+	return err;
+}
+
+/* Make @call with `heap` entered. */
+#define ENTERED(call) (kheap_enter(heap) ?: leave_heap(heap, call))
+
+static int declare_program(struct kheap *heap)
+{
+	struct kheap_variable variables[] = {
+		{ "n", KHEAP_ROLE_PARAM, 1 },
+		{ "f", KHEAP_ROLE_LOCAL, 1 },
+	};
+	struct kheap_procedure outer = { "outer", .count = ARRAY_SIZE(variables) };
+	struct kheap_procedure inner = { "inner", .parent = OUTER };
+
+	return kheap_frame_declare(heap, &outer, variables) ?:
+	       kheap_frame_declare(heap, &inner, NULL);
+}
+
+static struct kheap *program_heap(struct kunit *test, const char *policy)
+{
+	struct kheap *heap = user_heap(test, "%s,size=64K", policy);
+
+	KUNIT_ASSERT_EQ(test, ENTERED(declare_program(heap)), 0);
+	return heap;
+}
+
+static int param(struct kheap *heap, struct kheap_value value)
+{
+	struct kheap_param request = { .value = value };
+
+	return ENTERED(kheap_frame_param(heap, &request));
+}
+
+static int call(struct kheap *heap, u32 procedure)
+{
+	struct kheap_call request = { .count = procedure == OUTER, .return_address = 77 };
+
+	request.callee.procedure = procedure;
+	return ENTERED(kheap_frame_call(heap, &request));
+}
+
+static int leave(struct kheap *heap, struct kheap_value value)
+{
+	struct kheap_return request = { .value = value };
+
+	return ENTERED(kheap_frame_return(heap, &request));
+}
+
+static int store(struct kheap *heap, const char *name, struct kheap_value value)
+{
+	struct kheap_access access = { .flags = KHEAP_ACCESS_DYNAMIC, .value = value };
+
+	strscpy(access.name, name, sizeof(access.name));
+	return ENTERED(kheap_frame_store(heap, &access));
+}
+
+static struct kheap_value number(s64 word)
+{
+	return (struct kheap_value){ .word = word };
+}
+
+static struct kheap_value inner_of_running(struct kunit *test, struct kheap *heap)
+{
+	struct kheap_closure closure = { .value.procedure = INNER };
+
+	KUNIT_ASSERT_EQ(test, ENTERED(kheap_frame_closure(heap, &closure)), 0);
+	return closure.value;
+}
+
+static struct kheap_activity state_of(struct kunit *test, struct kheap *heap)
+{
+	struct kheap_activity state = {};
+
+	KUNIT_ASSERT_EQ(test, ENTERED(kheap_frame_activity(heap, &state)), 0);
+	return state;
+}
+
+static void a_record_lies_in_the_bytes(struct kunit *test)
+{
+	static const s64 expected[] = {
+		5, 1, 0, 77, 0, -1, 9,		/* outer: n, count ... control link, f */
+		0, 0, 77, 56, 40, 40,		/* inner: count ... access and control links */
+	};
+	struct kheap *heap = program_heap(test, "stack");
+	const s64 *words = heap->range.memory;
+
+	KUNIT_ASSERT_EQ(test, param(heap, number(5)), 0);
+	KUNIT_EXPECT_EQ(test, words[0], 5);
+	KUNIT_ASSERT_EQ(test, call(heap, OUTER) ?: call(heap, INNER), 0);
+	KUNIT_ASSERT_EQ(test, store(heap, "f", number(9)), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
+		KUNIT_EXPECT_EQ_MSG(test, words[i], expected[i], "word %zu", i);
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).registers.sp, 96);
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).registers.top, sizeof(expected));
+}
+
+POLICY_CASE(records_work_on_every_contiguous_policy, 0)
+{
+	struct kheap *heap = user_heap(test, "%s,size=64K", policy->name);
+	bool chained = policy->flags & KHEAP_POLICY_CHAINED;
+
+	KUNIT_ASSERT_EQ(test, ENTERED(declare_program(heap)), chained ? -EOPNOTSUPP : 0);
+	if (chained)
+		return;
+	KUNIT_ASSERT_EQ(test, param(heap, number(1)) ?: call(heap, OUTER) ?: call(heap, INNER), 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks, 2);
+	assert_whole(test, heap);
+	KUNIT_ASSERT_EQ(test, leave(heap, number(0)) ?: leave(heap, number(0)), 0);
+	KUNIT_EXPECT_EQ(test, leave(heap, number(0)), -ESRCH);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks,
+			strcmp(policy->name, "static") ? 0 : 2);
+}
+
+static void a_heap_with_no_records_keeps_nothing_for_them(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "stack,size=4K");
+	struct kheap_record record = {};
+
+	KUNIT_EXPECT_EQ(test, ENTERED(kheap_frame_record(heap, &record, NULL)), -ENOENT);
+	KUNIT_EXPECT_TRUE(test, list_empty(&heap->layers));
+}
+
+/* Each record is given the last one's closure, and also holds its own, so counts alone fail. */
+static void a_chain_of_closures_goes_with_its_last_use(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "tlsf");
+	const unsigned int length = 300;
+
+	for (unsigned int i = 0; i < length; i++) {
+		KUNIT_ASSERT_EQ(test, param(heap, state_of(test, heap).result), 0);
+		KUNIT_ASSERT_EQ(test, call(heap, OUTER), 0);
+		KUNIT_ASSERT_EQ(test, store(heap, "f", inner_of_running(test, heap)), 0);
+		KUNIT_ASSERT_EQ(test, leave(heap, inner_of_running(test, heap)), 0);
+	}
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).records, length);
+	assert_whole(test, heap);
+
+	/* A full heap is swept before it refuses, so the calls get all of it. */
+	while (!param(heap, number(0)) && !call(heap, OUTER))
+		continue;
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).records, state_of(test, heap).depth);
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).depth, SZ_64K / 56);
+}
+
+static void check_finds_a_wrong_count(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "stack");
+	/* Until the first call, it is the heap's only layer. */
+	struct frames *frames = list_first_entry(&heap->layers, struct frames, layer.in_heap);
+	struct kheap_why why;
+
+	KUNIT_ASSERT_EQ(test, param(heap, number(1)) ?: call(heap, OUTER), 0);
+	frames->activities[0].running->needs++;
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	frames->activities[0].running->needs--;
+}
+
+static int take_step(struct kunit *test, struct kheap *heap, unsigned int step)
+{
+	struct kheap_array array = { .name = "a", .length = 3 };
+
+	switch (step) {
+	case 0:
+		return param(heap, number(1));
+	case 1:
+	case 4:
+		return call(heap, OUTER);
+	case 2:
+		return store(heap, "f", inner_of_running(test, heap));
+	case 3:
+		return param(heap, inner_of_running(test, heap));
+	default:
+		return ENTERED(kheap_frame_array(heap, &array));
+	}
+}
+
+static void a_step_that_gets_no_memory_changes_nothing(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "stack");
+	unsigned int failures = 0;
+
+	if (!IS_ENABLED(CONFIG_FAILSLAB))
+		kunit_skip(test, "it needs fault injection");
+	for (unsigned int step = 0; step <= 5; step++) {
+		struct kheap_activity before = state_of(test, heap), after;
+		u64 layout = layout_of(test, heap);
+
+		for (unsigned int nth = 1;; nth++, failures++) {
+			int err;
+
+			fail_nth_allocation(nth);
+			err = take_step(test, heap, step);
+			fail_nth_allocation(0);
+			if (!err)
+				break;
+			after = state_of(test, heap);
+			KUNIT_ASSERT_EQ(test, err, -ENOMEM);
+			KUNIT_ASSERT_EQ(test, memcmp(&before, &after, sizeof(after)), 0);
+			KUNIT_ASSERT_EQ(test, layout_of(test, heap), layout);
+			assert_whole(test, heap);
+		}
+	}
+	KUNIT_EXPECT_GT(test, failures, 3);
+}
+
+static struct kunit_case frame_cases[] = {
+	KUNIT_CASE(a_record_lies_in_the_bytes),
+	KUNIT_CASE(records_work_on_every_contiguous_policy),
+	KUNIT_CASE(a_heap_with_no_records_keeps_nothing_for_them),
+	KUNIT_CASE(a_chain_of_closures_goes_with_its_last_use),
+	KUNIT_CASE(check_finds_a_wrong_count),
+	KUNIT_CASE(a_step_that_gets_no_memory_changes_nothing),
+	{}
+};
+
+KHEAP_SUITE("frame", frame_cases);
