@@ -13,6 +13,7 @@ int bench_growth(struct seq_file *out, void *unused);
 int bench_scaling(struct seq_file *out, void *unused);
 int bench_compaction(struct seq_file *out, void *unused);
 int bench_collection(struct seq_file *out, void *unused);
+int bench_lifo(struct seq_file *out, void *unused);
 
 /* Every allocator gets this granule. */
 #define BENCH_GRANULE_SHIFT	3

@@ -20,6 +20,7 @@ static const struct measurement {
 	{ "scaling", bench_scaling },
 	{ "compaction", bench_compaction },
 	{ "collection", bench_collection },
+	{ "lifo", bench_lifo },
 };
 
 static struct dentry *folder;
