@@ -130,11 +130,13 @@ typedef bool (*kheap_visit_t)(const struct kheap_extent *extent, void *context);
  * @move: the block, with its old offset, size and granted, is now at @to. Its bytes are
  *	copied later, in the order of these calls. Only a move down may overlap itself.
  * @has_pins: if false, every block may move
+ * @has_aligned: if false, no block has an alignment to keep
  */
 struct kheap_mover {
 	bool (*may_move)(struct kheap_mover *mover, u64 offset, u64 *align);
 	void (*move)(struct kheap_mover *mover, const struct kheap_request *block, u64 to);
 	bool has_pins;
+	bool has_aligned;
 };
 
 /**

@@ -38,6 +38,8 @@ static u64 destination(struct kheap_arena *arena, struct kheap_mover *mover,
 {
 	u64 align;
 
+	if (!mover->has_pins && !mover->has_aligned)
+		return floor;
 	if (floor == block->offset || !mover->may_move(mover, block->offset, &align))
 		return block->offset;
 	return floor + kheap_align_gap(arena, floor, align);

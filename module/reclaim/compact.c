@@ -66,7 +66,7 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	struct kheap *heap = job->heap;
 	u32 index = *link_to(job, offset);
 
-	/* For a caller that is being killed, all the rest stays put. */
+	/* Filing the holes between pins can be slow: for a caller being killed, the rest stays put. */
 	if (index == NULL_LINK || fatal_signal_pending(current))
 		return false;
 	*align = heap->handles.slots[index].align;
@@ -142,6 +142,7 @@ static void prepare(struct compaction *job, struct kheap *heap)
 	for_each_set_bit(index, objects->live, objects->capacity) {
 		file_block(job, index);
 		job->mover.has_pins |= heap->handles.slots[index].fixed;
+		job->mover.has_aligned |= !!heap->handles.slots[index].align;
 		yield_now_and_then(index);
 	}
 }
