@@ -11,8 +11,8 @@
  *
  * A heap that is made with %KHEAP_HANDLES knows its blocks by handle, so they can
  * move or be collected, and it takes ``reclaim=``, ``on-failure=`` and ``poison``. It
- * refuses the calls that take or give a block's address, as other heaps refuse these:
- * with -EINVAL. An address comes from kheap_object_pin(), and lasts as long as the pin.
+ * refuses to allocate, resize or free by address, as other heaps refuse these calls: with
+ * -EINVAL. An address comes from kheap_object_pin(), and lasts as long as the pin.
  *
  * All of these calls may sleep. One that takes a handle gives -ESTALE if the block has
  * been freed, and -ENOENT if the heap never gave out the handle.

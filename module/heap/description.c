@@ -205,6 +205,10 @@ static int check_reclaim(const struct kheap_description *description, struct khe
 
 	if ((description->on_failure & KHEAP_TRY_COLLECT) && !description->reclaim)
 		return kheap_refuse(why, -EINVAL, "on-failure=collect cannot go with reclaim=manual");
+	if ((description->reclaim || (description->on_failure & KHEAP_TRY_WAIT)) &&
+	    !(policy->flags & KHEAP_POLICY_GENERAL))
+		return kheap_refuse(why, -EINVAL, "collecting and waiting need a policy that frees in any order, which %s does not",
+				    policy->name);
 	if ((conservative || description->poison) && (policy->flags & KHEAP_POLICY_CHAINED))
 		return kheap_refuse(why, -EINVAL, "%s needs blocks in one piece, which %s does not give",
 				    conservative ? "reclaim=conservative" : "poison", policy->name);

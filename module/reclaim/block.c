@@ -183,11 +183,9 @@ static int change(struct kheap *heap, struct kheap_block *block, bool as_owner,
 		return kheap_handle_refuse(heap, &(struct kheap_request){}, block, err);
 	block->cause = KHEAP_CAUSE_NONE;
 	err = action(heap, index, block);
-	if (!heap->reclaim->waiters)
-		return err;
-	kheap_serve_queue(heap);
+	kheap_serve_waiters(heap);
 	/* Serving them may have compacted the heap. */
-	if (!err && test_bit(index, objects_of(heap)->live) && action == resize)
+	if (!err && !kheap_handle_look_up(heap, block->handle, &index))
 		block->offset = heap->handles.slots[index].offset;
 	return err;
 }

@@ -39,7 +39,7 @@ static unsigned long garbage_in(const struct kheap_objects *objects, u32 word)
 	return objects->live[word] & ~objects->marked[word];
 }
 
-/* From the top down, which suits a stack, and has the lowest handles reused first. */
+/* From the top down, so that the lowest handles are reused first. */
 static void sweep(struct kheap *heap)
 {
 	struct kheap_reclaim *reclaim = heap->reclaim;

@@ -14,8 +14,8 @@
 #include "state.h"
 
 #define COPIES_MAX	16384U
-/* Bytes copied between chances to reschedule. */
-#define COPY_STEP	SZ_1M
+/* Each step is prefetched during the last, since the CPU cannot guess where it starts. */
+#define COPY_STEP	SZ_4K
 
 struct copy {
 	u64 from;
@@ -32,6 +32,8 @@ struct compaction {
 	unsigned int bucket_bits;
 	/* To ask what would be possible with no pins. */
 	bool ignore_pins;
+	/* Not on failure, where the request may be another task's. */
+	bool killable;
 	struct copy *copies;
 	u32 copy_count;
 	u32 copy_room;
@@ -60,6 +62,11 @@ static u32 *link_to(const struct compaction *job, u64 offset)
 	return link;
 }
 
+static bool is_cut_short(const struct compaction *job)
+{
+	return job->killable && fatal_signal_pending(current);
+}
+
 static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 {
 	struct compaction *job = container_of(mover, struct compaction, mover);
@@ -67,7 +74,7 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	u32 index = *link_to(job, offset);
 
 	/* Filing the holes between pins can be slow: for a caller being killed, the rest stays put. */
-	if (index == NULL_LINK || fatal_signal_pending(current))
+	if (index == NULL_LINK || is_cut_short(job))
 		return false;
 	*align = heap->handles.slots[index].align;
 	if (job->ignore_pins)
@@ -76,17 +83,26 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	       !(heap->reclaim->pinned_blocks && objects_of(heap)->counts[index].pins);
 }
 
+static void warm_up(const void *memory, const struct copy *copy)
+{
+	for (size_t done = 0; done < min_t(u64, copy->size, COPY_STEP); done += L1_CACHE_BYTES)
+		__builtin_prefetch(memory + copy->from + done);
+}
+
 /* Going forwards is safe, since only a move down can overlap itself. */
 static void make_copies(struct compaction *job)
 {
+	struct copy *copy = job->copies, *end = copy + job->copy_count;
 	void *memory = job->heap->range.memory;
 
-	for (struct copy *copy = job->copies; copy < job->copies + job->copy_count; copy++) {
-		for (u64 done = 0; done < copy->size; done += COPY_STEP) {
-			memmove(memory + copy->to + done, memory + copy->from + done,
-				min_t(u64, copy->size - done, COPY_STEP));
-			cond_resched();
-		}
+	while (copy < end) {
+		struct copy step = { copy->from, copy->to, min_t(u64, copy->size, COPY_STEP) };
+
+		*copy = (struct copy){ step.from + step.size, step.to + step.size, copy->size - step.size };
+		if (copy->size || ++copy < end)
+			warm_up(memory, copy);
+		memmove(memory + step.to, memory + step.from, step.size);
+		cond_resched();
 	}
 	job->copy_count = 0;
 }
@@ -163,7 +179,7 @@ static int run(struct compaction *job)
 	kheap_poison_free_space(heap, kheap_poison);
 	kheap_charged_free(heap, job->copies, bytes);
 	heap->reclaim->compactions++;
-	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
+	return err ?: is_cut_short(job) ? -EINTR : 0;
 }
 
 static bool helps(struct compaction *job, const struct kheap_request *request)
@@ -186,7 +202,7 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 	if (helps(&job, request)) {
 		int err;
 
-		/* The attempt has the last word: this may be another task's request. */
+		/* Even a part of a compaction may be enough. */
 		run(&job);
 		err = attempt(heap, request, block);
 		if (err != -ENOSPC)
@@ -208,6 +224,7 @@ static int compact(struct kheap *heap, struct kheap_compaction *result)
 	int err;
 
 	prepare(&job, heap);
+	job.killable = true;
 	err = run(&job);
 	result->moved_blocks = reclaim->moved_blocks - blocks;
 	result->moved_bytes = reclaim->moved_bytes - bytes;

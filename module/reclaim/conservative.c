@@ -69,17 +69,17 @@ static __always_inline unsigned long rank_of(const struct scan *scan, unsigned l
 	return starts->below + hweight_long(starts->bits << (~granule % BITS_PER_LONG));
 }
 
-static void rank_blocks(const struct scan *scan, struct kheap_starts *starts)
+static void rank_blocks(const struct scan *scan, struct kheap_starts *starts, u32 slots)
 {
-	unsigned long words = BITS_TO_LONGS(scan->limit >> scan->granule_shift);
+	unsigned long words = BITS_TO_LONGS(scan->limit >> scan->granule_shift), blocks = 0;
 	const struct kheap_objects *objects = scan->objects;
-	unsigned long index, blocks = 0;
 
 	memset(starts, 0, words * sizeof(*starts));
-	for_each_set_bit(index, objects->live, objects->capacity) {
+	for (u32 index = 0; index < slots; index++) {
 		unsigned long granule = scan->slots[index].offset >> scan->granule_shift;
 
-		starts[BIT_WORD(granule)].bits |= BIT_MASK(granule);
+		if (test_bit(index, objects->live))
+			starts[BIT_WORD(granule)].bits |= BIT_MASK(granule);
 		yield_now_and_then(index);
 	}
 	for (unsigned long word = 0; word < words; word++) {
@@ -87,8 +87,9 @@ static void rank_blocks(const struct scan *scan, struct kheap_starts *starts)
 		blocks += hweight_long(starts[word].bits);
 		yield_now_and_then(word);
 	}
-	for_each_set_bit(index, objects->live, objects->capacity) {
-		objects->by_place[rank_of(scan, scan->slots[index].offset) - 1] = index;
+	for (u32 index = 0; index < slots; index++) {
+		if (test_bit(index, objects->live))
+			objects->by_place[rank_of(scan, scan->slots[index].offset) - 1] = index;
 		yield_now_and_then(index);
 	}
 }
@@ -124,7 +125,7 @@ static __always_inline void scan_words(struct scan *scan, const void *start, con
 						      READ_ONCE(*(const u32 *)at));
 }
 
-static void scan_memory(struct scan *scan, const void *start, const void *end)
+static __always_inline void scan_memory(struct scan *scan, const void *start, const void *end)
 {
 	while (unlikely(end - start > SCAN_STEP)) {
 		const void *pause = PTR_ALIGN_DOWN(start + SCAN_STEP, sizeof(long));
@@ -185,10 +186,13 @@ static void trace(struct scan *scan, const void *memory)
 	struct kheap_marker *marker = &scan->marker;
 
 	while (marker->head < marker->tail) {
-		u32 next = coming_up(marker, PREFETCH_AHEAD), index = *marker->head++;
+		u32 later = coming_up(marker, 2 * PREFETCH_AHEAD);
+		u32 soon = coming_up(marker, PREFETCH_AHEAD), index = *marker->head++;
 
-		__builtin_prefetch(memory + scan->slots[next].offset);
-		__builtin_prefetch(&objects->links[next]);
+		__builtin_prefetch(&scan->slots[later]);
+		__builtin_prefetch(&objects->counts[later]);
+		__builtin_prefetch(&objects->links[later]);
+		__builtin_prefetch(memory + scan->slots[soon].offset);
 		mark_links(marker, &objects->links[index]);
 		if (test_bit(index, objects->live))
 			scan_memory(scan, memory + scan->slots[index].offset,
@@ -219,7 +223,7 @@ int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, str
 	if (err)
 		return err;
 	if (scan.limit)
-		rank_blocks(&scan, scanner->starts);
+		rank_blocks(&scan, scanner->starts, heap->handles.count);
 	if (heap->driver)
 		scan_driver(&scan, scanner);
 	else if (scanner->range_owner == task_pid(current))

@@ -62,7 +62,8 @@ int kheap_mutator_get(struct kheap *heap, struct kheap_mutator *mutator, struct 
 	in_use = is_another_live_thread(mutator->thread) ||
 		 (mutator->thread != task_pid(current) && atomic_read(&heap->maps) > 0);
 	spin_unlock(&heap->spinlock);
-	if (in_use)
+	/* A thread that is closing its files on the way out has no memory left to scan. */
+	if (in_use || (current->flags & PF_EXITING))
 		return kheap_refuse(why, -EPERM,
 				    "a conservative heap is collected only in the calls of the thread that mapped it");
 	return 0;

@@ -61,7 +61,7 @@ static int destroy(struct doomed *doomed, u32 index)
 	return 0;
 }
 
-/* A block that its policy will not free yet stays as garbage, for a later collection. */
+/* A block that its policy will not free stays, as garbage. */
 static void destroy_doomed(struct doomed *doomed)
 {
 	struct kheap_reclaim *reclaim = doomed->heap->reclaim;

@@ -39,6 +39,8 @@ static int arrive(struct kheap *heap, struct kheap_waiter *waiter)
 {
 	int err = kheap_object_parse(heap, &waiter->block, &waiter->request);
 
+	if (!(heap->description.policy->flags & KHEAP_POLICY_GENERAL))
+		err = -EOPNOTSUPP;
 	if (err)
 		return kheap_handle_refuse(heap, &waiter->request, &waiter->block, err);
 	if (heap->reclaim->waiters && !kheap_never_fits(heap, &waiter->request))

@@ -109,6 +109,8 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 		word(&refusal, NULL, "a block has at most %u pointers", KHEAP_POINTERS_MAX);
 	else if (err == -EOPNOTSUPP && request->handle)
 		word(&refusal, NULL, "block %s cannot grow in place, and this heap never moves it", name);
+	else if (err == -EOPNOTSUPP)
+		word(&refusal, NULL, "this heap's policy does not support the request");
 	else if (err == -EINVAL)
 		word_invalid(&refusal, request);
 	else if (refusal.cause == KHEAP_CAUSE_TAKEN)

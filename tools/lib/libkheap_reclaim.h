@@ -45,7 +45,7 @@ int kheap_unpin(int fd, uint64_t handle);
 
 /**
  * kheap_alloc_wait() - allocate a block, sleeping in turn until there is room
- * @fd: any heap
+ * @fd: any heap whose policy frees in any order
  * @block: as for kheap_alloc()
  * @timeout_ms: how long to wait; negative for as long as it takes
  *
@@ -55,7 +55,7 @@ int kheap_alloc_wait(int fd, struct kheap_block *block, int64_t timeout_ms);
 
 /**
  * kheap_alloc_ticket() - allocate a block, or join the queue without sleeping
- * @fd: any heap, which poll() finds readable once a ticket can be claimed
+ * @fd: as for kheap_alloc_wait(); poll() finds it readable once a ticket can be claimed
  * @block: as for kheap_alloc()
  * @ticket: where to store the ticket
  *

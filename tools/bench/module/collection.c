@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pause of a collection, on the graphs of graph.h. Prints microseconds, small and large. */
 #include <linux/slab.h>
-#include <kheap/object.h>
 
-#include "bench.h"
 #include "graph.h"
+#include "objects.h"
 
 struct graph {
 	struct kheap *heap;
@@ -13,7 +12,7 @@ struct graph {
 	u32 nodes;
 	struct vertex {
 		u64 handle;
-		void **words;
+		void *bytes;
 	} *node;
 };
 
@@ -23,14 +22,10 @@ static int add_node(struct graph *graph, struct vertex *node)
 		.size = GRAPH_POINTERS * sizeof(void *),
 		.pointers = graph->conservative ? 0 : GRAPH_POINTERS,
 	};
-	u64 address;
-	int err = kheap_object_alloc(graph->heap, &block, KHEAP_NO_WAIT) ?:
-		  kheap_object_pin(graph->heap, block.handle, &address);
+	int err = kheap_object_alloc(graph->heap, &block, KHEAP_NO_WAIT);
 
-	if (err)
-		return err;
-	*node = (struct vertex){ block.handle, kheap_virt(graph->heap, address) };
-	return kheap_object_unpin(graph->heap, block.handle);
+	node->handle = block.handle;
+	return err ?: bench_find_bytes(graph->heap, block.handle, &node->bytes);
 }
 
 static int point(struct graph *graph, u32 from, u32 slot, u32 to)
@@ -39,7 +34,7 @@ static int point(struct graph *graph, u32 from, u32 slot, u32 to)
 
 	if (!graph->conservative)
 		return kheap_object_link(graph->heap, graph->node[from].handle, slot, target.handle);
-	graph->node[from].words[slot] = target.words;
+	((void **)graph->node[from].bytes)[slot] = target.bytes;
 	return 0;
 }
 

@@ -9,7 +9,7 @@
 #define GRAPH_SMALL	100000
 #define GRAPH_LARGE	1000000
 /* A figure is the fastest of this many collections. */
-#define GRAPH_ROUNDS	9
+#define GRAPH_ROUNDS	12
 
 enum graph_shape {
 	GRAPH_LIST,
@@ -39,7 +39,7 @@ static inline __u32 graph_target(enum graph_shape shape, __u32 nodes, __u32 node
 /* A pruned tree can be timed only once, so it is built again for each round. */
 static inline unsigned int graph_builds(enum graph_shape shape)
 {
-	return shape == GRAPH_PRUNED ? GRAPH_ROUNDS / 3 : 1;
+	return shape == GRAPH_PRUNED ? GRAPH_ROUNDS / 2 : 1;
 }
 
 #endif /* _KHEAP_BENCH_GRAPH_H */

@@ -10,7 +10,7 @@ check "the example scripts hold" kheap run all.kheap
 matches "the C example keeps its first tree" "sum is 247$" "$("$top/build/user/selftests/reclaim/trees")"
 equal "one scenario, under each answer" \
 	"fail refused: fragmented 0 0 0,compact at 600, on line 12 600 0 0,wait at 0, on line 13 0 0 1,collect at 400, on line 12 0 1 0" \
-	"$("$examples/exhaustion.sh" | sed '1d; s/  */ /g' | paste -sd,)"
+	"$("$examples/exhaustion.sh" | awk 'NR > 1 { $1 = $1; printf "%s%s", (NR > 2 ? "," : ""), $0 }')"
 
 equal "rows have the promised fields" \
 	'[[5,"alloc","C",true],[6,"granted","C",30,70],[8,"compact",70],[10,"collect",1]]' \
@@ -107,6 +107,7 @@ refused_description tlsf,on-failure=fail+wait "cannot be joined"
 refused_description tlsf,on-failure=compact+ "expected one of"
 refused_description tlsf,reclaim=manual,on-failure=collect "reclaim=manual"
 refused_description tlsf,reclaim=conservative,on-failure=compact "cannot compact"
+refused_description stack,on-failure=wait "frees in any order"
 refused_description cluster,on-failure=compact "cluster cannot move blocks"
 
 control create lab first-fit,size=64,reclaim=refcount
