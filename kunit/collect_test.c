@@ -74,7 +74,8 @@ static void peel_unreferenced(struct model *model)
 
 static void add_node(struct kunit *test, struct model *model, struct vertex *node)
 {
-	*node = (struct vertex){ .slots = random_below(test, SLOTS_MAX + 1), .root = true, .live = true };
+	*node = (struct vertex){ .root = true, .live = true };
+	node->slots = random_below(test, SLOTS_MAX + 1);
 	memset(node->target, NONE, sizeof(node->target));
 	node->handle = new_object(test, model->heap, (node->slots + 1) * sizeof(char *),
 				  model->conservative ? 0 : node->slots);
@@ -147,8 +148,9 @@ static void run_round(struct kunit *test, struct model *model)
 static void random_graphs_match_a_model(struct kunit *test)
 {
 	static const char *const heaps[] = {
-		"tlsf,reclaim=refcount", "cluster,reclaim=refcount", "zones,reclaim=mark-sweep,poison",
-		"buddy,reclaim=mark-sweep", "first-fit,reclaim=conservative", "zones,reclaim=conservative",
+		"tlsf,reclaim=refcount", "cluster,reclaim=refcount",
+		"zones,reclaim=mark-sweep,poison", "buddy,reclaim=mark-sweep",
+		"first-fit,reclaim=conservative", "zones,reclaim=conservative",
 	};
 	struct model *model = kunit_kmalloc(test, sizeof(*model), GFP_KERNEL);
 
@@ -173,11 +175,12 @@ static int build_chain(struct kheap *heap, u64 *head)
 		return err;
 	for (u32 i = 0; i < chain && !err; i++) {
 		struct kheap_block block = { .size = 8, .pointers = 1 };
+		struct kheap_link link = { .target = *head };
 
 		err = kheap_managed_alloc(heap, &block);
+		link.handle = block.handle;
 		if (!err && i)
-			err = kheap_reclaim_link(heap, &(struct kheap_link){ block.handle, *head }) ?:
-			      kheap_reclaim_drop(heap, *head);
+			err = kheap_reclaim_link(heap, &link) ?: kheap_reclaim_drop(heap, *head);
 		*head = block.handle;
 		cond_resched();
 	}
@@ -247,7 +250,8 @@ static void a_scan_stops_at_the_last_granule(struct kunit *test)
 static void a_dangling_pointer_never_finds_another_block(struct kunit *test)
 {
 	struct kheap *heap = object_heap(test, "first-fit,size=4K,reclaim=refcount");
-	u64 holder = new_object(test, heap, 8, 1), gone = new_object(test, heap, 8, 0), next, target;
+	u64 holder = new_object(test, heap, 8, 1), gone = new_object(test, heap, 8, 0);
+	u64 next, target;
 
 	MUST(test, kheap_object_link(heap, holder, 0, gone));
 	MUST(test, kheap_object_free(heap, gone));
@@ -258,7 +262,8 @@ static void a_dangling_pointer_never_finds_another_block(struct kunit *test)
 	MUST(test, kheap_object_link(heap, holder, 0, 0));
 	KUNIT_EXPECT_TRUE(test, is_live(heap, next));
 	/* With the pointer gone, so is the tombstone. */
-	KUNIT_EXPECT_EQ(test, kheap_handle_index(new_object(test, heap, 8, 0)), kheap_handle_index(gone));
+	next = new_object(test, heap, 8, 0);
+	KUNIT_EXPECT_EQ(test, kheap_handle_index(next), kheap_handle_index(gone));
 }
 
 static void misuse_changes_nothing(struct kunit *test)
@@ -276,7 +281,7 @@ static void misuse_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, freed), -ESTALE);
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 1, a), -ERANGE);
 
-	*counts = (struct kheap_counts){ U32_MAX, .roots = KHEAP_COUNT_MAX, .pins = KHEAP_COUNT_MAX };
+	*counts = (struct kheap_counts){ U32_MAX, 0, KHEAP_COUNT_MAX, KHEAP_COUNT_MAX };
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, full), -EOVERFLOW);
 	KUNIT_EXPECT_EQ(test, kheap_object_root(heap, full), -EOVERFLOW);
 	KUNIT_EXPECT_EQ(test, kheap_object_pin(heap, full, &address), -EOVERFLOW);

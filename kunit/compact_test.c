@@ -33,7 +33,8 @@ static void fill_cell(struct kunit *test, struct kheap *heap, struct cell *cell,
 	block.align = pins && !random_below(test, 6) ? 128 : 0;
 	if (kheap_object_alloc(heap, &block, KHEAP_NO_WAIT))
 		return;
-	*cell = (struct cell){ block.handle, heap->range.base + block.offset, block.size, block.align };
+	*cell = (struct cell){ block.handle, .size = block.size, .align = block.align };
+	cell->address = heap->range.base + block.offset;
 	memset(kheap_virt(heap, cell->address), (u8)block.handle, block.size);
 	cell->pinned = pins && !random_below(test, 12);
 	if (cell->pinned)
@@ -68,7 +69,8 @@ static bool verify_cell(struct kunit *test, struct kheap *heap, struct cell *cel
 	return cell->address != old;
 }
 
-static void compact_and_verify(struct kunit *test, struct kheap *heap, struct cell *cells, bool slides)
+static void compact_and_verify(struct kunit *test, struct kheap *heap, struct cell *cells,
+			       bool slides)
 {
 	struct kheap_compaction result;
 	u64 moved = 0, before[CELLS];
@@ -78,10 +80,12 @@ static void compact_and_verify(struct kunit *test, struct kheap *heap, struct ce
 		before[i] = cells[i].address;
 		moved += cells[i].handle && verify_cell(test, heap, &cells[i]);
 		for (int j = 0; slides && cells[i].handle && j < i; j++)
-			if (cells[j].handle && (before[j] < before[i]) != (cells[j].address < cells[i].address))
+			if (cells[j].handle &&
+			    (before[j] < before[i]) ^ (cells[j].address < cells[i].address))
 				KUNIT_FAIL(test, "two blocks have changed places");
 	}
-	KUNIT_ASSERT_TRUE(test, slides ? result.moved_blocks == moved : result.moved_blocks >= moved);
+	KUNIT_ASSERT_GE(test, result.moved_blocks, moved);
+	KUNIT_ASSERT_FALSE(test, slides && result.moved_blocks > moved);
 	assert_whole(test, heap);
 }
 
@@ -103,7 +107,8 @@ static void random_heaps_keep_their_bytes(struct kunit *test)
 			compact_and_verify(test, heap, cells, slides);
 			stats = stats_of(test, heap);
 			if (!pins && (slides || IS_ALIGNED(heap->range.base, SZ_16K)))
-				KUNIT_ASSERT_EQ(test, stats->holes, slides ? 1 : hweight64(stats->free_bytes));
+				KUNIT_ASSERT_EQ(test, stats->holes,
+						slides ? 1 : hweight64(stats->free_bytes));
 		}
 		KUNIT_EXPECT_GT(test, stats_of(test, heap)->moved_blocks, 0);
 		drop_heaps(test);
@@ -169,14 +174,16 @@ static void other_policies_say_why_not(struct kunit *test)
 {
 	struct kheap_compaction result;
 
-	KUNIT_EXPECT_EQ(test, kheap_compact(object_heap(test, "zones,size=4K"), &result), -EOPNOTSUPP);
+	KUNIT_EXPECT_EQ(test, kheap_compact(object_heap(test, "zones,size=4K"), &result),
+			-EOPNOTSUPP);
 	KUNIT_EXPECT_NOT_NULL(test, strstr(result.why, "zones cannot move blocks"));
 }
 
 static void addresses_and_handles_do_not_mix(struct kunit *test)
 {
 	static const char *const managed[] = {
-		"tlsf,reclaim=refcount", "tlsf,on-failure=compact", "tlsf,on-failure=wait", "tlsf,poison",
+		"tlsf,reclaim=refcount", "tlsf,on-failure=compact",
+		"tlsf,on-failure=wait", "tlsf,poison",
 	};
 	struct kheap *by_handle = object_heap(test, "tlsf,size=4K");
 	u64 address = address_of(test, by_handle, new_object(test, by_handle, 8, 0));

@@ -22,7 +22,8 @@
 #define KHEAP_NO_WAIT	((ktime_t)0)
 #define KHEAP_FOREVER	KTIME_MAX
 
-__must_check int kheap_object_alloc(struct kheap *heap, struct kheap_block *block, ktime_t deadline);
+__must_check int kheap_object_alloc(struct kheap *heap, struct kheap_block *block,
+				    ktime_t deadline);
 __must_check int kheap_object_realloc(struct kheap *heap, struct kheap_block *block);
 int kheap_object_free(struct kheap *heap, u64 handle);
 

@@ -62,7 +62,8 @@ struct key {
 
 static const struct key keys[KEYS] = {
 	[KEY_SIZE] = { "size", .min = 1, .max = KHEAP_SIZE_MAX },
-	[KEY_GRANULE] = { "granule", .fallback = DEFAULT_GRANULE, .min = 1, .max = KHEAP_GRANULE_MAX },
+	[KEY_GRANULE] = { "granule", .fallback = DEFAULT_GRANULE, .min = 1,
+			  .max = KHEAP_GRANULE_MAX },
 	[KEY_INDEX] = { "index", index_names, .fits_only = true },
 	[KEY_ORDER] = { "order", order_names, .fits_only = true },
 	[KEY_COALESCE] = { "coalesce", switch_names, .fallback = true, .fits_only = true },
@@ -186,7 +187,8 @@ static int check_settings(const struct kheap_policy *policy, const struct settin
 	for (unsigned int i = 0; i < KEYS; i++)
 		if (keys[i].fits_only && value[i] != keys[i].fallback &&
 		    !(policy->flags & KHEAP_POLICY_FIT))
-			return kheap_refuse(why, -EINVAL, "%s= is for the sequential fits, not for %s",
+			return kheap_refuse(why, -EINVAL,
+					    "%s= is for the sequential fits, not for %s",
 					    keys[i].name, policy->name);
 	if (value[KEY_GRANULE] & (value[KEY_GRANULE] - 1))
 		return kheap_refuse(why, -EINVAL, "granule=%llu: it must be a power of two",
@@ -204,13 +206,16 @@ static int check_reclaim(const struct kheap_description *description, struct khe
 	bool conservative = kheap_is_conservative(description);
 
 	if ((description->on_failure & KHEAP_TRY_COLLECT) && !description->reclaim)
-		return kheap_refuse(why, -EINVAL, "on-failure=collect cannot go with reclaim=manual");
+		return kheap_refuse(why, -EINVAL,
+				    "on-failure=collect cannot go with reclaim=manual");
 	if ((description->reclaim || (description->on_failure & KHEAP_TRY_WAIT)) &&
 	    !(policy->flags & KHEAP_POLICY_GENERAL))
-		return kheap_refuse(why, -EINVAL, "collecting and waiting need a policy that frees in any order, which %s does not",
+		return kheap_refuse(why, -EINVAL,
+				    "collecting and waiting need a policy that frees in any order, which %s does not",
 				    policy->name);
 	if ((conservative || description->poison) && (policy->flags & KHEAP_POLICY_CHAINED))
-		return kheap_refuse(why, -EINVAL, "%s needs blocks in one piece, which %s does not give",
+		return kheap_refuse(why, -EINVAL,
+				    "%s needs blocks in one piece, which %s does not give",
 				    conservative ? "reclaim=conservative" : "poison", policy->name);
 	if ((description->on_failure & KHEAP_TRY_COMPACT) && kheap_check_movable(description, why))
 		return -EINVAL;
@@ -277,7 +282,8 @@ int kheap_description_parse(const char *text, struct kheap_description *descript
 	description->policy = kheap_policy_get(name);
 	if (!description->policy)
 		return kheap_refuse(why, -EINVAL,
-				    "unknown policy '%.32s': /proc/kheap/policies lists them", name);
+				    "unknown policy '%.32s': /proc/kheap/policies lists them",
+				    name);
 	err = parse_settings(rest, description, why);
 	if (err)
 		kheap_policy_put(description->policy);

@@ -297,7 +297,8 @@ bool kheap_handle_next(struct kheap *heap, u32 *index, struct kheap_block *block
 	struct kheap_handles *table = &heap->handles;
 
 	for (; *index < table->count; (*index)++)
-		if (kheap_slot_is_live(table, *index) && !describe(heap, &table->slots[*index], block))
+		if (kheap_slot_is_live(table, *index) &&
+		    !describe(heap, &table->slots[*index], block))
 			return true;
 	return false;
 }
@@ -312,7 +313,8 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
 		if (!kheap_slot_is_live(table, index))
 			continue;
 		if (describe(heap, &table->slots[index], &block))
-			return kheap_broken(why, "the policy has lost the block at %llu", block.offset);
+			return kheap_broken(why, "the policy has lost the block at %llu",
+					    block.offset);
 		if (kheap_align_gap(heap->arena, block.offset, block.align))
 			return kheap_broken(why, "the block at %llu is not aligned to %u",
 					    block.offset, block.align);

@@ -48,7 +48,8 @@ void kheap_handles_destroy(struct kheap *heap);
 int kheap_handles_prepare(struct kheap *heap);
 int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
 		       struct kheap_request *request);
-int kheap_handle_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block);
+int kheap_handle_place(struct kheap *heap, struct kheap_request *request,
+		       struct kheap_block *block);
 int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct kheap_block *block,
 			kheap_copy_t copy);
 int kheap_handle_refuse(struct kheap *heap, struct kheap_request *request,

@@ -34,7 +34,8 @@ static int check_range(const struct kheap_range *range, const struct kheap_descr
 	if (!range->size || range->size > KHEAP_SIZE_MAX || range->size - 1 > ~range->base)
 		return kheap_refuse(why, -EINVAL, "the range is empty, too large or past 2^64");
 	if (range->base & (description->granule - 1))
-		return kheap_refuse(why, -EINVAL, "the range's base is not a multiple of the granule, %llu",
+		return kheap_refuse(why, -EINVAL,
+				    "the range's base is not a multiple of the granule, %llu",
 				    description->granule);
 	return 0;
 }
@@ -57,7 +58,8 @@ static int complete_description(struct kheap_description *description,
 				    "size=%llu is not a multiple of the granule, %llu: change it, or add granule=1",
 				    description->size, description->granule);
 	if (spec->atomic && description->fit.list)
-		return kheap_refuse(why, -EINVAL, "index=list is unbounded, so it needs a sleeping heap");
+		return kheap_refuse(why, -EINVAL,
+				    "index=list is unbounded, so it needs a sleeping heap");
 	return 0;
 }
 

@@ -205,7 +205,8 @@ static bool audit_extent(const struct kheap_extent *extent, void *context)
 	struct audit *audit = context;
 
 	if (extent->offset != audit->end)
-		audit->err = kheap_broken(audit->why, "an extent ends at %llu, but the next starts at %llu",
+		audit->err = kheap_broken(audit->why,
+					  "an extent ends at %llu, but the next starts at %llu",
 					  audit->end, extent->offset);
 	else if (!extent->size || extent->size > audit->arena->size - extent->offset ||
 		 (extent->size & (audit->arena->granule - 1)))
@@ -231,14 +232,17 @@ static int audit_extents(struct kheap *heap, struct kheap_why *why)
 		return audit.err;
 	fill_stats(heap, &stats);
 	if (audit.end != stats.size)
-		return kheap_broken(why, "the extents end at %llu, not at %llu", audit.end, stats.size);
+		return kheap_broken(why, "the extents end at %llu, not at %llu", audit.end,
+				    stats.size);
 	if (audit.blocks != stats.live_blocks || audit.granted != stats.granted ||
 	    audit.requested != stats.requested)
-		return kheap_broken(why, "a walk finds %llu blocks, with %llu of %llu bytes asked for; not %llu, %llu and %llu",
+		return kheap_broken(why,
+				    "a walk finds %llu blocks, with %llu of %llu bytes asked for; not %llu, %llu and %llu",
 				    audit.blocks, audit.requested, audit.granted,
 				    stats.live_blocks, stats.requested, stats.granted);
 	if (audit.holes.count != stats.holes || audit.holes.largest != stats.largest_hole)
-		return kheap_broken(why, "a walk finds %llu holes of up to %llu bytes; not %llu and %llu",
+		return kheap_broken(why,
+				    "a walk finds %llu holes of up to %llu bytes; not %llu and %llu",
 				    audit.holes.count, audit.holes.largest, stats.holes,
 				    stats.largest_hole);
 	return 0;

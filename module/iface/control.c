@@ -52,7 +52,7 @@ static int do_destroy(char **words, struct kheap_why *result)
 	return kheap_refuse(result, 0, "destroyed %s", words[0]);
 }
 
-static int refused(const struct kheap_block *block, int err, struct kheap_why *result)
+static int block_refused(const struct kheap_block *block, int err, struct kheap_why *result)
 {
 	return kheap_refuse(result, err, "refused: %s", kheap_cause_names[block->cause]);
 }
@@ -60,11 +60,14 @@ static int refused(const struct kheap_block *block, int err, struct kheap_why *r
 /* A write cannot wait its turn: what it prints is shared by all who use this file. */
 static int do_alloc(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
 {
-	struct kheap_block block = { .size = numbers[0], .pointers = min_t(u64, numbers[1], U32_MAX) };
+	struct kheap_block block = {
+		.size = numbers[0],
+		.pointers = min_t(u64, numbers[1], U32_MAX),
+	};
 	int err = kheap_reclaim_alloc(heap, &block);
 
 	if (err)
-		return refused(&block, err, result);
+		return block_refused(&block, err, result);
 	return kheap_refuse(result, 0, "handle %#llx offset %llu granted %llu", block.handle,
 			    block.offset, block.granted);
 }
@@ -75,7 +78,7 @@ static int do_free(struct kheap *heap, const u64 *numbers, struct kheap_why *res
 	int err = kheap_reclaim_free(heap, &block);
 
 	if (err)
-		return refused(&block, err, result);
+		return block_refused(&block, err, result);
 	return kheap_refuse(result, 0, "freed %#llx", block.handle);
 }
 
@@ -187,7 +190,8 @@ static int run(const char *line, struct kheap_why *result)
 	     command++) {
 		int extra = count - 2 - command->needed;
 
-		if (extra >= 0 && extra <= command->optional && !strcasecmp(words[0], command->name))
+		if (extra >= 0 && extra <= command->optional &&
+		    !strcasecmp(words[0], command->name))
 			err = command->run ? command->run(words + 1, result) :
 					     run_on_heap(command, words + 1, result);
 	}

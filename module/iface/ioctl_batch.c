@@ -33,7 +33,8 @@ static __always_inline int resolve(const struct group *group, struct kheap_op *o
 	return 0;
 }
 
-static __always_inline int run_op(struct kheap *heap, const struct group *group, struct kheap_op *op)
+static __always_inline int run_op(struct kheap *heap, const struct group *group,
+				  struct kheap_op *op)
 {
 	bool null = false;
 

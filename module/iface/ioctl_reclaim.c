@@ -56,5 +56,7 @@ long kheap_ioctl_reclaim(struct kheap_file *file, unsigned int command, void __u
 		return err;
 	err = run(file, command, &arg);
 	kheap_leave(file->heap);
-	return (_IOC_DIR(command) & _IOC_READ) && copy_to_user(user_arg, &arg, size) ? -EFAULT : err;
+	if ((_IOC_DIR(command) & _IOC_READ) && copy_to_user(user_arg, &arg, size))
+		return -EFAULT;
+	return err;
 }

@@ -28,7 +28,8 @@ static u64 seek(const struct buddy_node *node, unsigned int order, u64 place, bo
 	u64 bits = node->free[order], found = NOWHERE;
 
 	if ((place - node->place) >> node->shift < NODE_SLOTS)
-		bits &= up ? GENMASK_ULL(63, slot_of(node, place)) : GENMASK_ULL(slot_of(node, place), 0);
+		bits &= up ? GENMASK_ULL(63, slot_of(node, place)) :
+			     GENMASK_ULL(slot_of(node, place), 0);
 	while (bits && found == NOWHERE) {
 		unsigned int slot = up ? __ffs64(bits) : fls64(bits) - 1;
 
@@ -100,7 +101,10 @@ static int occupy(const struct repack *job, u64 place, const struct buddy_block 
 	if (place == job->map->lowest[like->order].place) {
 		remove_lowest(job->map, like->order);
 	} else {
-		struct kheap_request range = { offset_at(job, place), arena->granule << like->order };
+		struct kheap_request range = {
+			.offset = offset_at(job, place),
+			.size = arena->granule << like->order,
+		};
 		int err = arena->policy->reserve(arena, &range);
 
 		if (err)
@@ -172,13 +176,13 @@ struct window {
 static bool look_for_window(const struct kheap_extent *extent, void *context)
 {
 	struct window *window = context;
-	u64 end = extent->offset + extent->size, align;
+	u64 end = extent->offset + extent->size, align, gap;
 
 	if (extent->kind == KHEAP_EXTENT_BLOCK &&
 	    !window->mover->may_move(window->mover, extent->offset, &align))
 		window->floor = end;
-	window->found = kheap_align_gap(window->arena, window->floor, window->size) + window->size <=
-			end - window->floor;
+	gap = kheap_align_gap(window->arena, window->floor, window->size);
+	window->found = window->floor + gap + window->size <= end;
 	kheap_yield(window->arena);
 	return !window->found;
 }

@@ -27,9 +27,11 @@ static int check_object(struct kheap *heap, u32 index, struct kheap_why *why)
 
 	if (live != test_bit(index, objects->live) ||
 	    (live && is_rooted(counts)) != test_bit(index, objects->rooted))
-		return kheap_broken(why, "the collector's bitmaps are wrong about block %#llx", handle);
+		return kheap_broken(why, "the collector's bitmaps are wrong about block %#llx",
+				    handle);
 	if (counts->links != objects->work[index])
-		return kheap_broken(why, "block %#llx has %u pointers to it, but a count of %u", handle,
+		return kheap_broken(why, "block %#llx has %u pointers to it, but a count of %u",
+				    handle,
 				    objects->work[index], counts->links);
 	return 0;
 }
@@ -46,7 +48,8 @@ int kheap_reclaim_check(struct kheap *heap, struct kheap_why *why)
 	}
 	kheap_poison_free_space(heap, kheap_poison_verify);
 	if (!err && reclaim->poison_faults)
-		return kheap_broken(why, "free space was written: the byte at offset %llu became %#04x (%llu found in all)",
+		return kheap_broken(why,
+				    "free space was written: the byte at offset %llu became %#04x (%llu found in all)",
 				    reclaim->poison_offset, reclaim->poison_byte,
 				    reclaim->poison_faults);
 	return err;

@@ -73,7 +73,7 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	struct kheap *heap = job->heap;
 	u32 index = *link_to(job, offset);
 
-	/* Filing the holes between pins can be slow: for a caller being killed, the rest stays put. */
+	/* Filing holes between pins can be slow, so after a fatal signal the rest stays put. */
 	if (index == NULL_LINK || is_cut_short(job))
 		return false;
 	*align = heap->handles.slots[index].align;
@@ -98,7 +98,9 @@ static void make_copies(struct compaction *job)
 	while (copy < end) {
 		struct copy step = { copy->from, copy->to, min_t(u64, copy->size, COPY_STEP) };
 
-		*copy = (struct copy){ step.from + step.size, step.to + step.size, copy->size - step.size };
+		copy->from += step.size;
+		copy->to += step.size;
+		copy->size -= step.size;
 		if (copy->size || ++copy < end)
 			warm_up(memory, copy);
 		memmove(memory + step.to, memory + step.from, step.size);
@@ -239,7 +241,8 @@ int kheap_reclaim_compact(struct kheap *heap, struct kheap_compaction *result)
 
 	*result = (struct kheap_compaction){};
 	if (!err && heap->driver && !heap->range.memory)
-		err = kheap_refuse(&why, -EOPNOTSUPP, "the range has no memory, so no bytes can be moved");
+		err = kheap_refuse(&why, -EOPNOTSUPP,
+				   "the range has no memory, so no bytes can be moved");
 	strscpy(result->why, why.text, sizeof(result->why));
 	return err ?: kheap_manage(heap) ?: compact(heap, result);
 }

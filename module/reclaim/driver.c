@@ -88,13 +88,14 @@ EXPORT_SYMBOL_GPL(kheap_object_free);
  */
 int kheap_object_pin(struct kheap *heap, u64 handle, u64 *address)
 {
+	u32 index = kheap_handle_index(handle);
 	int err = enter(heap);
 
 	if (err)
 		return err;
 	err = kheap_reclaim_pin(heap, handle);
 	if (!err)
-		*address = heap->range.base + heap->handles.slots[kheap_handle_index(handle)].offset;
+		*address = heap->range.base + heap->handles.slots[index].offset;
 	return leave(heap, err);
 }
 EXPORT_SYMBOL_GPL(kheap_object_pin);

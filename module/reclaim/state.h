@@ -139,7 +139,8 @@ int kheap_reclaim_check(struct kheap *heap, struct kheap_why *why);
 /* block.c: parse, then place as often as need be; neither counts a refusal */
 int kheap_object_parse(struct kheap *heap, const struct kheap_block *block,
 		       struct kheap_request *request);
-int kheap_object_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block);
+int kheap_object_place(struct kheap *heap, struct kheap_request *request,
+		       struct kheap_block *block);
 
 /* rescue.c */
 typedef int (*kheap_attempt_t)(struct kheap *heap, struct kheap_request *request,

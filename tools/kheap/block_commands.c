@@ -58,7 +58,7 @@ static struct request parse_request(int argc, char **argv, int operands)
 		if (key == 't')
 			request.timeout_ms = parse_timeout(optarg);
 		if (key == 'n')
-			request.block.pointers = narrow_count(size_argument("the pointers", optarg));
+			request.block.pointers = narrow_count(size_argument("the count", optarg));
 		if (key == 'p')
 			parse_fit_option(&request);
 	}
@@ -156,13 +156,14 @@ static int run_link(int argc, char **argv)
 	struct request request = parse_handle_request(argc, argv, 3);
 	uint32_t slot = narrow_count(number_argument("the slot", request.operands[1]));
 	const char *name = request.operands[2];
-	uint64_t target = g_ascii_strcasecmp(name, "null") ? number_argument("the target", name) : 0;
+	bool null = !g_ascii_strcasecmp(name, "null");
+	uint64_t target = null ? 0 : number_argument("the target", name);
 	int heap = device_open_heap(request.heap_name);
 	int err = kheap_link(heap, request.block.handle, slot, target);
 
 	if (err)
-		refuse(&request, refusal_of_link(heap, err, request.block.handle, request.operands[0],
-						 name));
+		refuse(&request, refusal_of_link(heap, err, request.block.handle,
+						 request.operands[0], name));
 	return conclude(&request, heap, 0);
 }
 
@@ -173,8 +174,8 @@ static int run_drop(int argc, char **argv)
 	int err = kheap_drop(heap, request.block.handle);
 
 	if (err)
-		refuse(&request, refusal_of_count(heap, err, request.block.handle, request.operands[0],
-						  "root"));
+		refuse(&request, refusal_of_count(heap, err, request.block.handle,
+						  request.operands[0], "root"));
 	return conclude(&request, heap, 0);
 }
 
@@ -293,6 +294,7 @@ static const struct command link_command = {
 	.options = json_only_options,
 	.run = run_link,
 };
+
 REGISTER_COMMAND(link_command);
 
 static const struct command drop_command = {
@@ -304,6 +306,7 @@ static const struct command drop_command = {
 	.options = json_only_options,
 	.run = run_drop,
 };
+
 REGISTER_COMMAND(drop_command);
 
 static const struct command read_command = {

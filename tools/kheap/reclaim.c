@@ -73,7 +73,8 @@ struct refusal refusal_of_count(int heap, int err, uint64_t handle, const char *
 	struct refusal refusal = refusal_of_handle(heap, err, handle, name);
 
 	if (err == -EINVAL)
-		snprintf(refusal.why, sizeof(refusal.why), "block %.80s has no %s", name, reference);
+		snprintf(refusal.why, sizeof(refusal.why), "block %.80s has no %s", name,
+			 reference);
 	else if (err == -EOVERFLOW)
 		snprintf(refusal.why, sizeof(refusal.why), "block %.80s has %d %ss already", name,
 			 KHEAP_COUNT_MAX, reference);

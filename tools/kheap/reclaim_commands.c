@@ -43,6 +43,7 @@ static const struct command compact_command = {
 	.options = json_only_options,
 	.run = run_compact,
 };
+
 REGISTER_COMMAND(compact_command);
 
 static int run_collect(int argc, char **argv)
@@ -61,4 +62,5 @@ static const struct command collect_command = {
 	.options = json_only_options,
 	.run = run_collect,
 };
+
 REGISTER_COMMAND(collect_command);

@@ -108,7 +108,8 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 	else if (err == -E2BIG)
 		word(&refusal, NULL, "a block has at most %u pointers", KHEAP_POINTERS_MAX);
 	else if (err == -EOPNOTSUPP && request->handle)
-		word(&refusal, NULL, "block %s cannot grow in place, and this heap never moves it", name);
+		word(&refusal, NULL, "block %s cannot grow in place, and this heap never moves it",
+		     name);
 	else if (err == -EOPNOTSUPP)
 		word(&refusal, NULL, "this heap's policy does not support the request");
 	else if (err == -EINVAL)

@@ -30,7 +30,8 @@ static int add_globals(struct dl_phdr_info *object, size_t size __attribute__((u
 		uintptr_t start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
 
 		if (object->dlpi_phdr[i].p_type == PT_LOAD && (object->dlpi_phdr[i].p_flags & PF_W))
-			err = kheap_set_roots(*(int *)fd, (void *)start, object->dlpi_phdr[i].p_memsz, 0);
+			err = kheap_set_roots(*(int *)fd, (void *)start,
+					      object->dlpi_phdr[i].p_memsz, 0);
 	}
 	return err;
 }

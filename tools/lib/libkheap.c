@@ -193,8 +193,8 @@ int kheap_map(int fd, void **base, size_t *size)
 		return err;
 	if (info.size != (size_t)info.size)
 		return -EOVERFLOW;
-	address = mmap((void *)(uintptr_t)info.address, info.size, PROT_READ | PROT_WRITE, MAP_SHARED,
-		       fd, 0);
+	address = mmap((void *)(uintptr_t)info.address, info.size, PROT_READ | PROT_WRITE,
+		       MAP_SHARED, fd, 0);
 	if (address == MAP_FAILED)
 		return -errno;
 	*base = address;

@@ -33,7 +33,8 @@ static int point(struct graph *graph, u32 from, u32 slot, u32 to)
 	struct vertex target = to < graph->nodes ? graph->node[to] : (struct vertex){};
 
 	if (!graph->conservative)
-		return kheap_object_link(graph->heap, graph->node[from].handle, slot, target.handle);
+		return kheap_object_link(graph->heap, graph->node[from].handle, slot,
+					 target.handle);
 	((void **)graph->node[from].bytes)[slot] = target.bytes;
 	return 0;
 }
@@ -46,7 +47,8 @@ static int build(struct graph *graph)
 		err = add_node(graph, &graph->node[i]);
 	for (u32 i = 0; i < graph->nodes && !err; i++) {
 		for (u32 slot = 0; slot < GRAPH_POINTERS && !err; slot++)
-			err = point(graph, i, slot, graph_target(graph->shape, graph->nodes, i, slot));
+			err = point(graph, i, slot,
+				    graph_target(graph->shape, graph->nodes, i, slot));
 		if (i && !err)
 			err = kheap_object_drop(graph->heap, graph->node[i].handle);
 		cond_resched();

@@ -106,7 +106,8 @@ static int measure(struct seq_file *out, struct trial *trial, const char *policy
 	int err = 0;
 
 	/* With a collector, the blocks that are left at the end are no leak. */
-	snprintf(description, sizeof(description), "%s,size=%u,reclaim=mark-sweep", policy, HEAP_SIZE);
+	snprintf(description, sizeof(description), "%s,size=%u,reclaim=mark-sweep", policy,
+		 HEAP_SIZE);
 	trial->compact_ns = U64_MAX;
 	trial->same_moves_ns = U64_MAX;
 	trial->one_move_ns = U64_MAX;

@@ -48,10 +48,10 @@ static char *mapped_heap(struct step *step)
 static bool add_address(struct step *step, const char *base, const char *name, uint64_t *word)
 {
 	struct named_block *target = step_other_block(step, "target", name);
+	int heap = step->script->heap;
 	struct kheap_block place;
 
-	if (!target ||
-	    !step_check_handle(step, target, kheap_locate(step->script->heap, target->handle, &place)))
+	if (!target || !step_check_handle(step, target, kheap_locate(heap, target->handle, &place)))
 		return false;
 	*word += (uintptr_t)base + place.offset;
 	return true;
@@ -84,8 +84,9 @@ static void run_store(struct step *step)
 }
 
 static const struct step_type store_step = {
-	"store", "NAME OFFSET NUMBER|&NAME[+N]", "store an integer or an address in a block", run_store
+	"store", "NAME OFFSET NUMBER|&NAME[+N]", "store an integer or an address", run_store
 };
+
 REGISTER_STEP(store_step);
 
 static void run_poke(struct step *step)
@@ -115,4 +116,5 @@ static void run_poke(struct step *step)
 static const struct step_type poke_step = {
 	"poke", "NAME OFFSET TEXT", "write through the mapping, even to a freed block", run_poke
 };
+
 REGISTER_STEP(poke_step);

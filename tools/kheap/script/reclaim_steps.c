@@ -22,6 +22,7 @@ static void run_compact(struct step *step)
 static const struct step_type compact_step = {
 	"compact", "", "move the unpinned blocks together", run_compact
 };
+
 REGISTER_STEP(compact_step);
 
 static void run_collect(struct step *step)
@@ -33,14 +34,15 @@ static void run_collect(struct step *step)
 static const struct step_type collect_step = {
 	"collect", "", "free the blocks that no root reaches", run_collect
 };
+
 REGISTER_STEP(collect_step);
 
 static bool check_count(struct step *step, const struct named_block *block, const char *reference,
 			int err)
 {
 	if (err)
-		step->refusal = refusal_of_count(step->script->heap, err, block->handle, block->name,
-						 reference);
+		step->refusal = refusal_of_count(step->script->heap, err, block->handle,
+						 block->name, reference);
 	return !err;
 }
 
@@ -53,6 +55,7 @@ static void run_pin(struct step *step)
 }
 
 static const struct step_type pin_step = { "pin", "NAME", "keep a block in place", run_pin };
+
 REGISTER_STEP(pin_step);
 
 static void run_unpin(struct step *step)
@@ -64,6 +67,7 @@ static void run_unpin(struct step *step)
 }
 
 static const struct step_type unpin_step = { "unpin", "NAME", "undo a pin", run_unpin };
+
 REGISTER_STEP(unpin_step);
 
 static void apply_pointers(struct kheap_block *request, uint64_t count)
@@ -72,6 +76,7 @@ static void apply_pointers(struct kheap_block *request, uint64_t count)
 }
 
 static const struct alloc_option pointers_option = { "pointers", parse_size, apply_pointers };
+
 REGISTER_ALLOC_OPTION(pointers_option);
 
 static void run_link(struct step *step)
@@ -95,6 +100,7 @@ static void run_link(struct step *step)
 static const struct step_type link_step = {
 	"link", "NAME SLOT TARGET|null", "store a pointer in a block", run_link
 };
+
 REGISTER_STEP(link_step);
 
 /* Each name has one root, and may not give up another name's. */
@@ -115,6 +121,7 @@ static void run_drop(struct step *step)
 static const struct step_type drop_step = {
 	"drop", "NAME", "end a name's hold on its block", run_drop
 };
+
 REGISTER_STEP(drop_step);
 
 /* Make @name a root for the block, which messages call @known_as. */
@@ -131,10 +138,15 @@ static void add_name(struct step *step, struct named_block *name, uint64_t handl
 		step_name_block(step, name, &place);
 }
 
+static struct named_block *ready_on_other(struct step *step, const char *key, const char *name)
+{
+	return step_ready(step) ? step_other_block(step, key, name) : NULL;
+}
+
 static void run_alias(struct step *step)
 {
 	const char *name = take_word(step, "NEW"), *old_name = take_word(step, "NAME");
-	struct named_block *old = step_ready(step) ? step_other_block(step, "target", old_name) : NULL;
+	struct named_block *old = ready_on_other(step, "target", old_name);
 	struct named_block *new = old ? step_new_block(step, name) : NULL;
 
 	if (new)
@@ -144,13 +156,14 @@ static void run_alias(struct step *step)
 static const struct step_type alias_step = {
 	"alias", "NEW NAME", "give a block a second name, and so a second root", run_alias
 };
+
 REGISTER_STEP(alias_step);
 
 static void run_follow(struct step *step)
 {
 	const char *name = take_word(step, "NEW"), *from_name = take_word(step, "NAME");
 	uint32_t slot = narrow_count(take_value(step, "SLOT", parse_number));
-	struct named_block *from = step_ready(step) ? step_other_block(step, "from", from_name) : NULL;
+	struct named_block *from = ready_on_other(step, "from", from_name);
 	struct named_block *new = from ? step_new_block(step, name) : NULL;
 	int heap = step->script->heap, err;
 	g_autofree char *known_as = NULL;
@@ -171,6 +184,7 @@ static void run_follow(struct step *step)
 static const struct step_type follow_step = {
 	"follow", "NEW NAME SLOT", "name the block that a pointer leads to", run_follow
 };
+
 REGISTER_STEP(follow_step);
 
 static void expect_life(struct step *step, bool wanted)
@@ -192,6 +206,7 @@ static void expect_live(struct step *step)
 static const struct step_type live_expectation = {
 	"live", "NAME", "a block has not been freed", expect_live
 };
+
 REGISTER_EXPECTATION(live_expectation);
 
 static void expect_freed(struct step *step)
@@ -202,4 +217,5 @@ static void expect_freed(struct step *step)
 static const struct step_type freed_expectation = {
 	"freed", "NAME", "a block has been freed, or collected", expect_freed
 };
+
 REGISTER_EXPECTATION(freed_expectation);

@@ -14,7 +14,8 @@ static GQueue *waiting_names(struct script *script)
 
 	if (!names) {
 		names = g_queue_new();
-		g_datalist_set_data_full(&script->data, "waiting", names, (GDestroyNotify)g_queue_free);
+		g_datalist_set_data_full(&script->data, "waiting", names,
+					 (GDestroyNotify)g_queue_free);
 	}
 	return names;
 }
@@ -65,13 +66,12 @@ void script_report_grants(struct script *script, const struct step_type *after)
 {
 	struct kheap_wait outcome;
 
-	if (after == &granted_step || script->heap < 0 || !(script->info.flags & KHEAP_HEAP_WAITS) ||
-	    !g_datalist_get_data(&script->data, "waiting"))
+	if (after == &granted_step || !g_datalist_get_data(&script->data, "waiting"))
 		return;
 	while (waiting_names(script)->length && !kheap_claim(script->heap, &outcome)) {
 		const struct named_block *block = g_queue_peek_head(waiting_names(script));
-		g_autofree char *text = g_strdup_printf("  %s %s", outcome.error ? "refused" : "granted",
-							block->name);
+		const char *verb = outcome.error ? "refused" : "granted";
+		g_autofree char *text = g_strdup_printf("  %s %s", verb, block->name);
 
 		g_datalist_set_data(&script->data, "outcome", &outcome);
 		script_run_step(script, &granted_step, text, "");
@@ -97,4 +97,5 @@ static void run_cancel(struct step *step)
 static const struct step_type cancel_step = {
 	"cancel", "NAME", "withdraw a request that is waiting", run_cancel
 };
+
 REGISTER_STEP(cancel_step);

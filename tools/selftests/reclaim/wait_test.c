@@ -56,7 +56,8 @@ static uint64_t ticket_for(int heap, uint64_t size)
 {
 	uint64_t ticket;
 
-	CHECK_EQ(kheap_alloc_ticket(heap, &(struct kheap_block){ .size = size }, &ticket), -EINPROGRESS);
+	CHECK_EQ(kheap_alloc_ticket(heap, &(struct kheap_block){ .size = size }, &ticket),
+		 -EINPROGRESS);
 	return ticket;
 }
 
