@@ -79,10 +79,13 @@ static void compact_and_verify(struct kunit *test, struct kheap *heap, struct ce
 	for (int i = 0; i < CELLS; i++) {
 		before[i] = cells[i].address;
 		moved += cells[i].handle && verify_cell(test, heap, &cells[i]);
-		for (int j = 0; slides && cells[i].handle && j < i; j++)
-			if (cells[j].handle &&
-			    (before[j] < before[i]) ^ (cells[j].address < cells[i].address))
+		for (int j = 0; slides && cells[i].handle && j < i; j++) {
+			bool was_below = before[j] < before[i];
+			bool is_below = cells[j].address < cells[i].address;
+
+			if (cells[j].handle && was_below != is_below)
 				KUNIT_FAIL(test, "two blocks have changed places");
+		}
 	}
 	KUNIT_ASSERT_GE(test, result.moved_blocks, moved);
 	KUNIT_ASSERT_FALSE(test, slides && result.moved_blocks > moved);

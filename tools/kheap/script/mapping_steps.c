@@ -8,7 +8,7 @@
 #include "step.h"
 
 /* The same on every run, so that a script can write an integer that looks like an address. */
-#define MAPPING_ADDRESS ((void *)0x40000000)
+#define MAPPING_ADDRESS ((void *)0x10000000)
 
 struct mapping {
 	char *base;
