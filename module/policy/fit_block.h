@@ -37,10 +37,11 @@ struct fit_block {
 	union {
 		struct {
 			struct fit_block *next_in_bucket;
-			union {
-				struct fit_block *next_piece;
-				struct zones_run *run;
-			};
+			struct fit_block *next_piece;
+		};
+		struct {
+			struct zones_run *run;
+			struct zones_run *next_pending;
 		};
 		struct list_head in_list;
 		struct hlist_node in_bin;

@@ -120,12 +120,19 @@ static __always_inline struct fit_block *find_good(struct fit *fit, u64 size, u6
 	return fit_consider_top(fit, size, align) ?: find_last_resort(fit, size, align);
 }
 
-struct fit_block *kheap_tlsf_find(struct fit *fit, u64 size)
+struct fit_block *kheap_tlsf_find(struct fit *fit, u64 size, u64 align)
 {
-	return find_good(fit, size, 0);
+	return align ? find_good(fit, size, align) : find_good(fit, size, 0);
 }
 
-int kheap_tlsf_alloc(struct kheap_arena *arena, struct kheap_request *request)
+int kheap_tlsf_place(struct kheap_arena *arena, struct fit_block *hole,
+		     struct kheap_request *request)
+{
+	return fit_place(kheap_state(arena), hole, kheap_round(arena, request->size), request->align,
+			 request, &tlsf_index);
+}
+
+static int tlsf_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
 	u64 size = kheap_round(arena, request->size), align = request->align;
@@ -150,7 +157,7 @@ const struct kheap_policy kheap_tlsf_policy = {
 	.state_size = sizeof(struct fit_bins),
 	.init = kheap_tlsf_init,
 	.destroy = kheap_bins_destroy,
-	.alloc = kheap_tlsf_alloc,
+	.alloc = tlsf_alloc,
 	.free = kheap_tlsf_free,
 	KHEAP_FIT_COMMON_OPS,
 };

@@ -1,148 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Zones: segregated storage for small blocks, over a tlsf for everything else.
+ * Zones: segregated storage for common sizes, over a tlsf for everything else.
  *
  *   [ run of 16s ][   large block   ][ run of 48s ][ hole ][ run of 16s ][ top
  *
- * Each small size has a class, and takes a slot in one of that class's runs, with
- * no search, split or merge. A class's runs start short and lengthen as it grows.
- * An empty run goes back to the fit, except for one in each class, which goes when
- * space runs out. Where no run fits, a small block comes from the fit itself.
+ * A size that is asked for often has a class, and takes a slot in one of that
+ * class's runs, with no search, split or merge. A class's runs start short and
+ * lengthen as it grows. An empty run goes back to the fit, except for one in each
+ * class, which goes before the heap would reach further than it has. Rare, huge and
+ * aligned requests, and those for which no run fits, go to the fit itself.
  *
  * Runs belong to caches, so that the heap can give each CPU its own: see
  * zones_run.h. This file works on one cache at a time, under the heap's lock.
  * Every operation takes constant time.
  */
-#include <linux/atomic.h>
-#include <linux/sizes.h>
-
 #include "arena.h"
 #include "tlsf.h"
 #include "zones.h"
 
 /* The map's directory grows with the arena. */
-#define GRANULES_MAX	BIT_ULL(28)
-/* With a larger granule a run's length could overflow, and no size is small anyway. */
-#define RUN_GRANULE_MAX	SZ_64K
-/* The pending runs that one collection takes, which bounds the time under the lock. */
-#define COLLECT_RUNS	8
+#define GRANULES_MAX BIT_ULL(28)
 
-static void count_free(struct zones_frees *frees, int count, s64 requested, s64 granted)
-{
-	frees->count += count;
-	frees->requested += count * requested;
-	frees->granted += count * granted;
-}
-
-static void collect_run(struct kheap_arena *arena, struct zones_cache *cache, struct zones_run *run)
-{
-	for (unsigned int slot = 0; slot < run->slots; slot++) {
-		u32 tag = run->tag[slot] - TAG_PENDING;
-
-		if (tag >= TAG_PENDING)
-			continue;
-		count_free(&cache->uncollected, -1, run_size(run, slot, tag), run->slot_size);
-		cache_put_slot(cache, run, slot);
-	}
-	if (!run->used)
-		kheap_zones_release_run(arena, run);
-}
-
-/* Take back some of the slots that others freed. Returns whether more are left. */
-bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache)
+static noinline struct zones_cache *make_shared_cache(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
 
-	for (unsigned int i = 0; i < COLLECT_RUNS && cache->pending; i++) {
-		struct zones_run *run = cache->pending;
-
-		cache->pending = run->next_pending == run ? NULL : run->next_pending;
-		run->next_pending = NULL;
-		collect_run(arena, cache, run);
-	}
-	if (cache->pending)
-		return true;
-	/* A mark that never turned up was overwritten by the owner's free of that slot. */
-	zones->raced.count += cache->uncollected.count;
-	zones->raced.requested += cache->uncollected.requested;
-	zones->raced.granted += cache->uncollected.granted;
-	cache->uncollected = (struct zones_frees){};
-	return false;
+	zones->shared = kheap_bookkeeping_alloc(arena, sizeof(*zones->shared));
+	if (zones->shared)
+		kheap_zones_cache_init(arena, zones->shared);
+	return zones->shared;
 }
 
-/* Give back the empty runs. */
-void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache)
-{
-	for (unsigned int class = 0; class < ZONES_CLASSES; class++) {
-		struct zones_run *run;
-
-		run = list_last_entry(&cache->runs[class], struct zones_run, in_class);
-		if (!list_empty(&cache->runs[class]) && !run->used)
-			kheap_zones_release_run(arena, run);
-	}
-}
-
-static int alloc_small(struct kheap_arena *arena, struct zones_cache *cache,
-		       struct kheap_request *request)
+static __always_inline int alloc_from_fit(struct kheap_arena *arena, struct zones_cache *cache,
+					  struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	unsigned long class = zones_class(zones, request->size);
+	u64 size = kheap_round(arena, request->size);
+	int err = kheap_tlsf_place(arena, kheap_zones_find_hole(arena, cache, size, request->align),
+				   request);
 
-	if (cache->pending)
-		kheap_zones_collect(arena, cache);
-	while (!cache_take_slot(cache, class, request)) {
-		if (kheap_zones_add_run(arena, cache, class))
-			return cache_take_slot(&zones->shared, class, request) ?
-			       0 : kheap_tlsf_alloc(arena, request);
-	}
-	return 0;
-}
-
-static noinline int alloc_after_trim(struct kheap_arena *arena, struct zones_cache *cache,
-				     struct kheap_request *request)
-{
-	struct zones *zones = kheap_state(arena);
-
-	kheap_zones_collect(arena, cache);
-	kheap_zones_trim(arena, cache);
-	kheap_zones_trim(arena, &zones->shared);
-	return kheap_tlsf_alloc(arena, request);
+	if (!err)
+		zones->frontier = max(zones->frontier, request->offset + size);
+	return err;
 }
 
 int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
 		      struct kheap_request *request)
 {
-	int err = zones_is_small(kheap_state(arena), request) ?
-		  alloc_small(arena, cache, request) : kheap_tlsf_alloc(arena, request);
+	struct zones *zones = kheap_state(arena);
+	int err;
 
-	return unlikely(err == -ENOSPC) ? alloc_after_trim(arena, cache, request) : err;
+	if (request->align)
+		return alloc_from_fit(arena, cache, request);
+	cache = cache ?: zones->shared ?: make_shared_cache(arena);
+	if (unlikely(!cache))
+		return -ENOMEM;
+	if (unlikely(cache->pending))
+		kheap_zones_collect(arena, cache);
+
+	while (!cache_take_slot(cache, request)) {
+		if (kheap_zones_deserves_run(arena, cache, request->size) &&
+		    !kheap_zones_add_run(arena, cache, cache_class(cache, request->size)))
+			continue;
+		err = alloc_from_fit(arena, cache, request);
+		return err && zones->shared && cache_take_slot(zones->shared, request) ? 0 : err;
+	}
+	return 0;
 }
 
 static int zones_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
 
-	if (zones_is_small(zones, request) &&
-	    cache_take_slot(&zones->shared, zones_class(zones, request->size), request))
+	if (zones->shared && !request->align && cache_take_slot(zones->shared, request))
 		return 0;
-	return kheap_zones_alloc(arena, &zones->shared, request);
-}
-
-/* Free a slot of a run that its owner may be using at this moment. */
-static noinline int leave_for_owner(struct zones_run *run, unsigned int slot,
-				    const struct kheap_request *request)
-{
-	struct zones_cache *owner = run->owner;
-	u8 tag = READ_ONCE(run->tag[slot]);
-
-	if (tag >= TAG_PENDING || cmpxchg(&run->tag[slot], tag, tag + TAG_PENDING) != tag)
-		return -ENOENT;
-	count_free(&owner->uncollected, 1, request->size, request->granted);
-	if (!run->next_pending) {
-		run->next_pending = owner->pending ?: run;
-		owner->pending = run;
-	}
-	return ZONES_LEFT_PENDING;
+	return kheap_zones_alloc(arena, NULL, request);
 }
 
 /* Returns 0, ZONES_LEFT_PENDING or -ENOENT. */
@@ -151,45 +83,45 @@ int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
 {
 	struct zones *zones = kheap_state(arena);
 	struct zones_run *run = zones_map_find(&zones->map, request->offset);
-	unsigned int slot;
+	unsigned long slot;
 
 	if (!run_find(run, request, &slot))
 		return kheap_tlsf_free(arena, request);
-	if (run->owner != cache && run->owner != &zones->shared && !zones->owners_away)
-		return leave_for_owner(run, slot, request);
+	if (run->owner != zones->shared && run->owner != cache && !zones->owners_away)
+		return kheap_zones_leave_pending(run, slot);
 	if (cache_put_slot(run->owner, run, slot))
 		kheap_zones_release_run(arena, run);
 	return 0;
 }
 
+/* Only a heap with no caches of its own comes this way, so nothing is left pending. */
 static int zones_free(struct kheap_arena *arena, struct kheap_request *request)
 {
-	return min(kheap_zones_free(arena, NULL, request), 0);
+	return kheap_zones_free(arena, NULL, request);
 }
 
 static int zones_find(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	unsigned int slot;
+	unsigned long slot;
 
 	if (run_find(zones_map_find(&zones->map, request->offset), request, &slot))
 		return 0;
 	return kheap_fit_find(arena, request);
 }
 
+/* A block stays in its slot for as long as a tag can say how much slack it has. */
 static int zones_resize(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
 	struct zones_run *run = zones_map_find(&zones->map, request->offset);
-	unsigned int slot;
+	unsigned long slot;
 
 	if (!run_slot_at(run, request->offset, &slot))
 		return kheap_fit_resize(arena, request);
-	if (request->size > run->slot_size)
+	if (run->slot_size - request->size >= TAG_PENDING)
 		return -ENOSPC;
-	if (run->slot_size - request->size >= TAG_SIZE_APART && kheap_zones_add_sizes(arena, run))
-		return -ENOMEM;
-	run_set_size(run, slot, request->size);
+	WRITE_ONCE(run->tag[slot], run->slot_size - request->size);
 	request->granted = run->slot_size;
 	return 0;
 }
@@ -198,7 +130,7 @@ static void zones_trim(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
 
-	kheap_zones_trim(arena, &zones->shared);
+	kheap_zones_trim(arena, zones->shared);
 }
 
 static bool show(const struct fit_block *block, u64 from, kheap_visit_t visit, void *context)
@@ -212,7 +144,7 @@ static bool show(const struct fit_block *block, u64 from, kheap_visit_t visit, v
 		struct kheap_extent extent = {
 			.offset = run_slot_offset(run, slot),
 			.size = run->slot_size,
-			.requested = tag < TAG_PENDING ? data_race(run_size(run, slot, tag)) : 0,
+			.requested = tag < TAG_PENDING ? run->slot_size - tag : 0,
 			.kind = tag < TAG_PENDING ? KHEAP_EXTENT_BLOCK : KHEAP_EXTENT_SLOT,
 		};
 
@@ -238,7 +170,7 @@ static int zones_check(struct kheap_arena *arena, struct kheap_why *why)
 			err = kheap_zones_check_run(arena, block->run, why);
 		kheap_yield(arena);
 	}
-	return err ?: kheap_zones_cache_check(arena, &zones->shared, why);
+	return err ?: kheap_zones_cache_check(zones->shared, why);
 }
 
 static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
@@ -247,10 +179,6 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 
 	if (arena->size >> arena->granule_shift > GRANULES_MAX)
 		return kheap_refuse(why, -E2BIG, "zones takes at most 2^28 granules: set a larger granule=");
-	if (arena->granule <= RUN_GRANULE_MAX)
-		zones->small_max = ZONES_CLASSES * arena->granule;
-	kheap_zones_cache_init(&zones->shared);
-	kheap_zones_sizes_init(zones);
 	return kheap_zones_map_init(arena, &zones->map) ?: kheap_tlsf_init(arena, why);
 }
 
@@ -258,16 +186,16 @@ static void zones_destroy(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
 
-	kheap_zones_cache_destroy(arena, &zones->shared);
-	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
-		kheap_pool_destroy(arena, &zones->sizes[i]);
+	if (zones->shared)
+		kheap_zones_cache_destroy(arena, zones->shared);
+	kheap_bookkeeping_free(arena, zones->shared, sizeof(*zones->shared));
 	kheap_zones_map_destroy(arena, &zones->map);
 	kheap_bins_destroy(arena);
 }
 
 const struct kheap_policy kheap_zones_policy = {
 	.name = "zones",
-	.summary = "segregated storage: small sizes in runs of equal slots, the rest by tlsf",
+	.summary = "segregated storage: common sizes in runs of equal slots, the rest by tlsf",
 	.flags = KHEAP_POLICY_GENERAL,
 	.state_size = sizeof(struct zones),
 	.init = zones_init,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What heap/cpu_cache.c needs to give each CPU a cache of its own. */
+/* The state of zones, and what heap/cpu_cache.c needs to give each CPU a cache of its own. */
 #ifndef _KHEAP_ZONES_H
 #define _KHEAP_ZONES_H
 
@@ -12,47 +12,42 @@
 struct zones {
 	/* First, so that tlsf's operations work on this state. */
 	struct fit_bins large;
-	/* For callers that have no other. Whoever holds the heap's lock owns it. */
-	struct zones_cache shared;
+	/* The highest end of any run or large block so far. */
+	u64 frontier;
 	/* Frees that raced with the owner's free of the same slot, and so counted twice. */
 	struct zones_frees raced;
 	/* For now, whoever holds the lock owns every cache. */
 	bool owners_away;
-	/* For the runs' tables of sizes. */
-	struct kheap_pool sizes[ZONES_RECORDS];
-	/* The largest small size, in bytes. */
-	u64 small_max;
+	/* For callers that have no other, made at the first. Whoever holds the lock owns it. */
+	struct zones_cache *shared;
 	struct zones_map map;
 };
 
 /* All of these need the heap's lock, and the caller acts as the owner of @cache. */
-void kheap_zones_cache_init(struct zones_cache *cache);
-void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *cache);
-int kheap_zones_cache_check(struct kheap_arena *arena, struct zones_cache *cache,
-			    struct kheap_why *why);
+
+/* zones.c. With no @cache, the shared one is used. */
 int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
 		      struct kheap_request *request);
 int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
 		     struct kheap_request *request);
+
+/* zones_cache.c */
+void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache);
+void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *cache);
+int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why);
+bool kheap_zones_cache_has_runs(const struct zones_cache *cache);
+bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size);
+struct fit_block *kheap_zones_find_hole(struct kheap_arena *arena, struct zones_cache *cache,
+					u64 size, u64 align);
+int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot);
 bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache);
 void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache);
 
+/* zones_run.c */
+void kheap_zones_records_init(struct zones_cache *cache);
 int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int class);
 void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
-void kheap_zones_sizes_init(struct zones *zones);
-int kheap_zones_add_sizes(struct kheap_arena *arena, struct zones_run *run);
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
 			  struct kheap_why *why);
-
-static __always_inline bool zones_is_small(const struct zones *zones,
-					   const struct kheap_request *request)
-{
-	return request->size - 1 < zones->small_max && !request->align;
-}
-
-static __always_inline unsigned long zones_class(const struct zones *zones, u64 size)
-{
-	return ((size - 1) << POST_SHIFT) >> zones->map.post_shift;
-}
 
 #endif /* _KHEAP_ZONES_H */

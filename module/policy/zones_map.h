@@ -21,7 +21,7 @@
 
 /* Granules from one post to the next, and posts in a leaf, as logarithms. */
 #define POST_SHIFT	6
-#define LEAF_SHIFT	6
+#define LEAF_SHIFT	5
 #define LEAF_POSTS	BIT(LEAF_SHIFT)
 
 struct zones_leaf {

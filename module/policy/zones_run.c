@@ -1,133 +1,110 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of the runs in zones_run.h: how long to make one, and giving it back. */
-#include <linux/overflow.h>
+#include <linux/string.h>
 
-#include "tlsf.h"
 #include "zones.h"
 
 /*
- * A run costs a fixed B bytes of records, and a class leaves about half a run
- * unused. For a class that holds H bytes, the sum is least with runs of
- * sqrt(2 B H) bytes. This is 2 B, in granules of the default size.
+ * Each run costs a fixed amount of records, and a class leaves about half a run
+ * unused. The sum is least when runs grow as the square root of what the class
+ * holds. This is that fixed cost, in granules of the default size.
  */
-#define RUN_COST 36
+#define RUN_COST K(RC,14)
 
 /* The tags that each length of record has room for. */
-static const u8 record_tags[ZONES_RECORDS] = { 12, 36, 76, RUN_SLOTS_MAX };
+static const u8 record_tags[ZONES_RECORDS] = { 12, 36, 68, RUN_SLOTS_MAX };
 
-static unsigned int record_for(unsigned int slots)
+static struct kheap_pool *records_for(struct zones_cache *cache, unsigned int slots)
 {
-	unsigned int i = 0;
+	unsigned int length = 0;
 
-	while (record_tags[i] < slots)
-		i++;
-	return i;
+	for (unsigned int i = 0; i < ZONES_RECORDS - 1; i++)
+		length += slots > record_tags[i];
+	return &cache->records[length];
 }
 
-void kheap_zones_cache_init(struct zones_cache *cache)
+void kheap_zones_records_init(struct zones_cache *cache)
 {
-	for (unsigned int class = 0; class < ZONES_CLASSES; class++)
-		INIT_LIST_HEAD(&cache->runs[class]);
 	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
 		kheap_pool_init(&cache->records[i], offsetof(struct zones_run, tag) + record_tags[i]);
 }
 
-void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *cache)
+/* The map needs every run to reach from one post to the next. */
+static unsigned int fewest_slots(const struct zones_class *class)
 {
-	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
-		kheap_pool_destroy(arena, &cache->records[i]);
+	return DIV_ROUND_UP(1U << POST_SHIFT, class->granules);
 }
 
-void kheap_zones_sizes_init(struct zones *zones)
+/* A run fits itself to its hole, so that the holes that runs leave are used again. */
+static unsigned int slots_for(const struct zones_class *class, u32 hole_granules)
 {
-	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
-		kheap_pool_init(&zones->sizes[i], record_tags[i] * sizeof(u32));
+	unsigned int room = hole_granules / class->granules, fewest = fewest_slots(class);
+	unsigned int slots = int_sqrt((unsigned long)RUN_COST * class->slots / class->granules);
+
+	if (K(Q,1))
+	for (int i = ZONES_RECORDS - 1; i >= 0; i--) {
+		if (slots * K(QN,4) >= record_tags[i] * K(QD,3) && record_tags[i] >= fewest) {
+			slots = record_tags[i];
+			break;
+		}
+	}
+	slots = max(slots, fewest);
+	if (room < slots + fewest * K(F,1))
+		slots = room;
+	return min_t(unsigned int, slots, RUN_SLOTS_MAX);
 }
 
-static unsigned int slots_for(const struct zones_cache *cache, unsigned int class)
+static void format(struct zones_run *run, struct zones_cache *cache, struct fit_block *block)
 {
-	unsigned int granules = class + 1;
-	unsigned int least = max_t(unsigned int, DIV_ROUND_UP(BIT(POST_SHIFT), granules), 2);
-	unsigned int best = int_sqrt(RUN_COST * (unsigned long)(cache->slots[class] / granules));
-
-	return clamp_t(unsigned int, best, least, RUN_SLOTS_MAX);
-}
-
-int kheap_zones_add_sizes(struct kheap_arena *arena, struct zones_run *run)
-{
-	struct zones *zones = kheap_state(arena);
-
-	if (!run->sizes)
-		run->sizes = kheap_pool_get(arena, &zones->sizes[record_for(run->slots)]);
-	return run->sizes ? 0 : -ENOMEM;
-}
-
-static void free_record(struct kheap_arena *arena, struct zones_cache *cache, struct zones_run *run)
-{
-	struct zones *zones = kheap_state(arena);
-
-	if (run->sizes)
-		kheap_pool_put(&zones->sizes[record_for(run->slots)], run->sizes);
-	WRITE_ONCE(run->owner, NULL);
-	kheap_pool_put(&cache->records[record_for(run->slots)], run);
-}
-
-static struct zones_run *new_record(struct kheap_arena *arena, struct zones_cache *cache,
-				    unsigned int class, unsigned int slots)
-{
-	struct zones_run *run = kheap_pool_get(arena, &cache->records[record_for(slots)]);
-
-	if (!run)
-		return NULL;
-	run->next_pending = NULL;
-	run->sizes = NULL;
-	run->slot_size = (class + 1) << arena->granule_shift;
-	run->reciprocal = (BIT(31) - 1) / run->slot_size + 1;
-	run->class = class;
-	run->slots = slots;
+	block->kind = FIT_RUN;
+	block->run = run;
+	block->next_pending = NULL;
+	run->block = block;
+	run->reciprocal = (1U << 31) / run->slot_size + 1;
 	run->used = 0;
 	run->free_head = TAG_LINK;
-	for (unsigned int slot = 1; slot < slots; slot++)
+	for (unsigned int slot = 1; slot < run->slots; slot++)
 		run->tag[slot - 1] = TAG_LINK + slot;
-	run->tag[slots - 1] = TAG_END;
-
-	if (arena->granule > TAG_SIZE_APART && kheap_zones_add_sizes(arena, run)) {
-		free_record(arena, cache, run);
-		return NULL;
-	}
-	return run;
+	run->tag[run->slots - 1] = TAG_END;
+	WRITE_ONCE(run->offset, block->offset);
+	WRITE_ONCE(run->owner, cache);
 }
 
-/* Give @cache an empty run of @class. */
-int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int class)
+/* Give @cache an empty run of the class with this @number. */
+int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int number)
 {
 	struct zones *zones = kheap_state(arena);
-	unsigned int slots = slots_for(cache, class);
-	u64 size = (u64)slots * (class + 1) << arena->granule_shift;
-	struct fit_block *hole = kheap_tlsf_find(&zones->large.fit, size);
+	struct zones_class *class = &cache->classes[number];
+	u64 slot_size = class->granules * arena->granule, size;
+	struct fit_block *block;
 	struct zones_run *run;
+	unsigned int slots;
 
-	if (!hole)
+	block = kheap_zones_find_hole(arena, cache, fewest_slots(class) * slot_size, 0);
+	if (!block)
 		return -ENOSPC;
-	if (kheap_zones_map_prepare(arena, &zones->map, hole->offset, size))
+	slots = slots_for(class, block->size >> arena->granule_shift);
+	size = slots * slot_size;
+	if (kheap_zones_map_prepare(arena, &zones->map, block->offset, size))
 		return -ENOMEM;
-	run = new_record(arena, cache, class, slots);
+	run = kheap_pool_get(arena, records_for(cache, slots));
 	if (!run)
 		return -ENOMEM;
-	kheap_note_choose(arena, hole->offset, hole->size);
-	run->block = kheap_fit_cut(&zones->large.fit, hole, 0, size);
-	if (!run->block) {
-		free_record(arena, cache, run);
+	kheap_note_choose(arena, block->offset, block->size);
+	block = kheap_fit_cut(&zones->large.fit, block, 0, size);
+	if (!block) {
+		kheap_pool_put(records_for(cache, slots), run);
 		return -ENOMEM;
 	}
 
-	run->block->kind = FIT_RUN;
-	run->block->run = run;
-	WRITE_ONCE(run->offset, run->block->offset);
-	WRITE_ONCE(run->owner, cache);
+	run->slot_size = slot_size;
+	run->class = number;
+	run->slots = slots;
+	format(run, cache, block);
 	kheap_zones_map_set(&zones->map, run->offset, size, run);
-	list_add(&run->in_class, &cache->runs[class]);
-	cache->slots[class] += slots;
+	list_add(&run->in_class, &cache->runs[number]);
+	class->slots += slots;
+	zones->frontier = max(zones->frontier, fit_end(block));
 	return 0;
 }
 
@@ -137,13 +114,14 @@ void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run)
 	struct zones *zones = kheap_state(arena);
 	struct zones_cache *cache = run->owner;
 
-	if (run->next_pending)
+	if (run->block->next_pending)
 		return;
-	cache->slots[run->class] -= run->slots;
+	cache->classes[run->class].slots -= run->slots;
 	list_del(&run->in_class);
 	kheap_zones_map_set(&zones->map, run->offset, run->block->size, &kheap_no_run);
 	kheap_fit_release(&zones->large.fit, run->block);
-	free_record(arena, cache, run);
+	WRITE_ONCE(run->owner, NULL);
+	kheap_pool_put(records_for(cache, run->slots), run);
 }
 
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
@@ -164,24 +142,5 @@ int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run
 			return kheap_broken(why, "the run at %llu has a broken chain", run->offset);
 	if (used != run->used || used + chained != run->slots)
 		return kheap_broken(why, "the run at %llu has lost count of its slots", run->offset);
-	return 0;
-}
-
-int kheap_zones_cache_check(struct kheap_arena *arena, struct zones_cache *cache,
-			    struct kheap_why *why)
-{
-	struct zones_run *run;
-
-	for (unsigned int class = 0; class < ZONES_CLASSES; class++) {
-		list_for_each_entry(run, &cache->runs[class], in_class) {
-			bool last = list_is_last(&run->in_class, &cache->runs[class]);
-
-			if (run->owner != cache || run->class != class || run->free_head == TAG_END)
-				return kheap_broken(why, "the run at %llu is on the wrong list",
-						    run->offset);
-			if (!run->used && !last && !run->next_pending)
-				return kheap_broken(why, "the empty run at %llu was kept", run->offset);
-		}
-	}
 	return 0;
 }

@@ -16,20 +16,21 @@
 #ifndef _KHEAP_ZONES_RUN_H
 #define _KHEAP_ZONES_RUN_H
 
+#include <linux/hash.h>
 #include <kheap/pool.h>
 
 #include "fit_block.h"
 
-/* Sizes of up to this many granules are small, and each has a class. */
-#define ZONES_CLASSES	64
+/* Each of the smallest sizes has a class. Larger ones compete for the rest, by a hash. */
+#define SMALL_CLASSES		32
+#define HASHED_CLASS_BITS	5
+#define ZONES_CLASSES		(SMALL_CLASSES + BIT(HASHED_CLASS_BITS))
 /* Records come in this many lengths, to suit the number of tags. */
-#define ZONES_RECORDS	4
+#define ZONES_RECORDS		4
 
 enum {
-	/* Live, with more slack than a tag can say: the size is in run->sizes. */
-	TAG_SIZE_APART = 31,
-	/* Added to a live tag. */
-	TAG_PENDING,
+	/* Added to a live tag, which is therefore less. */
+	TAG_PENDING = 64,
 	/* Added to the number of the next free slot. */
 	TAG_LINK = 2 * TAG_PENDING,
 	TAG_END = U8_MAX,
@@ -43,15 +44,12 @@ struct zones_run {
 	struct zones_cache *owner;
 	u64 offset;
 	struct fit_block *block;
-	/* In its owner's pending list, whose last run points to itself. */
-	struct zones_run *next_pending;
-	u32 *sizes;
 	u32 slot_size;
 	/* 2^31 / slot_size, rounded up. */
 	u32 reciprocal;
+	u8 used;
 	u8 class;
 	u8 slots;
-	u8 used;
 	u8 free_head;
 	u8 tag[];
 };
@@ -63,28 +61,55 @@ struct zones_frees {
 	u64 granted;
 };
 
+struct zones_class {
+	/* The size that it serves, or is watching, in granules. */
+	u16 granules;
+	/* How often that size was asked for, until it has earned a run. */
+	u16 heat;
+	/* In all its runs. */
+	u32 slots;
+};
+
 struct zones_cache {
 	/*
 	 * The runs that have a free slot. One that was just full goes first, so
 	 * that fuller runs fill and emptier ones drain. Only the last may be empty.
 	 */
 	struct list_head runs[ZONES_CLASSES];
+	/* The classes whose last run may be empty. */
+	u64 kept;
+	/* A slot serves a request that leaves less slack than this. */
+	u64 slack_limit;
+	unsigned int granule_shift;
 
 	/* The rest is under the heap's lock. */
-	u32 slots[ZONES_CLASSES];
+	struct zones_class classes[ZONES_CLASSES];
+	/* Runs with pending slots, linked through their blocks. The last points to itself. */
 	struct zones_run *pending;
 	struct zones_frees uncollected;
 	/* Its own, so that two CPUs' runs do not share cache lines. */
 	struct kheap_pool records[ZONES_RECORDS];
 };
 
-static __always_inline u64 run_slot_offset(const struct zones_run *run, unsigned int slot)
+/* Any size has a class, though the class may be serving another. */
+static __always_inline unsigned long cache_class(const struct zones_cache *cache, u64 size)
+{
+	u64 index = (size - 1) >> cache->granule_shift;
+	unsigned long hashed = SMALL_CLASSES + hash_32(index, HASHED_CLASS_BITS);
+
+	/* Sizes follow no pattern that a branch could learn. */
+	OPTIMIZER_HIDE_VAR(hashed);
+	return index < SMALL_CLASSES ? index : hashed;
+}
+
+static __always_inline u64 run_slot_offset(const struct zones_run *run, unsigned long slot)
 {
 	return run->offset + slot * run->slot_size;
 }
 
 /* Find the slot that starts at @offset, which may be anything. */
-static __always_inline bool run_slot_at(const struct zones_run *run, u64 offset, unsigned int *slot)
+static __always_inline bool run_slot_at(const struct zones_run *run, u64 offset,
+					unsigned long *slot)
 {
 	u64 distance = offset - run->offset;
 
@@ -92,71 +117,62 @@ static __always_inline bool run_slot_at(const struct zones_run *run, u64 offset,
 	return *slot < run->slots && *slot * run->slot_size == distance;
 }
 
-static __always_inline void run_set_size(struct zones_run *run, unsigned int slot, u32 size)
-{
-	u32 tag = run->slot_size - size;
-
-	if (unlikely(tag >= TAG_SIZE_APART)) {
-		run->sizes[slot] = size;
-		tag = TAG_SIZE_APART;
-	}
-	WRITE_ONCE(run->tag[slot], tag);
-}
-
-/* The bytes asked for in @slot, whose live tag is @tag. */
-static __always_inline u32 run_size(const struct zones_run *run, unsigned int slot, u32 tag)
-{
-	return unlikely(tag == TAG_SIZE_APART) ? run->sizes[slot] : run->slot_size - tag;
-}
-
 /* Find the live slot at the request's offset, and report its sizes. */
 static __always_inline bool run_find(const struct zones_run *run, struct kheap_request *request,
-				     unsigned int *slot)
+				     unsigned long *slot)
 {
-	u32 tag;
+	u64 tag;
 
 	if (unlikely(!run_slot_at(run, request->offset, slot)))
 		return false;
 	tag = READ_ONCE(run->tag[*slot]);
 	if (unlikely(tag >= TAG_PENDING))
 		return false;
-	request->size = run_size(run, *slot, tag);
 	request->granted = run->slot_size;
+	request->size = request->granted - tag;
 	return true;
 }
 
-/* As the owner: allocate from the first run of @class, if there is one. */
-static __always_inline bool cache_take_slot(struct zones_cache *cache, unsigned long class,
+/* As the owner: allocate from the first run of the request's class, if it has one that suits. */
+static __always_inline bool cache_take_slot(struct zones_cache *cache,
 					    struct kheap_request *request)
 {
-	struct zones_run *run;
-	unsigned int slot;
+	struct list_head *runs = &cache->runs[cache_class(cache, request->size)];
+	struct zones_run *run = list_first_entry(runs, struct zones_run, in_class);
+	unsigned long slot;
+	u64 slack;
 
-	run = list_first_entry_or_null(&cache->runs[class], struct zones_run, in_class);
-	if (unlikely(!run))
+	if (unlikely(&run->in_class == runs))
 		return false;
-	slot = run->free_head - TAG_LINK;
+	slack = run->slot_size - request->size;
+	if (unlikely(slack >= cache->slack_limit))
+		return false;
+
+	slot = (unsigned long)run->free_head - TAG_LINK;
 	request->offset = run_slot_offset(run, slot);
 	request->granted = run->slot_size;
 	run->used++;
 	run->free_head = run->tag[slot];
-	if (unlikely(run->free_head == TAG_END))
-		__list_del(run->in_class.prev, run->in_class.next);
-	run_set_size(run, slot, request->size);
+	if (run->free_head == TAG_END)
+		__list_del(runs, run->in_class.next);
+	WRITE_ONCE(run->tag[slot], slack);
 	return true;
 }
 
 /* As the owner: free a slot. Returns whether the run should now go back to the fit. */
 static __always_inline bool cache_put_slot(struct zones_cache *cache, struct zones_run *run,
-					   unsigned int slot)
+					   unsigned long slot)
 {
 	u8 next = run->free_head;
 
 	WRITE_ONCE(run->tag[slot], next);
 	run->free_head = TAG_LINK + slot;
-	if (unlikely(next == TAG_END))
+	if (next == TAG_END)
 		list_add(&run->in_class, &cache->runs[run->class]);
-	return unlikely(!--run->used) && !list_is_last(&run->in_class, &cache->runs[run->class]);
+	if (likely(--run->used))
+		return false;
+	cache->kept |= BIT_ULL(run->class);
+	return !list_is_last(&run->in_class, &cache->runs[run->class]);
 }
 
 #endif /* _KHEAP_ZONES_RUN_H */
