@@ -213,7 +213,7 @@ static void a_racing_double_free_leaves_the_heap_whole(struct kunit *test)
 	struct errand *errand = new_errand(test, SZ_64K);
 	struct zones *zones = kheap_state(errand->heap->arena);
 	struct zones_run *run;
-	unsigned int slot;
+	unsigned long slot;
 
 	errand->count = 2;
 	KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 2);

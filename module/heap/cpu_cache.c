@@ -30,21 +30,28 @@ static void reap(struct work_struct *work)
 
 int kheap_cpus_init(struct kheap *heap)
 {
+	const size_t cpu_size = sizeof(struct kheap_cpu);
 	unsigned int cpu;
 
 	if (heap->arena->policy != &kheap_zones_policy)
 		return 0;
-	/* Every zones heap is charged, so that a trace replayed from userspace tells the truth. */
-	kheap_arena_charge(heap->arena, num_possible_cpus() * sizeof(struct kheap_cpu));
 	/* Under PREEMPT_RT a spinlock would not keep other tasks off this CPU's cache. */
-	if (!heap->atomic || IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (!heap->atomic || IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		/*
+		 * A trace that is replayed from userspace must show what a driver would
+		 * pay. The shared cache stands for the first CPU's.
+		 */
+		if (!heap->driver)
+			kheap_arena_charge(heap->arena, (num_possible_cpus() - 1) * cpu_size);
 		return 0;
+	}
 
+	kheap_arena_charge(heap->arena, num_possible_cpus() * cpu_size);
 	heap->cpus = alloc_percpu(struct kheap_cpu);
 	if (!heap->cpus)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		kheap_zones_cache_init(cache_of(heap, cpu));
+		kheap_zones_cache_init(heap->arena, cache_of(heap, cpu));
 	INIT_DELAYED_WORK(&heap->reaper, reap);
 	heap->open_cpus = heap->cpus;
 	return 0;
@@ -78,7 +85,7 @@ static __always_inline struct zones_cache *locked_cache(struct kheap *heap)
 	struct kheap_cpu *cpu;
 
 	if (unlikely(!in_task()))
-		return &zones_of(heap)->shared;
+		return NULL;
 	cpu = this_cpu_ptr(heap->cpus);
 	tally_fold_peak(&heap->tally, &cpu->tally);
 	return &cpu->cache;
@@ -129,8 +136,8 @@ void kheap_cpus_add_tallies(struct kheap *heap, struct kheap_tally *tally)
 		tally->allocs += data_race(part->allocs);
 		tally->frees += data_race(part->frees);
 		tally->peak = max(tally->peak, folded + data_race(part->peak));
-		tally->high_water = max(tally->high_water, data_race(part->high_water));
 	}
+	tally->high_water = max(tally->high_water, zones_of(heap)->frontier);
 	raced = &zones_of(heap)->raced;
 	tally->requested += raced->requested;
 	tally->granted += raced->granted;
@@ -151,7 +158,7 @@ bool kheap_cpus_hold_space(struct kheap *heap)
 	if (!heap->cpus)
 		return false;
 	for_each_possible_cpu(cpu)
-		if (memchr_inv(cache_of(heap, cpu)->slots, 0, sizeof(cache_of(heap, cpu)->slots)))
+		if (kheap_zones_cache_has_runs(cache_of(heap, cpu)))
 			return true;
 	return false;
 }
@@ -244,6 +251,6 @@ int kheap_cpus_check(struct kheap *heap, struct kheap_why *why)
 
 	if (heap->cpus)
 		for_each_possible_cpu(cpu)
-			err = err ?: kheap_zones_cache_check(heap->arena, cache_of(heap, cpu), why);
+			err = err ?: kheap_zones_cache_check(cache_of(heap, cpu), why);
 	return err;
 }

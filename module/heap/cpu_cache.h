@@ -54,23 +54,20 @@ static __always_inline struct kheap_cpu *kheap_own_cpu(struct kheap *heap)
 	if (!cpus || unlikely(!in_task()))
 		return NULL;
 	cpu = this_cpu_ptr(cpus);
-	if (!cpu)
-		__builtin_unreachable();
 	return cpu;
 }
 
 static __always_inline bool kheap_cpu_alloc(struct kheap *heap, struct kheap_request *request)
 {
-	struct zones *zones = kheap_state(heap->arena);
 	struct kheap_cpu *cpu;
 	bool done;
 
 	preempt_disable();
 	cpu = kheap_own_cpu(heap);
-	done = cpu && zones_is_small(zones, request) &&
-	       cache_take_slot(&cpu->cache, zones_class(zones, request->size), request);
+	done = cpu && cache_take_slot(&cpu->cache, request);
+	/* The end of the whole run went into the high water when the run was made. */
 	if (done)
-		kheap_count_alloc(heap, &cpu->tally, request, request->offset + request->granted);
+		kheap_count_alloc(heap, &cpu->tally, request, 0);
 	preempt_enable();
 	return done;
 }
@@ -81,7 +78,7 @@ static __always_inline bool cpu_free(struct kheap *heap, struct kheap_cpu *cpu, 
 	struct zones *zones = kheap_state(heap->arena);
 	struct zones_run *run = zones_map_find(&zones->map, offset);
 	struct kheap_request block = { .offset = offset };
-	unsigned int slot;
+	unsigned long slot;
 
 	if (READ_ONCE(run->owner) != &cpu->cache || !run_find(run, &block, &slot))
 		return false;

@@ -23,7 +23,7 @@ static __always_inline bool smaller(const struct fit_block *a, const struct fit_
 static void insert(struct fit *fit, struct fit_block *hole)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(fit_arena(fit), hole->size);
+	unsigned int bin = bin_of(bins, hole->size);
 
 	hole->bin = bin;
 	bins_mark(bins, bin);
@@ -68,7 +68,7 @@ static int check(struct fit *fit, u64 *count, struct kheap_why *why)
 {
 	int err = 0;
 
-	for (unsigned int bin = 0; bin < kheap_bins_count(fit_arena(fit)) && !err; bin++)
+	for (unsigned int bin = 0; bin < kheap_bins_count(bins_of(fit)) && !err; bin++)
 		err = check_bin(fit, bin, count, why);
 	return err;
 }
@@ -87,7 +87,7 @@ static __always_inline struct fit_block *find_best(struct fit *fit, u64 size, u6
 {
 	struct fit_bins *bins = bins_of(fit);
 	struct fit_block *hole = NULL, *top = fit_top(fit);
-	unsigned int bin = bin_of(fit_arena(fit), size);
+	unsigned int bin = bin_of(bins, size);
 
 	while (!hole && (bin = bins_next(bins, bin)) != BIN_NONE)
 		hole = hole_tree_find(fit, &bins->bin[bin++].tree, size, align);
@@ -115,7 +115,9 @@ static int best_fit_free(struct kheap_arena *arena, struct kheap_request *reques
 
 static int best_fit_init(struct kheap_arena *arena, struct kheap_why *why)
 {
-	return arena->fit.list ? kheap_list_init(arena) : kheap_bins_init(arena, &size_index);
+	if (arena->fit.list)
+		return kheap_list_init(arena);
+	return kheap_bins_init(arena, &size_index, BIN_STEP_BITS);
 }
 
 static void best_fit_destroy(struct kheap_arena *arena)

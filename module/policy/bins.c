@@ -2,21 +2,23 @@
 /* The table of bins in bins.h: its life and its invariants. */
 #include "bins.h"
 
-unsigned int kheap_bins_count(const struct kheap_arena *arena)
+unsigned int kheap_bins_count(struct fit_bins *bins)
 {
-	return bin_of(arena, arena->size) + 1;
+	return bin_of(bins, fit_arena(&bins->fit)->size) + 1;
 }
 
-static size_t table_bytes(const struct kheap_arena *arena)
+static size_t table_bytes(struct fit_bins *bins)
 {
-	return kheap_bins_count(arena) * sizeof(union bin);
+	return kheap_bins_count(bins) * sizeof(union bin);
 }
 
-int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index)
+int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index,
+		    unsigned int step_bits)
 {
 	struct fit_bins *bins = kheap_state(arena);
 
-	bins->bin = kheap_bookkeeping_alloc(arena, table_bytes(arena));
+	bins->step_bits = step_bits;
+	bins->bin = kheap_bookkeeping_alloc(arena, table_bytes(bins));
 	return bins->bin ? kheap_fit_init(arena, index) : -ENOMEM;
 }
 
@@ -24,7 +26,7 @@ void kheap_bins_destroy(struct kheap_arena *arena)
 {
 	struct fit_bins *bins = kheap_state(arena);
 
-	kheap_bookkeeping_free(arena, bins->bin, table_bytes(arena));
+	kheap_bookkeeping_free(arena, bins->bin, table_bytes(bins));
 	kheap_fit_destroy(arena);
 }
 
@@ -42,7 +44,7 @@ int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct 
 			  struct kheap_why *why)
 {
 	if (!fit_is_hole(hole) || hole->bin != bin ||
-	    bin_of(fit_arena(&bins->fit), hole->size) != bin)
+	    bin_of(bins, hole->size) != bin)
 		return kheap_broken(why, "the record at %llu does not belong in bin %u",
 				    hole->offset, bin);
 	return 0;

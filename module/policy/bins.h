@@ -16,11 +16,11 @@
 
 #include "fit.h"
 
+/* Bins to a doubling, as a logarithm. With fewer, the table is smaller and the fit coarser. */
 #define BIN_STEP_BITS	4
-#define BIN_STEPS	(1U << BIN_STEP_BITS)
 #define BIN_NONE	UINT_MAX
 /* Enough for 2^64 granules. */
-#define BIN_WORDS	BIN_STEPS
+#define BIN_WORDS	BIT(BIN_STEP_BITS)
 
 /* tlsf keeps a list in each bin; best fit, a tree. */
 union bin {
@@ -31,13 +31,15 @@ union bin {
 struct fit_bins {
 	struct fit fit;
 	union bin *bin;
+	unsigned int step_bits;
 	u64 words_in_use;
 	u64 in_use[BIN_WORDS];
 };
 
-int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index);
+int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index,
+		    unsigned int step_bits);
 void kheap_bins_destroy(struct kheap_arena *arena);
-unsigned int kheap_bins_count(const struct kheap_arena *arena);
+unsigned int kheap_bins_count(struct fit_bins *bins);
 int kheap_bins_check_mark(struct fit_bins *bins, unsigned int bin, bool empty,
 			  struct kheap_why *why);
 int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct fit_block *hole,
@@ -48,18 +50,18 @@ static __always_inline struct fit_bins *bins_of(struct fit *fit)
 	return container_of(fit, struct fit_bins, fit);
 }
 
-static __always_inline unsigned int bin_of(const struct kheap_arena *arena, u64 size)
+static __always_inline unsigned int bin_of(struct fit_bins *bins, u64 size)
 {
-	u64 granules = size >> arena->granule_shift;
-	unsigned int shift = ilog2(granules | BIN_STEPS) - BIN_STEP_BITS;
+	u64 granules = size >> fit_arena(&bins->fit)->granule_shift;
+	unsigned int shift = ilog2((granules >> bins->step_bits) | 1);
 
-	return shift * BIN_STEPS + (granules >> shift);
+	return (shift << bins->step_bits) + (granules >> shift);
 }
 
 /* Whether all holes in @bin have one size. */
-static __always_inline bool bin_is_exact(unsigned int bin)
+static __always_inline bool bin_is_exact(const struct fit_bins *bins, unsigned int bin)
 {
-	return bin < 2 * BIN_STEPS;
+	return bin < 2U << bins->step_bits;
 }
 
 static __always_inline void bins_mark(struct fit_bins *bins, unsigned int bin)

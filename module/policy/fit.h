@@ -56,6 +56,8 @@ struct fit {
 	struct kheap_pool records;
 	struct fit_lookup lookup;
 	const struct fit_index *index;
+	/* For a policy that lends records of its own. */
+	void (*give_back)(struct fit_block *block);
 	/* Where the last seek or walk stopped. It may have become a spare. */
 	struct fit_block *cursor;
 	u64 holes;
@@ -152,7 +154,10 @@ static __always_inline void fit_discard(struct fit *fit, struct fit_block *block
 {
 	fit_unlink(block);
 	block->kind = FIT_SPARE;
-	kheap_pool_put(&fit->records, block);
+	if (unlikely(block->borrowed))
+		fit->give_back(block);
+	else
+		kheap_pool_put(&fit->records, block);
 }
 
 /* Merge two neighbours. @kept is the one whose record lives on. */

@@ -26,22 +26,23 @@ struct fit_block {
 	union {
 		/* Used: granted less requested. The options' limits keep it in range. */
 		u32 slack;
-		/* Hole in a tree: the order of its best aligned address. */
-		u8 align;
+		/* Hole in a tree: the order of its best aligned address, and of its subtree's. */
+		struct {
+			u8 align;
+			u8 subtree_align;
+		};
+		/* Run: see zones_cache.c. */
+		u32 next_pending;
 	};
 	/* Hole: its size class when it was filed. */
 	u16 bin;
-	/* Hole in a tree: the highest @align in its subtree. */
-	u8 subtree_align;
+	/* The record is not from the fit's own pool. */
+	bool borrowed;
 	u8 kind;
 	union {
 		struct {
 			struct fit_block *next_in_bucket;
 			struct fit_block *next_piece;
-		};
-		struct {
-			struct zones_run *run;
-			struct zones_run *next_pending;
 		};
 		struct list_head in_list;
 		struct hlist_node in_bin;

@@ -5,7 +5,7 @@
 #include "fit_lookup.h"
 
 /* The blocks that each segment is meant to hold. */
-#define SEGMENT_LOAD	((long)LOOKUP_SEGMENT_BUCKETS / 2)
+#define SEGMENT_LOAD	((long)LOOKUP_SEGMENT_BUCKETS)
 /* If memory is short, chains may grow to this many times their proper length. */
 #define OVERLOAD	8
 

@@ -6,9 +6,9 @@
 #include <linux/sizes.h>
 #include <kheap/pool.h>
 
-/* A new chunk adds about an eighth, so that spares cost a small heap little. */
-#define GROWTH_DIVISOR		8
-#define CHUNK_MIN_RECORDS	3
+/* A new chunk adds about a sixteenth, so that spares cost a small heap little. */
+#define GROWTH_DIVISOR		16
+#define CHUNK_MIN_RECORDS	4
 #define CHUNK_MIN		SZ_512
 #define CHUNK_MAX		SZ_4K
 

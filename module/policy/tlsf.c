@@ -27,7 +27,7 @@ static __always_inline struct fit_block *head_of(struct fit_bins *bins, unsigned
 static __always_inline void insert(struct fit *fit, struct fit_block *hole)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(fit_arena(fit), hole->size);
+	unsigned int bin = bin_of(bins, hole->size);
 
 	hole->bin = bin;
 	bins_mark(bins, bin);
@@ -45,7 +45,7 @@ static __always_inline void remove(struct fit *fit, struct fit_block *hole)
 
 static __always_inline void refile(struct fit *fit, struct fit_block *hole)
 {
-	if (bin_of(fit_arena(fit), hole->size) == hole->bin)
+	if (bin_of(bins_of(fit), hole->size) == hole->bin)
 		return;
 	remove(fit, hole);
 	insert(fit, hole);
@@ -59,7 +59,7 @@ static u64 largest(struct fit *fit)
 
 	if (bin == BIN_NONE)
 		return 0;
-	if (bin_is_exact(bin))
+	if (bin_is_exact(bins_of(fit), bin))
 		return head_of(bins_of(fit), bin)->size;
 	hlist_for_each_entry(hole, &bins_of(fit)->bin[bin].list, in_bin)
 		size = max(size, hole->size);
@@ -72,7 +72,7 @@ static int check(struct fit *fit, u64 *count, struct kheap_why *why)
 	struct fit_block *hole;
 	int err = 0;
 
-	for (unsigned int bin = 0; bin < kheap_bins_count(fit_arena(fit)) && !err; bin++) {
+	for (unsigned int bin = 0; bin < kheap_bins_count(bins_of(fit)) && !err; bin++) {
 		err = kheap_bins_check_mark(bins, bin, hlist_empty(&bins->bin[bin].list), why);
 		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
 			err = err ?: kheap_bins_check_hole(bins, bin, hole, why);
@@ -95,7 +95,7 @@ static const struct fit_index tlsf_index = {
 static noinline struct fit_block *find_last_resort(struct fit *fit, u64 size, u64 align)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(fit_arena(fit), size), steps = 0;
+	unsigned int bin = bin_of(bins, size), steps = 0;
 	struct fit_block *hole;
 
 	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
@@ -112,7 +112,7 @@ static noinline struct fit_block *find_last_resort(struct fit *fit, u64 size, u6
 static __always_inline struct fit_block *find_good(struct fit *fit, u64 size, u64 align)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(fit_arena(fit), size);
+	unsigned int bin = bin_of(bins, size);
 
 	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++)
 		if (fit_consider(fit, head_of(bins, bin), size, align))
@@ -145,9 +145,14 @@ int kheap_tlsf_free(struct kheap_arena *arena, struct kheap_request *request)
 	return fit_free(kheap_state(arena), request, &tlsf_index);
 }
 
-int kheap_tlsf_init(struct kheap_arena *arena, struct kheap_why *why)
+int kheap_tlsf_init(struct kheap_arena *arena, unsigned int step_bits)
 {
-	return kheap_bins_init(arena, &tlsf_index);
+	return kheap_bins_init(arena, &tlsf_index, step_bits);
+}
+
+static int tlsf_init(struct kheap_arena *arena, struct kheap_why *why)
+{
+	return kheap_tlsf_init(arena, BIN_STEP_BITS);
 }
 
 const struct kheap_policy kheap_tlsf_policy = {
@@ -155,7 +160,7 @@ const struct kheap_policy kheap_tlsf_policy = {
 	.summary = "two-level segregated fit: a hole of about the best size, in constant time",
 	.flags = KHEAP_POLICY_GENERAL,
 	.state_size = sizeof(struct fit_bins),
-	.init = kheap_tlsf_init,
+	.init = tlsf_init,
 	.destroy = kheap_bins_destroy,
 	.alloc = tlsf_alloc,
 	.free = kheap_tlsf_free,

@@ -5,7 +5,7 @@
 
 #include "bins.h"
 
-int kheap_tlsf_init(struct kheap_arena *arena, struct kheap_why *why);
+int kheap_tlsf_init(struct kheap_arena *arena, unsigned int step_bits);
 int kheap_tlsf_free(struct kheap_arena *arena, struct kheap_request *request);
 struct fit_block *kheap_tlsf_find(struct fit *fit, u64 size, u64 align);
 int kheap_tlsf_place(struct kheap_arena *arena, struct fit_block *hole,

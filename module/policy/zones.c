@@ -20,6 +20,8 @@
 
 /* The map's directory grows with the arena. */
 #define GRANULES_MAX BIT_ULL(28)
+/* Runs mould themselves to holes, so coarse bins place as well as fine ones. */
+#define STEP_BITS 2
 
 static noinline struct zones_cache *make_shared_cache(struct kheap_arena *arena)
 {
@@ -59,6 +61,9 @@ int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
 		kheap_zones_collect(arena, cache);
 
 	while (!cache_take_slot(cache, request)) {
+		if (request->size < SMALL_CLASSES * arena->granule &&
+		    kheap_zones_borrow_slot(arena, cache, request))
+			break;
 		if (kheap_zones_deserves_run(arena, cache, request->size) &&
 		    !kheap_zones_add_run(arena, cache, cache_class(cache, request->size)))
 			continue;
@@ -138,8 +143,8 @@ static bool show(const struct fit_block *block, u64 from, kheap_visit_t visit, v
 	if (block->kind != FIT_RUN)
 		return kheap_fit_show(block, from, visit, context);
 
-	for (unsigned int slot = 0; slot < block->run->slots; slot++) {
-		const struct zones_run *run = block->run;
+	for (unsigned int slot = 0; slot < run_of(block)->slots; slot++) {
+		const struct zones_run *run = run_of(block);
 		u32 tag = READ_ONCE(run->tag[slot]);
 		struct kheap_extent extent = {
 			.offset = run_slot_offset(run, slot),
@@ -167,7 +172,7 @@ static int zones_check(struct kheap_arena *arena, struct kheap_why *why)
 
 	for (struct fit_block *block = edge->above; block != edge && !err; block = block->above) {
 		if (block->kind == FIT_RUN)
-			err = kheap_zones_check_run(arena, block->run, why);
+			err = kheap_zones_check_run(arena, run_of(block), why);
 		kheap_yield(arena);
 	}
 	return err ?: kheap_zones_cache_check(zones->shared, why);
@@ -179,7 +184,8 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 
 	if (arena->size >> arena->granule_shift > GRANULES_MAX)
 		return kheap_refuse(why, -E2BIG, "zones takes at most 2^28 granules: set a larger granule=");
-	return kheap_zones_map_init(arena, &zones->map) ?: kheap_tlsf_init(arena, why);
+	zones->large.fit.give_back = kheap_zones_give_back;
+	return kheap_zones_map_init(arena, &zones->map) ?: kheap_tlsf_init(arena, STEP_BITS);
 }
 
 static void zones_destroy(struct kheap_arena *arena)

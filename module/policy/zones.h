@@ -37,6 +37,8 @@ void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *ca
 int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why);
 bool kheap_zones_cache_has_runs(const struct zones_cache *cache);
 bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size);
+bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cache,
+			     struct kheap_request *request);
 struct fit_block *kheap_zones_find_hole(struct kheap_arena *arena, struct zones_cache *cache,
 					u64 size, u64 align);
 int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot);
@@ -45,6 +47,7 @@ void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache);
 
 /* zones_run.c */
 void kheap_zones_records_init(struct zones_cache *cache);
+void kheap_zones_give_back(struct fit_block *block);
 int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int class);
 void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,

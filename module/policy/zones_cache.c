@@ -7,12 +7,12 @@
 #include "zones.h"
 
 /* A size gets a run at this request. Until then, records of their own cost its blocks less. */
-#define HOT		K(HOT,8)
+#define HOT			4
 /* The largest slot, in granules and in bytes. A run must stay below 2^31 bytes. */
-#define SLOT_GRANULES_MAX K(SG,4096)
-#define SLOT_BYTES_MAX	(16*SZ_64K)
+#define SLOT_GRANULES_MAX	1024
+#define SLOT_BYTES_MAX		SZ_1M
 /* The pending runs that one collection takes, which bounds the time under the lock. */
-#define COLLECT_RUNS	8
+#define COLLECT_RUNS		8
 
 void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache)
 {
@@ -75,6 +75,29 @@ bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cac
 	return class->heat == HOT;
 }
 
+/* Sooner than grow the heap for a new run, use a slightly larger class that has runs to spare. */
+bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cache,
+			     struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+	struct fit_block *top = fit_top(&zones->large.fit);
+	u64 shortest_run = arena->granule << POST_SHIFT;
+	unsigned int class = cache_class(cache, request->size);
+
+	if ((top && top->offset + shortest_run <= zones->frontier) ||
+	    (shortest_run <= arena->size &&
+	     bins_next(&zones->large, bin_of(&zones->large, shortest_run)) != BIN_NONE))
+		return false;
+	for (unsigned int larger = class + 1; larger < SMALL_CLASSES && larger <= 2 * class + 1;
+	     larger++) {
+		struct list_head *runs = &cache->runs[larger];
+
+		if (runs->next != runs->prev && run_take_slot(first_run(runs), request, TAG_PENDING))
+			return true;
+	}
+	return false;
+}
+
 /* Empty runs are kept for speed, but never at the price of space that was not used before. */
 struct fit_block *kheap_zones_find_hole(struct kheap_arena *arena, struct zones_cache *cache,
 					u64 size, u64 align)
@@ -86,8 +109,8 @@ struct fit_block *kheap_zones_find_hole(struct kheap_arena *arena, struct zones_
 		return hole;
 	if (cache && cache->pending)
 		kheap_zones_collect(arena, cache);
-	if (K(T,1)) kheap_zones_trim(arena, cache);
-	kheap_zones_trim(arena, K(T,1) ? zones->shared : NULL);
+	kheap_zones_trim(arena, cache);
+	kheap_zones_trim(arena, zones->shared);
 	return kheap_tlsf_find(&zones->large.fit, size, align);
 }
 
@@ -96,6 +119,20 @@ static void count_free(struct zones_frees *frees, int count, const struct zones_
 	frees->count += count;
 	frees->requested += count * (s64)(run->slot_size - slack);
 	frees->granted += count * (s64)run->slot_size;
+}
+
+/* Pending runs are linked by position, which is shorter than a pointer, and never 0. */
+static u32 link_to(const struct zones_run *run)
+{
+	return (run->block.offset >> run->owner->granule_shift) + 1;
+}
+
+/* The last is linked to itself. */
+static struct zones_run *next_pending(struct zones *zones, const struct zones_run *run)
+{
+	u64 offset = (u64)(run->block.next_pending - 1) << run->owner->granule_shift;
+
+	return offset == run->block.offset ? NULL : zones_map_find(&zones->map, offset);
 }
 
 /* Free a slot of a run that its owner may be using at this moment. */
@@ -107,8 +144,8 @@ int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot)
 	if (tag >= TAG_PENDING || cmpxchg(&run->tag[slot], tag, tag + TAG_PENDING) != tag)
 		return -ENOENT;
 	count_free(&owner->uncollected, 1, run, tag);
-	if (!run->block->next_pending) {
-		run->block->next_pending = owner->pending ?: run;
+	if (!run->block.next_pending) {
+		run->block.next_pending = link_to(owner->pending ?: run);
 		owner->pending = run;
 	}
 	return ZONES_LEFT_PENDING;
@@ -136,8 +173,8 @@ bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache)
 	for (unsigned int i = 0; i < COLLECT_RUNS && cache->pending; i++) {
 		struct zones_run *run = cache->pending;
 
-		cache->pending = run->block->next_pending == run ? NULL : run->block->next_pending;
-		run->block->next_pending = NULL;
+		cache->pending = next_pending(zones, run);
+		run->block.next_pending = 0;
 		collect_run(arena, cache, run);
 	}
 	if (cache->pending)
@@ -162,10 +199,10 @@ int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why)
 			if (run->owner != cache || run->free_head == TAG_END ||
 			    run->slot_size >> cache->granule_shift != cache->classes[class].granules)
 				return kheap_broken(why, "the run at %llu is on the wrong list",
-						    run->offset);
-			if (!run->used && !kept && !run->block->next_pending)
+						    run->block.offset);
+			if (!run->used && !kept && !run->block.next_pending)
 				return kheap_broken(why, "the empty run at %llu would never go back",
-						    run->offset);
+						    run->block.offset);
 		}
 	}
 	return 0;

@@ -11,7 +11,7 @@
 
 #define DIRECTORY_MIN_BYTES 128UL
 
-struct zones_run kheap_no_run __read_mostly = { .offset = U64_MAX };
+struct zones_run kheap_no_run __read_mostly = { .block.offset = U64_MAX };
 EXPORT_FOR_KUNIT(kheap_no_run);
 
 static int grow_directory(struct kheap_arena *arena, struct zones_map *map, unsigned long leaves)

@@ -20,7 +20,7 @@
 #include "zones_run.h"
 
 /* Granules from one post to the next, and posts in a leaf, as logarithms. */
-#define POST_SHIFT	6
+#define POST_SHIFT	7
 #define LEAF_SHIFT	5
 #define LEAF_POSTS	BIT(LEAF_SHIFT)
 
@@ -65,7 +65,7 @@ static __always_inline struct zones_run *zones_map_find(const struct zones_map *
 		return &kheap_no_run;
 	before = READ_ONCE(leaf->run[post % LEAF_POSTS]);
 	after = READ_ONCE(leaf->run[post % LEAF_POSTS + 1]);
-	return offset < READ_ONCE(after->offset) ? before : after;
+	return offset < READ_ONCE(after->block.offset) ? before : after;
 }
 
 #endif /* _KHEAP_ZONES_MAP_H */

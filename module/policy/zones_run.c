@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of the runs in zones_run.h: how long to make one, and giving it back. */
-#include <linux/string.h>
+#include <linux/build_bug.h>
+#include <linux/math64.h>
 
 #include "zones.h"
 
 /*
- * Each run costs a fixed amount of records, and a class leaves about half a run
- * unused. The sum is least when runs grow as the square root of what the class
- * holds. This is that fixed cost, in granules of the default size.
+ * Each run costs a fixed amount of records, and a class leaves a part of its last
+ * run unused. The sum is least when runs grow as the square root of what the class
+ * holds. This factor was chosen on recorded traces; from 40 to 80 it matters little.
  */
-#define RUN_COST K(RC,14)
+#define RUN_COST 56
 
-/* The tags that each length of record has room for. */
-static const u8 record_tags[ZONES_RECORDS] = { 12, 36, 68, RUN_SLOTS_MAX };
+/* The tags that each length of record has room for. The lengths tile a pool's chunks. */
+#define RUN_SLOTS_MAX 172
+static_assert(TAG_LINK + RUN_SLOTS_MAX <= TAG_END);
+static const u8 record_tags[ZONES_RECORDS] = { 20, 68, RUN_SLOTS_MAX };
 
 static struct kheap_pool *records_for(struct zones_cache *cache, unsigned int slots)
 {
@@ -35,39 +38,50 @@ static unsigned int fewest_slots(const struct zones_class *class)
 	return DIV_ROUND_UP(1U << POST_SHIFT, class->granules);
 }
 
-/* A run fits itself to its hole, so that the holes that runs leave are used again. */
 static unsigned int slots_for(const struct zones_class *class, u32 hole_granules)
 {
+	unsigned int ideal = int_sqrt(div_u64((u64)class->slots * RUN_COST, class->granules));
 	unsigned int room = hole_granules / class->granules, fewest = fewest_slots(class);
-	unsigned int slots = int_sqrt((unsigned long)RUN_COST * class->slots / class->granules);
+	unsigned int slots = ideal;
 
-	if (K(Q,1))
-	for (int i = ZONES_RECORDS - 1; i >= 0; i--) {
-		if (slots * K(QN,4) >= record_tags[i] * K(QD,3) && record_tags[i] >= fewest) {
+	/* Use all of a record's tags. */
+	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
+		if (2 * ideal >= record_tags[i])
 			slots = record_tags[i];
-			break;
-		}
-	}
 	slots = max(slots, fewest);
-	if (room < slots + fewest * K(F,1))
+	/* Fit the hole, and leave no remainder that is too short for another run. */
+	if (room < slots + fewest)
 		slots = room;
 	return min_t(unsigned int, slots, RUN_SLOTS_MAX);
 }
 
-static void format(struct zones_run *run, struct zones_cache *cache, struct fit_block *block)
+static void format(struct zones_run *run)
 {
-	block->kind = FIT_RUN;
-	block->run = run;
-	block->next_pending = NULL;
-	run->block = block;
 	run->reciprocal = (1U << 31) / run->slot_size + 1;
 	run->used = 0;
 	run->free_head = TAG_LINK;
 	for (unsigned int slot = 1; slot < run->slots; slot++)
 		run->tag[slot - 1] = TAG_LINK + slot;
 	run->tag[run->slots - 1] = TAG_END;
+}
+
+/* Put the run's own record in the place of the one that the fit made. */
+static void take_place_of(struct fit *fit, struct fit_block *run, struct fit_block *block)
+{
 	WRITE_ONCE(run->offset, block->offset);
-	WRITE_ONCE(run->owner, cache);
+	run->size = block->size;
+	run->next_pending = 0;
+	run->borrowed = true;
+	run->kind = FIT_RUN;
+	fit_link_below(run, block);
+	fit_discard(fit, block);
+}
+
+void kheap_zones_give_back(struct fit_block *block)
+{
+	struct zones_run *run = run_of(block);
+
+	kheap_pool_put(records_for(run->owner, run->slots), run);
 }
 
 /* Give @cache an empty run of the class with this @number. */
@@ -100,11 +114,13 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	run->slot_size = slot_size;
 	run->class = number;
 	run->slots = slots;
-	format(run, cache, block);
-	kheap_zones_map_set(&zones->map, run->offset, size, run);
+	WRITE_ONCE(run->owner, cache);
+	format(run);
+	take_place_of(&zones->large.fit, &run->block, block);
+	kheap_zones_map_set(&zones->map, run->block.offset, size, run);
 	list_add(&run->in_class, &cache->runs[number]);
 	class->slots += slots;
-	zones->frontier = max(zones->frontier, fit_end(block));
+	zones->frontier = max(zones->frontier, fit_end(&run->block));
 	return 0;
 }
 
@@ -114,14 +130,12 @@ void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run)
 	struct zones *zones = kheap_state(arena);
 	struct zones_cache *cache = run->owner;
 
-	if (run->block->next_pending)
+	if (run->block.next_pending)
 		return;
 	cache->classes[run->class].slots -= run->slots;
 	list_del(&run->in_class);
-	kheap_zones_map_set(&zones->map, run->offset, run->block->size, &kheap_no_run);
-	kheap_fit_release(&zones->large.fit, run->block);
-	WRITE_ONCE(run->owner, NULL);
-	kheap_pool_put(records_for(cache, run->slots), run);
+	kheap_zones_map_set(&zones->map, run->block.offset, run->block.size, &kheap_no_run);
+	kheap_fit_release(&zones->large.fit, &run->block);
 }
 
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
@@ -130,17 +144,17 @@ int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run
 	struct zones *zones = kheap_state(arena);
 	unsigned int chained = 0, used = 0;
 
-	if (run->offset != run->block->offset || run->slots * run->slot_size != run->block->size)
-		return kheap_broken(why, "the run at %llu does not fill its block", run->offset);
+	if (run->slots * run->slot_size != run->block.size)
+		return kheap_broken(why, "the run at %llu does not fill its block", run->block.offset);
 	for (unsigned int slot = 0; slot < run->slots; slot++) {
 		used += run->tag[slot] < TAG_LINK;
 		if (zones_map_find(&zones->map, run_slot_offset(run, slot)) != run)
-			return kheap_broken(why, "the map misses the run at %llu", run->offset);
+			return kheap_broken(why, "the map misses the run at %llu", run->block.offset);
 	}
 	for (unsigned int link = run->free_head; link != TAG_END; link = run->tag[link - TAG_LINK])
 		if (link - TAG_LINK >= run->slots || chained++ == run->slots)
-			return kheap_broken(why, "the run at %llu has a broken chain", run->offset);
+			return kheap_broken(why, "the run at %llu has a broken chain", run->block.offset);
 	if (used != run->used || used + chained != run->slots)
-		return kheap_broken(why, "the run at %llu has lost count of its slots", run->offset);
+		return kheap_broken(why, "the run at %llu has lost count of its slots", run->block.offset);
 	return 0;
 }

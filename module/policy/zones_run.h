@@ -26,27 +26,34 @@
 #define HASHED_CLASS_BITS	5
 #define ZONES_CLASSES		(SMALL_CLASSES + BIT(HASHED_CLASS_BITS))
 /* Records come in this many lengths, to suit the number of tags. */
-#define ZONES_RECORDS		4
+#define ZONES_RECORDS		3
 
 enum {
 	/* Added to a live tag, which is therefore less. */
-	TAG_PENDING = 64,
+	TAG_PENDING = 32,
 	/* Added to the number of the next free slot. */
 	TAG_LINK = 2 * TAG_PENDING,
 	TAG_END = U8_MAX,
-	RUN_SLOTS_MAX = TAG_END - TAG_LINK,
 };
 
+/*
+ * This is also the fit's record of the run, and of the hole that it leaves, until that
+ * merges. It never passes to another cache, so @owner can be read at any time.
+ */
 struct zones_run {
-	/* In its owner's list for the class, unless it is full. */
-	struct list_head in_class;
-	/* These two are read with no lock, even from a spare record. */
-	struct zones_cache *owner;
-	u64 offset;
-	struct fit_block *block;
-	u32 slot_size;
-	/* 2^31 / slot_size, rounded up. */
-	u32 reciprocal;
+	union {
+		struct fit_block block;
+		/* In the space that the fit does not use for a run. */
+		struct {
+			u8 used_by_the_fit[offsetof(struct fit_block, in_list)];
+			/* In its owner's list for the class, unless it is full. */
+			struct list_head in_class;
+			struct zones_cache *owner;
+			u32 slot_size;
+			/* Just over 2^31 / slot_size. */
+			u32 reciprocal;
+		};
+	};
 	u8 used;
 	u8 class;
 	u8 slots;
@@ -84,7 +91,7 @@ struct zones_cache {
 
 	/* The rest is under the heap's lock. */
 	struct zones_class classes[ZONES_CLASSES];
-	/* Runs with pending slots, linked through their blocks. The last points to itself. */
+	/* The first of the runs that have pending slots. */
 	struct zones_run *pending;
 	struct zones_frees uncollected;
 	/* Its own, so that two CPUs' runs do not share cache lines. */
@@ -102,16 +109,21 @@ static __always_inline unsigned long cache_class(const struct zones_cache *cache
 	return index < SMALL_CLASSES ? index : hashed;
 }
 
+static __always_inline struct zones_run *run_of(const struct fit_block *block)
+{
+	return container_of(block, struct zones_run, block);
+}
+
 static __always_inline u64 run_slot_offset(const struct zones_run *run, unsigned long slot)
 {
-	return run->offset + slot * run->slot_size;
+	return run->block.offset + slot * run->slot_size;
 }
 
 /* Find the slot that starts at @offset, which may be anything. */
 static __always_inline bool run_slot_at(const struct zones_run *run, u64 offset,
 					unsigned long *slot)
 {
-	u64 distance = offset - run->offset;
+	u64 distance = offset - run->block.offset;
 
 	*slot = (distance * run->reciprocal) >> 31;
 	return *slot < run->slots && *slot * run->slot_size == distance;
@@ -133,30 +145,38 @@ static __always_inline bool run_find(const struct zones_run *run, struct kheap_r
 	return true;
 }
 
-/* As the owner: allocate from the first run of the request's class, if it has one that suits. */
-static __always_inline bool cache_take_slot(struct zones_cache *cache,
-					    struct kheap_request *request)
+/* As the owner: allocate from a run that has a free slot, if it leaves less than @slack_limit. */
+static __always_inline bool run_take_slot(struct zones_run *run, struct kheap_request *request,
+					  u64 slack_limit)
 {
-	struct list_head *runs = &cache->runs[cache_class(cache, request->size)];
-	struct zones_run *run = list_first_entry(runs, struct zones_run, in_class);
-	unsigned long slot;
-	u64 slack;
+	u64 slack = run->slot_size - request->size;
+	unsigned long slot = (unsigned long)run->free_head - TAG_LINK;
 
-	if (unlikely(&run->in_class == runs))
+	if (unlikely(slack >= slack_limit))
 		return false;
-	slack = run->slot_size - request->size;
-	if (unlikely(slack >= cache->slack_limit))
-		return false;
-
-	slot = (unsigned long)run->free_head - TAG_LINK;
 	request->offset = run_slot_offset(run, slot);
 	request->granted = run->slot_size;
 	run->used++;
 	run->free_head = run->tag[slot];
 	if (run->free_head == TAG_END)
-		__list_del(runs, run->in_class.next);
+		__list_del(run->in_class.prev, run->in_class.next);
 	WRITE_ONCE(run->tag[slot], slack);
 	return true;
+}
+
+static __always_inline struct zones_run *first_run(const struct list_head *runs)
+{
+	return list_first_entry(runs, struct zones_run, in_class);
+}
+
+/* As the owner: allocate from the request's class, if it has a slot of that size. */
+static __always_inline bool cache_take_slot(struct zones_cache *cache,
+					    struct kheap_request *request)
+{
+	struct list_head *runs = &cache->runs[cache_class(cache, request->size)];
+
+	return likely(runs->next != runs) &&
+	       run_take_slot(first_run(runs), request, cache->slack_limit);
 }
 
 /* As the owner: free a slot. Returns whether the run should now go back to the fit. */
