@@ -158,7 +158,7 @@ bool kheap_cpus_hold_space(struct kheap *heap)
 	if (!heap->cpus)
 		return false;
 	for_each_possible_cpu(cpu)
-		if (kheap_zones_cache_has_runs(cache_of(heap, cpu)))
+		if (cache_of(heap, cpu)->run_count)
 			return true;
 	return false;
 }

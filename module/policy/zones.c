@@ -6,22 +6,26 @@
  *
  * A size that is asked for often has a class, and takes a slot in one of that
  * class's runs, with no search, split or merge. A class's runs start short and
- * lengthen as it grows. An empty run goes back to the fit, except for one in each
- * class, which goes before the heap would reach further than it has. Rare, huge and
+ * lengthen as it grows. An empty run goes back to the fit, except for two in each
+ * class, which go before the heap would reach further than it has. Rare, huge and
  * aligned requests, and those for which no run fits, go to the fit itself.
  *
  * Runs belong to caches, so that the heap can give each CPU its own: see
  * zones_run.h. This file works on one cache at a time, under the heap's lock.
  * Every operation takes constant time.
  */
+#include <linux/sizes.h>
+
 #include "arena.h"
-#include "tlsf.h"
 #include "zones.h"
 
 /* The map's directory grows with the arena. */
 #define GRANULES_MAX BIT_ULL(28)
 /* Runs mould themselves to holes, so coarse bins place as well as fine ones. */
 #define STEP_BITS 2
+/* The largest slot, in granules and in bytes. A run must stay below 2^31 bytes. */
+#define SLOT_GRANULES_MAX 1024
+#define SLOT_BYTES_MAX SZ_1M
 
 static noinline struct zones_cache *make_shared_cache(struct kheap_arena *arena)
 {
@@ -33,44 +37,52 @@ static noinline struct zones_cache *make_shared_cache(struct kheap_arena *arena)
 	return zones->shared;
 }
 
-static __always_inline int alloc_from_fit(struct kheap_arena *arena, struct zones_cache *cache,
-					  struct kheap_request *request)
+static int alloc_from_fit(struct kheap_arena *arena, struct zones_cache *cache,
+			  struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	u64 size = kheap_round(arena, request->size);
-	int err = kheap_tlsf_place(arena, kheap_zones_find_hole(arena, cache, size, request->align),
-				   request);
+	u64 size = kheap_round(arena, request->size), align = request->align;
+	int err = fit_place(&zones->large.fit, zones_find_hole(arena, cache, size, align), size,
+			    align, request, &tlsf_index);
 
 	if (!err)
 		zones->frontier = max(zones->frontier, request->offset + size);
 	return err;
 }
 
-int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
-		      struct kheap_request *request)
+static noinline int alloc_slot(struct kheap_arena *arena, struct zones_cache *cache,
+			       struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
 	int err;
 
-	if (request->align)
-		return alloc_from_fit(arena, cache, request);
 	cache = cache ?: zones->shared ?: make_shared_cache(arena);
 	if (unlikely(!cache))
 		return -ENOMEM;
 	if (unlikely(cache->pending))
 		kheap_zones_collect(arena, cache);
 
-	while (!cache_take_slot(cache, request)) {
+	do {
+		if (cache_take_slot(cache, request) || kheap_zones_take_second(cache, request))
+			return 0;
 		if (request->size < SMALL_CLASSES * arena->granule &&
 		    kheap_zones_borrow_slot(arena, cache, request))
-			break;
-		if (kheap_zones_deserves_run(arena, cache, request->size) &&
-		    !kheap_zones_add_run(arena, cache, cache_class(cache, request->size)))
-			continue;
-		err = alloc_from_fit(arena, cache, request);
-		return err && zones->shared && cache_take_slot(zones->shared, request) ? 0 : err;
-	}
-	return 0;
+			return 0;
+	} while (kheap_zones_deserves_run(arena, cache, request->size) &&
+		 !kheap_zones_add_run(arena, cache, cache_class(cache, request->size)));
+
+	err = alloc_from_fit(arena, cache, request);
+	return err && zones->shared && cache_take_slot(zones->shared, request) ? 0 : err;
+}
+
+int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
+		      struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+
+	if (request->size > zones->slot_max || request->align)
+		return alloc_from_fit(arena, cache, request);
+	return alloc_slot(arena, cache, request);
 }
 
 static int zones_alloc(struct kheap_arena *arena, struct kheap_request *request)
@@ -91,7 +103,7 @@ int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
 	unsigned long slot;
 
 	if (!run_find(run, request, &slot))
-		return kheap_tlsf_free(arena, request);
+		return fit_free(&zones->large.fit, request, &tlsf_index);
 	if (run->owner != zones->shared && run->owner != cache && !zones->owners_away)
 		return kheap_zones_leave_pending(run, slot);
 	if (cache_put_slot(run->owner, run, slot))
@@ -184,8 +196,10 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 
 	if (arena->size >> arena->granule_shift > GRANULES_MAX)
 		return kheap_refuse(why, -E2BIG, "zones takes at most 2^28 granules: set a larger granule=");
+	zones->slot_max = min_t(u64, SLOT_GRANULES_MAX * arena->granule,
+				round_down(SLOT_BYTES_MAX, arena->granule));
 	zones->large.fit.give_back = kheap_zones_give_back;
-	return kheap_zones_map_init(arena, &zones->map) ?: kheap_tlsf_init(arena, STEP_BITS);
+	return kheap_zones_map_init(arena, &zones->map) ?: kheap_bins_init(arena, &tlsf_index, STEP_BITS);
 }
 
 static void zones_destroy(struct kheap_arena *arena)

@@ -3,7 +3,7 @@
 #ifndef _KHEAP_ZONES_H
 #define _KHEAP_ZONES_H
 
-#include "bins.h"
+#include "tlsf.h"
 #include "zones_map.h"
 
 /* A free succeeded, and the slot waits for its owner to collect it. */
@@ -12,6 +12,8 @@
 struct zones {
 	/* First, so that tlsf's operations work on this state. */
 	struct fit_bins large;
+	/* The largest size that may have a run. */
+	u64 slot_max;
 	/* The highest end of any run or large block so far. */
 	u64 frontier;
 	/* Frees that raced with the owner's free of the same slot, and so counted twice. */
@@ -35,12 +37,11 @@ int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
 void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache);
 void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *cache);
 int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why);
-bool kheap_zones_cache_has_runs(const struct zones_cache *cache);
+bool kheap_zones_take_second(struct zones_cache *cache, struct kheap_request *request);
 bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size);
 bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cache,
 			     struct kheap_request *request);
-struct fit_block *kheap_zones_find_hole(struct kheap_arena *arena, struct zones_cache *cache,
-					u64 size, u64 align);
+void kheap_zones_before_growing(struct kheap_arena *arena, struct zones_cache *cache);
 int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot);
 bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache);
 void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache);
@@ -52,5 +53,18 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
 			  struct kheap_why *why);
+
+static __always_inline struct fit_block *zones_find_hole(struct kheap_arena *arena,
+							 struct zones_cache *cache, u64 size,
+							 u64 align)
+{
+	struct zones *zones = kheap_state(arena);
+	struct fit_block *hole = tlsf_find(&zones->large.fit, size, align);
+
+	if (likely(hole && hole->offset + size <= zones->frontier))
+		return hole;
+	kheap_zones_before_growing(arena, cache);
+	return tlsf_find(&zones->large.fit, size, align);
+}
 
 #endif /* _KHEAP_ZONES_H */

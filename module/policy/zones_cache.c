@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A cache of runs: which sizes get one, when empty ones go, and slots that others freed. */
 #include <linux/atomic.h>
-#include <linux/sizes.h>
 
-#include "tlsf.h"
 #include "zones.h"
 
 /* A size gets a run at this request. Until then, records of their own cost its blocks less. */
 #define HOT			4
-/* The largest slot, in granules and in bytes. A run must stay below 2^31 bytes. */
-#define SLOT_GRANULES_MAX	1024
-#define SLOT_BYTES_MAX		SZ_1M
 /* The pending runs that one collection takes, which bounds the time under the lock. */
 #define COLLECT_RUNS		8
 
@@ -29,20 +24,17 @@ void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *ca
 		kheap_pool_destroy(arena, &cache->records[i]);
 }
 
-bool kheap_zones_cache_has_runs(const struct zones_cache *cache)
-{
-	for (unsigned int class = 0; class < ZONES_CLASSES; class++)
-		if (cache->classes[class].slots)
-			return true;
-	return false;
-}
-
 static void trim_class(struct kheap_arena *arena, struct zones_cache *cache, unsigned int class)
 {
-	struct zones_run *last = list_last_entry(&cache->runs[class], struct zones_run, in_class);
+	struct zones_run *run, *next;
+	unsigned int seen = 0;
 
-	if (!list_empty(&cache->runs[class]) && !last->used)
-		kheap_zones_release_run(arena, last);
+	list_for_each_entry_safe_reverse(run, next, &cache->runs[class], in_class) {
+		if (!run->used)
+			kheap_zones_release_run(arena, run);
+		if (++seen == 2)
+			break;
+	}
 }
 
 /* Give back the empty runs. */
@@ -52,27 +44,53 @@ void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache)
 		trim_class(arena, cache, __ffs64(cache->kept));
 }
 
+/* Whether a class has two or more runs with free slots. */
+static bool is_crowded(const struct list_head *runs)
+{
+	return runs->next != runs->prev;
+}
+
 /* Note a request that found no slot. Returns whether its class should now get a run. */
 bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size)
 {
 	u64 slot_size = kheap_round(arena, size), granules = slot_size >> arena->granule_shift;
 	unsigned int number = cache_class(cache, size);
 	struct zones_class *class = &cache->classes[number];
+	struct list_head *runs = &cache->runs[number];
 
-	if (granules > SLOT_GRANULES_MAX || slot_size > SLOT_BYTES_MAX ||
-	    slot_size - size >= cache->slack_limit)
+	if (slot_size - size >= cache->slack_limit)
 		return false;
 	if (class->granules != granules) {
-		if (class->slots)
-			trim_class(arena, cache, number);
-		if (class->slots)
+		class->heat = class->rival == granules ? class->heat + 1 : 1;
+		class->rival = granules;
+		if (class->heat < HOT)
+			return false;
+		trim_class(arena, cache, number);
+		class->heat = 0;
+		if (is_crowded(runs))
 			return false;
 		class->granules = granules;
-		class->heat = 0;
+		class->slots = 0;
 	}
-	if (class->heat < HOT)
-		class->heat++;
-	return class->heat == HOT;
+	class->heat = 0;
+	/* Runs of an old size must not hide those of this one for good. */
+	if (is_crowded(runs) && runs->next->next != runs->prev) {
+		trim_class(arena, cache, number);
+		list_rotate_left(runs);
+	}
+	return true;
+}
+
+/* A class that changed size may have a run of the old one in front of one of the new. */
+bool kheap_zones_take_second(struct zones_cache *cache, struct kheap_request *request)
+{
+	struct list_head *runs = &cache->runs[cache_class(cache, request->size)];
+	struct zones_run *second = first_run(runs->next);
+
+	if (!is_crowded(runs) || second->slot_size - request->size >= cache->slack_limit)
+		return false;
+	list_move(&second->in_class, runs);
+	return run_take_slot(second, request, cache->slack_limit);
 }
 
 /* Sooner than grow the heap for a new run, use a slightly larger class that has runs to spare. */
@@ -92,26 +110,21 @@ bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cach
 	     larger++) {
 		struct list_head *runs = &cache->runs[larger];
 
-		if (runs->next != runs->prev && run_take_slot(first_run(runs), request, TAG_PENDING))
+		if (is_crowded(runs) && run_take_slot(first_run(runs), request, TAG_PENDING))
 			return true;
 	}
 	return false;
 }
 
 /* Empty runs are kept for speed, but never at the price of space that was not used before. */
-struct fit_block *kheap_zones_find_hole(struct kheap_arena *arena, struct zones_cache *cache,
-					u64 size, u64 align)
+void kheap_zones_before_growing(struct kheap_arena *arena, struct zones_cache *cache)
 {
 	struct zones *zones = kheap_state(arena);
-	struct fit_block *hole = kheap_tlsf_find(&zones->large.fit, size, align);
 
-	if (likely(hole && hole->offset + size <= zones->frontier))
-		return hole;
 	if (cache && cache->pending)
 		kheap_zones_collect(arena, cache);
 	kheap_zones_trim(arena, cache);
 	kheap_zones_trim(arena, zones->shared);
-	return kheap_tlsf_find(&zones->large.fit, size, align);
 }
 
 static void count_free(struct zones_frees *frees, int count, const struct zones_run *run, u8 slack)
@@ -193,11 +206,9 @@ int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why)
 
 	for (unsigned int class = 0; cache && class < ZONES_CLASSES; class++) {
 		list_for_each_entry(run, &cache->runs[class], in_class) {
-			bool kept = list_is_last(&run->in_class, &cache->runs[class]) &&
-				    (cache->kept & BIT_ULL(class));
+			bool kept = may_stay_empty(cache, run) && (cache->kept & BIT_ULL(class));
 
-			if (run->owner != cache || run->free_head == TAG_END ||
-			    run->slot_size >> cache->granule_shift != cache->classes[class].granules)
+			if (run->owner != cache || run->free_head == TAG_END || run->class != class)
 				return kheap_broken(why, "the run at %llu is on the wrong list",
 						    run->block.offset);
 			if (!run->used && !kept && !run->block.next_pending)

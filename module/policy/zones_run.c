@@ -11,6 +11,7 @@
  * holds. This factor was chosen on recorded traces; from 40 to 80 it matters little.
  */
 #define RUN_COST 56
+#define CLASS_SLOTS_MAX ((1U << 24) - 1)
 
 /* The tags that each length of record has room for. The lengths tile a pool's chunks. */
 #define RUN_SLOTS_MAX 172
@@ -94,7 +95,7 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	struct zones_run *run;
 	unsigned int slots;
 
-	block = kheap_zones_find_hole(arena, cache, fewest_slots(class) * slot_size, 0);
+	block = zones_find_hole(arena, cache, fewest_slots(class) * slot_size, 0);
 	if (!block)
 		return -ENOSPC;
 	slots = slots_for(class, block->size >> arena->granule_shift);
@@ -119,7 +120,8 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	take_place_of(&zones->large.fit, &run->block, block);
 	kheap_zones_map_set(&zones->map, run->block.offset, size, run);
 	list_add(&run->in_class, &cache->runs[number]);
-	class->slots += slots;
+	class->slots = min_t(u32, class->slots + slots, CLASS_SLOTS_MAX);
+	cache->run_count++;
 	zones->frontier = max(zones->frontier, fit_end(&run->block));
 	return 0;
 }
@@ -129,10 +131,12 @@ void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run)
 {
 	struct zones *zones = kheap_state(arena);
 	struct zones_cache *cache = run->owner;
+	struct zones_class *class = &cache->classes[run->class];
 
 	if (run->block.next_pending)
 		return;
-	cache->classes[run->class].slots -= run->slots;
+	class->slots -= min_t(u32, class->slots, run->slots);
+	cache->run_count--;
 	list_del(&run->in_class);
 	kheap_zones_map_set(&zones->map, run->block.offset, run->block.size, &kheap_no_run);
 	kheap_fit_release(&zones->large.fit, &run->block);

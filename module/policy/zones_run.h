@@ -69,21 +69,22 @@ struct zones_frees {
 };
 
 struct zones_class {
-	/* The size that it serves, or is watching, in granules. */
+	/* In granules: the size that it makes runs for, and one that may take it over. */
 	u16 granules;
-	/* How often that size was asked for, until it has earned a run. */
-	u16 heat;
-	/* In all its runs. */
-	u32 slots;
+	u16 rival;
+	/* How often the rival was asked for in a row. */
+	u32 heat : 8;
+	/* About how many slots its runs have. */
+	u32 slots : 24;
 };
 
 struct zones_cache {
 	/*
 	 * The runs that have a free slot. One that was just full goes first, so
-	 * that fuller runs fill and emptier ones drain. Only the last may be empty.
+	 * that fuller runs fill and emptier ones drain. Only the last two may be empty.
 	 */
 	struct list_head runs[ZONES_CLASSES];
-	/* The classes whose last run may be empty. */
+	/* The classes that may have an empty run. */
 	u64 kept;
 	/* A slot serves a request that leaves less slack than this. */
 	u64 slack_limit;
@@ -91,6 +92,7 @@ struct zones_cache {
 
 	/* The rest is under the heap's lock. */
 	struct zones_class classes[ZONES_CLASSES];
+	u32 run_count;
 	/* The first of the runs that have pending slots. */
 	struct zones_run *pending;
 	struct zones_frees uncollected;
@@ -179,6 +181,15 @@ static __always_inline bool cache_take_slot(struct zones_cache *cache,
 	       run_take_slot(first_run(runs), request, cache->slack_limit);
 }
 
+/* With two kept, a class is saved from making and releasing a run over and over. */
+static __always_inline bool may_stay_empty(const struct zones_cache *cache,
+					   const struct zones_run *run)
+{
+	const struct list_head *runs = &cache->runs[run->class];
+
+	return run->in_class.next == runs || run->in_class.next == runs->prev;
+}
+
 /* As the owner: free a slot. Returns whether the run should now go back to the fit. */
 static __always_inline bool cache_put_slot(struct zones_cache *cache, struct zones_run *run,
 					   unsigned long slot)
@@ -192,7 +203,7 @@ static __always_inline bool cache_put_slot(struct zones_cache *cache, struct zon
 	if (likely(--run->used))
 		return false;
 	cache->kept |= BIT_ULL(run->class);
-	return !list_is_last(&run->in_class, &cache->runs[run->class]);
+	return !may_stay_empty(cache, run);
 }
 
 #endif /* _KHEAP_ZONES_RUN_H */
