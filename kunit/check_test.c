@@ -66,11 +66,13 @@ static void damage_to_a_run(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, SZ_64K, "zones");
 	struct zones *zones = kheap_state(heap->arena);
-	struct zones_run *run = zones_map_find(&zones->map, must_alloc(test, heap, 16));
+	struct zones_run *run;
 
+	for (int i = 0; i < 10; i++)
+		run = zones_map_find(&zones->map, must_alloc(test, heap, 16));
 	KUNIT_ASSERT_NOT_NULL(test, run->owner);
 	expect_noticed(test, heap, &run->used, 2, "lost count");
-	expect_noticed(test, heap, &run->tag[1], 3, "broken chain");
+	expect_noticed(test, heap, &run->tag[run->slots - 1], 1, "broken chain");
 }
 
 static struct kunit_case check_cases[] = {

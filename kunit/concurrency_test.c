@@ -160,14 +160,14 @@ static void a_double_free_is_seen_from_either_cpu(struct kunit *test)
 {
 	struct errand *errand = new_errand(test, SZ_64K);
 
-	errand->count = 3;
+	errand->count = 8;
 	for (int first = 0; first < 2; first++) {
-		KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 3);
-		KUNIT_EXPECT_EQ(test, work_on_cpu(first, free_blocks, errand), 3);
+		KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 8);
+		KUNIT_EXPECT_EQ(test, work_on_cpu(first, free_blocks, errand), 8);
 		KUNIT_EXPECT_EQ(test, work_on_cpu(0, free_blocks, errand), 0);
 		KUNIT_EXPECT_EQ(test, work_on_cpu(1, free_blocks, errand), 0);
 	}
-	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->failures[KHEAP_CAUSE_BAD_BLOCK], 12);
+	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->failures[KHEAP_CAUSE_BAD_BLOCK], 32);
 }
 
 static void slots_cached_for_another_cpu_can_be_had(struct kunit *test)
@@ -176,8 +176,8 @@ static void slots_cached_for_another_cpu_can_be_had(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, work_on_cpu(1, alloc_blocks, errand), SLOTS);
 	/* A slot of one of CPU 1's runs is now all the free space that there is. */
-	errand->first = 1;
-	errand->count = 2;
+	errand->first = 100;
+	errand->count = 101;
 	KUNIT_ASSERT_EQ(test, work_on_cpu(1, free_blocks, errand), 1);
 	KUNIT_EXPECT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 1);
 }
@@ -215,11 +215,11 @@ static void a_racing_double_free_leaves_the_heap_whole(struct kunit *test)
 	struct zones_run *run;
 	unsigned long slot;
 
-	errand->count = 2;
-	KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 2);
-	errand->first = 1;
-	run = zones_map_find(&zones->map, errand->blocks[1]);
-	KUNIT_ASSERT_TRUE(test, run_slot_at(run, errand->blocks[1], &slot));
+	errand->count = 8;
+	KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 8);
+	errand->first = 7;
+	run = zones_map_find(&zones->map, errand->blocks[7]);
+	KUNIT_ASSERT_TRUE(test, run_slot_at(run, errand->blocks[7], &slot));
 
 	mutex_lock(&errand->heap->mutex);
 	KUNIT_EXPECT_EQ(test, work_on_cpu(1, free_blocks, errand), 1);
@@ -228,8 +228,8 @@ static void a_racing_double_free_leaves_the_heap_whole(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, work_on_cpu(0, free_blocks, errand), 1);
 	mutex_unlock(&errand->heap->mutex);
 
-	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->live_blocks, 1);
-	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->requested, 64);
+	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->live_blocks, 7);
+	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->requested, 7 * 64);
 	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->failures[KHEAP_CAUSE_BAD_BLOCK], 1);
 }
 

@@ -107,6 +107,9 @@ static void add_block(struct run *run)
 	int err;
 
 	*block = (struct live_block){ .size = random_size(test, 600 * run->granule) };
+	/* A few common sizes, as programs have, so that size classes come into play. */
+	if (kind > 6)
+		block->size = (kind - 6) * 5 * run->granule - random_below(test, 2);
 	if (kind) {
 		if (kind < 3)
 			block->align = run->granule << random_below(test, 7);

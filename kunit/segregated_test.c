@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is particular to tlsf, zones and cluster, on one CPU. */
 #include "fixture.h"
+#include "policy/zones.h"
 
 static void tlsf_takes_a_hole_near_the_best(struct kunit *test)
 {
@@ -22,14 +23,87 @@ static void tlsf_takes_a_hole_near_the_best(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1096), holes[1]);
 }
 
-static void zones_keeps_a_size_together(struct kunit *test)
+/* Whether the live block at @offset is a slot of a run. */
+static bool in_a_run(struct kheap *heap, u64 offset)
+{
+	struct zones *zones = kheap_state(heap->arena);
+	unsigned long slot;
+
+	return run_slot_at(zones_map_find(&zones->map, offset), offset, &slot);
+}
+
+/* Ask for @size until it has a run, and keep the block that shows it. */
+static u64 heat_up(struct kunit *test, struct kheap *heap, u64 size)
+{
+	for (int i = 0; i < 10; i++) {
+		u64 block = must_alloc(test, heap, size);
+
+		if (in_a_run(heap, block))
+			return block;
+		must_free(test, heap, block);
+	}
+	KUNIT_FAIL(test, "%llu bytes never got a run", size);
+	return 0;
+}
+
+static void zones_keeps_a_common_size_together(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, SZ_1M, "zones");
-	u64 first = must_alloc(test, heap, 24);
+	u64 first = heat_up(test, heap, 24);
 
-	must_alloc(test, heap, 48);
-	must_alloc(test, heap, 5000);
+	KUNIT_EXPECT_FALSE(test, in_a_run(heap, must_alloc(test, heap, 48)));
 	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 17), first + 24);
+	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 3, 0, GFP_KERNEL, &first), 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, 3 + 48 + 17);
+}
+
+/* There are more sizes than classes, so each in turn must be able to take one over. */
+static void zones_gives_any_hot_size_a_class(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_1M, "zones");
+
+	for (u64 size = 1024; size < 1024 + 8 * 2 * ZONES_CLASSES; size += 8)
+		heat_up(test, heap, size);
+}
+
+static void zones_lends_a_larger_slot_before_it_grows(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_1M, "zones");
+	u64 blocks[100], high_water;
+
+	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
+		blocks[i] = must_alloc(test, heap, 64);
+	for (size_t i = 10; i < ARRAY_SIZE(blocks); i += 2)
+		must_free(test, heap, blocks[i]);
+	high_water = stats_of(test, heap)->high_water;
+	for (int i = 0; i < 10; i++)
+		must_alloc(test, heap, 56);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->high_water, high_water);
+}
+
+/* Few sizes, so that most blocks are in runs, and classes are fought over. */
+static void zones_survives_shifting_sizes(struct kunit *test)
+{
+	u64 *blocks = kunit_kcalloc(test, 400, sizeof(*blocks), GFP_KERNEL);
+	struct kheap *heap = range_heap(test, 8, SZ_4M, true, "zones");
+	u32 sizes[6] = { 8, 40, 64, 300, 1100, 4096 };
+
+	KUNIT_ASSERT_NOT_NULL(test, blocks);
+	for (int step = 0; step < 12000; step++) {
+		u64 *block = &blocks[random_below(test, step % 3000 < 1500 ? 400 : 20)];
+
+		if (*block)
+			must_free(test, heap, *block);
+		*block = must_alloc(test, heap, sizes[random_below(test, ARRAY_SIZE(sizes))]);
+		if (step % 100 == 0) {
+			sizes[random_below(test, ARRAY_SIZE(sizes))] = 1 + random_below(test, 1500);
+			assert_whole(test, heap);
+		}
+	}
+	for (int i = 0; i < 400; i++)
+		if (blocks[i])
+			must_free(test, heap, blocks[i]);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->largest_hole, SZ_4M);
 }
 
 static void zones_gives_empty_runs_back(struct kunit *test)
@@ -46,7 +120,7 @@ static void zones_gives_empty_runs_back(struct kunit *test)
 			blocks[i] = must_alloc(test, heap, 100);
 		for (unsigned int i = count; i--;)
 			must_free(test, heap, blocks[i]);
-		/* One empty run may stay, until its space is needed. */
+		/* Two empty runs may stay, until their space is needed. */
 		KUNIT_EXPECT_GT(test, stats_of(test, heap)->largest_hole, SZ_64K);
 		KUNIT_EXPECT_EQ(test, must_alloc(test, heap, SZ_256K - 1000), 1000);
 	}
@@ -110,7 +184,10 @@ POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
 
 static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(tlsf_takes_a_hole_near_the_best),
-	KUNIT_CASE(zones_keeps_a_size_together),
+	KUNIT_CASE(zones_keeps_a_common_size_together),
+	KUNIT_CASE(zones_gives_any_hot_size_a_class),
+	KUNIT_CASE(zones_lends_a_larger_slot_before_it_grows),
+	KUNIT_CASE(zones_survives_shifting_sizes),
 	KUNIT_CASE(zones_gives_empty_runs_back),
 	KUNIT_CASE(zones_refuses_tables_that_would_be_too_large),
 	KUNIT_CASE(cluster_chains_the_lowest_free_units),

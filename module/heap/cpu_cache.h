@@ -44,17 +44,16 @@ void kheap_cpus_settle(struct kheap *heap, bool trim);
 int kheap_cpus_alloc_anywhere(struct kheap *heap, struct kheap_request *request);
 int kheap_cpus_check(struct kheap *heap, struct kheap_why *why);
 
-/* With preemption off: this CPU's state, if the caller may use it with no lock. */
-static __always_inline struct kheap_cpu *kheap_own_cpu(struct kheap *heap)
+/* With preemption off: get this CPU's state, if the caller may use it with no lock. */
+static __always_inline bool kheap_own_cpu(struct kheap *heap, struct kheap_cpu **cpu)
 {
 	/* Pairs with kheap_cpus_open(), to see what was done while the path was closed. */
 	struct kheap_cpu __percpu *cpus = smp_load_acquire(&heap->open_cpus);
-	struct kheap_cpu *cpu;
 
-	if (!cpus || unlikely(!in_task()))
-		return NULL;
-	cpu = this_cpu_ptr(cpus);
-	return cpu;
+	if (unlikely(!cpus || !in_task()))
+		return false;
+	*cpu = this_cpu_ptr(cpus);
+	return true;
 }
 
 static __always_inline bool kheap_cpu_alloc(struct kheap *heap, struct kheap_request *request)
@@ -63,8 +62,7 @@ static __always_inline bool kheap_cpu_alloc(struct kheap *heap, struct kheap_req
 	bool done;
 
 	preempt_disable();
-	cpu = kheap_own_cpu(heap);
-	done = cpu && cache_take_slot(&cpu->cache, request);
+	done = kheap_own_cpu(heap, &cpu) && cache_take_slot(&cpu->cache, request);
 	/* The end of the whole run went into the high water when the run was made. */
 	if (done)
 		kheap_count_alloc(heap, &cpu->tally, request, 0);
@@ -80,10 +78,10 @@ static __always_inline bool cpu_free(struct kheap *heap, struct kheap_cpu *cpu, 
 	struct kheap_request block = { .offset = offset };
 	unsigned long slot;
 
-	if (READ_ONCE(run->owner) != &cpu->cache || !run_find(run, &block, &slot))
+	if (unlikely(READ_ONCE(run->owner) != &cpu->cache || !run_find(run, &block, &slot)))
 		return false;
 	kheap_count_free(heap, &cpu->tally, &block);
-	if (cache_put_slot(&cpu->cache, run, slot))
+	if (unlikely(cache_put_slot(&cpu->cache, run, slot)))
 		kheap_cpu_release_run(heap, run);
 	return true;
 }
@@ -94,8 +92,7 @@ static __always_inline bool kheap_cpu_free(struct kheap *heap, u64 offset)
 	bool done;
 
 	preempt_disable();
-	cpu = kheap_own_cpu(heap);
-	done = cpu && cpu_free(heap, cpu, offset);
+	done = kheap_own_cpu(heap, &cpu) && cpu_free(heap, cpu, offset);
 	preempt_enable();
 	return done;
 }

@@ -130,7 +130,7 @@ int kheap_alloc(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
 {
 	struct kheap_request request = { .size = size };
 
-	if (!kheap_cpu_alloc(heap, &request))
+	if (unlikely(!kheap_cpu_alloc(heap, &request)))
 		return alloc_with_lock(heap, size, gfp, address, 0);
 	*address = heap->range.base + request.offset;
 	return 0;
@@ -306,7 +306,7 @@ int kheap_free(struct kheap *heap, u64 address)
 {
 	u64 offset = address - heap->range.base;
 
-	return kheap_cpu_free(heap, offset) ? 0 : free_with_lock(heap, offset);
+	return likely(kheap_cpu_free(heap, offset)) ? 0 : free_with_lock(heap, offset);
 }
 EXPORT_SYMBOL_GPL(kheap_free);
 

@@ -14,6 +14,8 @@
 struct zones_run kheap_no_run __read_mostly = { .block.offset = U64_MAX };
 EXPORT_FOR_KUNIT(kheap_no_run);
 
+static struct zones_leaf empty_leaf __read_mostly = { .run = { [0 ... LEAF_POSTS] = &kheap_no_run } };
+
 static int grow_directory(struct kheap_arena *arena, struct zones_map *map, unsigned long leaves)
 {
 	struct zones_directory *older = map->directory, *directory;
@@ -25,6 +27,7 @@ static int grow_directory(struct kheap_arena *arena, struct zones_map *map, unsi
 		return -ENOMEM;
 	directory->older = older;
 	directory->leaves = (bytes - sizeof(*directory)) / sizeof(directory->leaf[0]);
+	memset_p((void **)directory->leaf, &empty_leaf, directory->leaves);
 	if (older)
 		memcpy(directory->leaf, older->leaf, flex_array_size(older, leaf, older->leaves));
 	/* Filled before zones_map_find() can see it. */
@@ -66,12 +69,12 @@ int kheap_zones_map_prepare(struct kheap_arena *arena, struct zones_map *map, u6
 	for (unsigned long i = leaf_at(map, offset); i <= last; i++) {
 		struct zones_leaf *leaf;
 
-		if (map->directory->leaf[i])
+		if (map->directory->leaf[i] != &empty_leaf)
 			continue;
 		leaf = kheap_pool_get(arena, &map->leaves);
 		if (!leaf)
 			return -ENOMEM;
-		memset_p((void **)leaf->run, &kheap_no_run, ARRAY_SIZE(leaf->run));
+		*leaf = empty_leaf;
 		/* Filled before zones_map_find() can see it. */
 		smp_store_release(&map->directory->leaf[i], leaf);
 	}

@@ -33,6 +33,7 @@ struct zones_directory {
 	/* The shorter one that this replaced, which a reader may still hold. */
 	struct zones_directory *older;
 	unsigned long leaves;
+	/* Never NULL: where no run has been, they share an empty leaf. */
 	struct zones_leaf *leaf[];
 };
 
@@ -55,16 +56,15 @@ static __always_inline struct zones_run *zones_map_find(const struct zones_map *
 {
 	const struct zones_directory *directory = READ_ONCE(map->directory);
 	u64 post = offset >> map->post_shift;
-	struct zones_run *before, *after;
-	const struct zones_leaf *leaf;
+	struct zones_run *before, *after, **posts;
+	struct zones_leaf *leaf;
 
 	if (unlikely(post / LEAF_POSTS >= directory->leaves))
 		return &kheap_no_run;
 	leaf = READ_ONCE(directory->leaf[post / LEAF_POSTS]);
-	if (unlikely(!leaf))
-		return &kheap_no_run;
-	before = READ_ONCE(leaf->run[post % LEAF_POSTS]);
-	after = READ_ONCE(leaf->run[post % LEAF_POSTS + 1]);
+	posts = &leaf->run[post % LEAF_POSTS];
+	before = READ_ONCE(posts[0]);
+	after = READ_ONCE(posts[1]);
 	return offset < READ_ONCE(after->block.offset) ? before : after;
 }
 

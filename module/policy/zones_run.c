@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of the runs in zones_run.h: how long to make one, and giving it back. */
 #include <linux/build_bug.h>
-#include <linux/math64.h>
+#include <asm/byteorder.h>
 
 #include "zones.h"
 
@@ -41,14 +41,16 @@ static unsigned int fewest_slots(const struct zones_class *class)
 
 static unsigned int slots_for(const struct zones_class *class, u32 hole_granules)
 {
-	unsigned int ideal = int_sqrt(div_u64((u64)class->slots * RUN_COST, class->granules));
+	unsigned int ideal_squared = (unsigned int)class->slots * RUN_COST / class->granules;
 	unsigned int room = hole_granules / class->granules, fewest = fewest_slots(class);
-	unsigned int slots = ideal;
+	unsigned int slots = 0;
 
-	/* Use all of a record's tags. */
+	/* Use all of a record's tags, once half of them would be ideal. */
 	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
-		if (2 * ideal >= record_tags[i])
+		if (4 * ideal_squared >= record_tags[i] * record_tags[i])
 			slots = record_tags[i];
+	if (!slots)
+		slots = int_sqrt(ideal_squared);
 	slots = max(slots, fewest);
 	/* Fit the hole, and leave no remainder that is too short for another run. */
 	if (room < slots + fewest)
@@ -58,11 +60,14 @@ static unsigned int slots_for(const struct zones_class *class, u32 hole_granules
 
 static void format(struct zones_run *run)
 {
+	u32 links = TAG_LINK * 0x01010101 + 0x04030201;
+
 	run->reciprocal = (1U << 31) / run->slot_size + 1;
 	run->used = 0;
 	run->free_head = TAG_LINK;
-	for (unsigned int slot = 1; slot < run->slots; slot++)
-		run->tag[slot - 1] = TAG_LINK + slot;
+	/* Chain each slot to the next, four at a time. Every record has room for that. */
+	for (unsigned int slot = 0; slot < run->slots; slot += 4, links += 0x04040404)
+		*(__le32 *)&run->tag[slot] = cpu_to_le32(links);
 	run->tag[run->slots - 1] = TAG_END;
 }
 

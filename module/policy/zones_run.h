@@ -104,11 +104,8 @@ struct zones_cache {
 static __always_inline unsigned long cache_class(const struct zones_cache *cache, u64 size)
 {
 	u64 index = (size - 1) >> cache->granule_shift;
-	unsigned long hashed = SMALL_CLASSES + hash_32(index, HASHED_CLASS_BITS);
 
-	/* Sizes follow no pattern that a branch could learn. */
-	OPTIMIZER_HIDE_VAR(hashed);
-	return index < SMALL_CLASSES ? index : hashed;
+	return likely(index < SMALL_CLASSES) ? index : SMALL_CLASSES + hash_32(index, HASHED_CLASS_BITS);
 }
 
 static __always_inline struct zones_run *run_of(const struct fit_block *block)
@@ -128,7 +125,7 @@ static __always_inline bool run_slot_at(const struct zones_run *run, u64 offset,
 	u64 distance = offset - run->block.offset;
 
 	*slot = (distance * run->reciprocal) >> 31;
-	return *slot < run->slots && *slot * run->slot_size == distance;
+	return likely(*slot < run->slots) && likely(*slot * run->slot_size == distance);
 }
 
 /* Find the live slot at the request's offset, and report its sizes. */
@@ -160,7 +157,7 @@ static __always_inline bool run_take_slot(struct zones_run *run, struct kheap_re
 	request->granted = run->slot_size;
 	run->used++;
 	run->free_head = run->tag[slot];
-	if (run->free_head == TAG_END)
+	if (unlikely(run->free_head == TAG_END))
 		__list_del(run->in_class.prev, run->in_class.next);
 	WRITE_ONCE(run->tag[slot], slack);
 	return true;
@@ -198,7 +195,7 @@ static __always_inline bool cache_put_slot(struct zones_cache *cache, struct zon
 
 	WRITE_ONCE(run->tag[slot], next);
 	run->free_head = TAG_LINK + slot;
-	if (next == TAG_END)
+	if (unlikely(next == TAG_END))
 		list_add(&run->in_class, &cache->runs[run->class]);
 	if (likely(--run->used))
 		return false;
