@@ -115,22 +115,26 @@ static void a_caller_that_may_sleep_waits_for_bookkeeping(struct kunit *test)
 POLICY_CASE(each_allocation_in_create_may_fail, 0)
 {
 	u64 before = region_free_bytes();
-	struct kheap *heap = ERR_PTR(-ENOMEM);
+	unsigned int refused = 0;
 	char description[64];
-	unsigned int n = 0;
+	bool unspent = false;
 
 	if (!IS_ENABLED(CONFIG_FAILSLAB))
 		kunit_skip(test, "this kernel has no fault injection");
 	snprintf(description, sizeof(description), "%s,size=12K", policy->name);
-	while (PTR_ERR(heap) == -ENOMEM) {
-		KUNIT_ASSERT_EQ(test, region_free_bytes(), before);
-		fail_nth_allocation(++n);
+	for (unsigned int n = 1; !unspent; n++) {
+		struct kheap *heap;
+
+		fail_nth_allocation(n);
 		heap = kheap_create("starved", description, 0);
-		fail_nth_allocation(0);
+		unspent = fail_nth_allocation(0);
+		if (IS_ERR(heap))
+			KUNIT_EXPECT_EQ(test, PTR_ERR(heap), -ENOMEM);
+		refused += IS_ERR(heap);
+		kheap_destroy(heap);
+		KUNIT_ASSERT_EQ(test, region_free_bytes(), before);
 	}
-	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, heap);
-	KUNIT_EXPECT_GT(test, n, 2);
-	kheap_destroy(heap);
+	KUNIT_EXPECT_GT(test, refused, 2);
 }
 
 static struct kunit_case driver_cases[] = {

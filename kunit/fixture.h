@@ -81,11 +81,16 @@ const char *extents_of(struct kunit *test, struct kheap *heap, enum kheap_extent
 /* A digest of every extent, which tells whether anything changed. */
 u64 layout_of(struct kunit *test, struct kheap *heap);
 
-/* Make this task's @n th kernel allocation from now fail; with 0, none. */
-static inline void fail_nth_allocation(unsigned int n)
+/*
+ * Make this task's @n th kernel allocation from now fail; with 0, none. Returns
+ * whether the fault that was set before is still to come.
+ */
+static inline bool fail_nth_allocation(unsigned int n)
 {
 #ifdef CONFIG_FAULT_INJECTION
-	WRITE_ONCE(current->fail_nth, n);
+	return xchg(&current->fail_nth, n);
+#else
+	return true;
 #endif
 }
 

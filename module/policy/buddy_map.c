@@ -78,13 +78,14 @@ void kheap_buddy_map_destroy(struct kheap_arena *arena)
 		kheap_pool_destroy(arena, &map->nodes[level]);
 }
 
-/* Find the block, free or used, that covers @place. There is one, unless the map is broken. */
-bool kheap_buddy_block_at(const struct buddy_map *map, u64 place, struct buddy_block *block)
+/* Find the block of at most @order, free or used, that covers @place. */
+static bool search_down(const struct buddy_map *map, u64 place, int order,
+			struct buddy_block *block)
 {
 	struct buddy_node *node = map->root;
 
-	for (int order = ilog2(map->end); order >= 0; order--) {
-		if (order < node->shift)
+	for (; order >= 0; order--) {
+		while (node && order < node->shift)
 			node = child_at(node, place);
 		if (!node)
 			return false;
@@ -94,6 +95,16 @@ bool kheap_buddy_block_at(const struct buddy_map *map, u64 place, struct buddy_b
 			return true;
 	}
 	return false;
+}
+
+/* Find the block that covers @place. There is one, unless the map is broken. */
+bool kheap_buddy_block_at(const struct buddy_map *map, u64 place, struct buddy_block *block)
+{
+	int largest = ilog2(map->end);
+
+	/* A walk asks for blocks by their start, whose alignment limits their order. */
+	return search_down(map, place, __ffs64(place | BIT_ULL(largest)), block) ||
+	       search_down(map, place, largest, block);
 }
 
 static bool summary_is_right(const struct buddy_node *node, unsigned int slot)

@@ -26,5 +26,11 @@ bench-count: bench-setup ## The same in instructions, on the stock kernel
 bench-growth: ## Count instructions with 1,000 and 1,000,000 live blocks
 	@$(BENCH_VM) --icount $(BENCH_RUN) growth </dev/null
 
+bench-user: ONLY = buddy,first-fit,best-fit,tlsf,zones,cluster
+bench-user: bench-setup ## Count the instructions in ioctls, batches and /proc
+	@$(VM) --build-only
+	@$(MAKE) -s -C tools O='$(CURDIR)/build/user' '$(CURDIR)/build/user/bench/user'
+	@$(BENCH_VM) --icount $(BENCH_RUN) user build/user/bench/user $(firstword $(TRACES)) </dev/null
+
 bench-scaling: ## Compare one CPU with two on a zones heap
 	@$(BENCH_VM) --cpus 2 $(BENCH_RUN) scaling </dev/null

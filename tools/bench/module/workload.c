@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a trace, as `kheap convert` writes it, to the steps that are replayed. */
-#include <linux/kernel_read_file.h>
+#include <linux/file.h>
+#include <linux/fs.h>
 #include <linux/log2.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -100,15 +101,20 @@ static int parse(char *text, struct workload *workload)
 /* The caller frees the steps, whatever the result. */
 int bench_workload_load(const char *path, struct workload *workload)
 {
-	void *text = NULL;
-	ssize_t size = kernel_read_file_from_path(path, 0, &text, INT_MAX, NULL, READING_UNKNOWN);
+	struct file *file = filp_open(path, O_RDONLY, 0);
+	loff_t size, position = 0;
+	char *text;
 	int err;
 
-	if (size < 0)
-		return size;
-	/* In place of the last newline. */
-	((char *)text)[size - 1] = '\0';
-	err = parse(text, workload);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	size = i_size_read(file_inode(file));
+	text = vzalloc(size + 1);
+	if (!text)
+		err = -ENOMEM;
+	else
+		err = kernel_read(file, text, size, &position) == size ? parse(text, workload) : -EIO;
 	vfree(text);
+	fput(file);
 	return err;
 }
