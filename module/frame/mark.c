@@ -88,7 +88,6 @@ int kheap_handle_release(struct kheap *heap, struct kheap_release *release)
 
 	*release = (struct kheap_release){ .top = release->top };
 	err = check_mark(heap, release->top) ?: check_above(heap, release);
-	kheap_queue_pause(heap, true);
 	while (!err && stack_top(heap->arena) > release->top) {
 		struct kheap_block block = {
 			.handle = handle_of(heap, stack_highest(kheap_state(heap->arena)), &index),
@@ -98,7 +97,6 @@ int kheap_handle_release(struct kheap *heap, struct kheap_release *release)
 		release->freed_blocks += !err;
 		cond_resched();
 	}
-	kheap_queue_pause(heap, false);
 	return err;
 }
 

@@ -72,7 +72,6 @@ int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 hand
 
 /* wait.c: kheap_reclaim_wait() leaves the heap while it sleeps, and -ENODEV means it died */
 int kheap_reclaim_wait(struct kheap *heap, struct kheap_block *block, ktime_t deadline);
-void kheap_queue_pause(struct kheap *heap, bool paused);
 int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
 int kheap_ticket_peek(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
 void kheap_ticket_claim(struct kheap *heap, struct kheap_client *client);

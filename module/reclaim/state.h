@@ -83,7 +83,6 @@ struct kheap_reclaim {
 	struct kheap_objects objects;
 	struct kheap_scanner *scanner;
 	struct list_head queue;
-	bool queue_paused;
 	/* No reference has changed since @garbage_blocks was counted. */
 	bool garbage_known;
 	/* The last damage to free space that was found. */

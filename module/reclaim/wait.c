@@ -84,7 +84,7 @@ void kheap_serve_queue(struct kheap *heap)
 {
 	struct kheap_waiter *waiter;
 
-	while (!heap->reclaim->queue_paused && (waiter = first_waiter(heap))) {
+	while ((waiter = first_waiter(heap))) {
 		int err = attempt(heap, waiter);
 
 		if (err == -EINPROGRESS)
@@ -92,15 +92,6 @@ void kheap_serve_queue(struct kheap *heap)
 		finish(heap, waiter, err);
 		cond_resched();
 	}
-}
-
-/* For a series of frees that no new block may come between. The queue is served after it. */
-void kheap_queue_pause(struct kheap *heap, bool paused)
-{
-	if (!heap->reclaim)
-		return;
-	heap->reclaim->queue_paused = paused;
-	kheap_serve_waiters(heap);
 }
 
 void kheap_queue_destroy(struct kheap *heap)
