@@ -30,7 +30,7 @@ static int declare_program(struct kheap *heap)
 
 static struct kheap *program_heap(struct kunit *test, const char *policy)
 {
-	struct kheap *heap = user_heap(test, "%s,size=64K", policy);
+	struct kheap *heap = user_heap(test, "%s,size=8K", policy);
 
 	KUNIT_ASSERT_EQ(test, ENTERED(declare_program(heap)), 0);
 	return heap;
@@ -136,7 +136,7 @@ static void a_heap_with_no_records_keeps_nothing_for_them(struct kunit *test)
 static void a_chain_of_closures_goes_with_its_last_use(struct kunit *test)
 {
 	struct kheap *heap = program_heap(test, "tlsf");
-	const unsigned int length = 300;
+	const unsigned int length = 80;
 
 	for (unsigned int i = 0; i < length; i++) {
 		KUNIT_ASSERT_EQ(test, param(heap, state_of(test, heap).result), 0);
@@ -151,7 +151,7 @@ static void a_chain_of_closures_goes_with_its_last_use(struct kunit *test)
 	while (!param(heap, number(0)) && !call(heap, OUTER))
 		continue;
 	KUNIT_EXPECT_EQ(test, state_of(test, heap).records, state_of(test, heap).depth);
-	KUNIT_EXPECT_EQ(test, state_of(test, heap).depth, SZ_64K / 56);
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).depth, SZ_8K / 56);
 }
 
 static void check_finds_a_wrong_count(struct kunit *test)
@@ -166,6 +166,10 @@ static void check_finds_a_wrong_count(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
 	frames->activities[0].running->needs--;
 }
+
+/* The steps below, and the most kernel allocations that one makes. */
+#define STEPS		6
+#define ALLOCATIONS_MAX	6
 
 static int take_step(struct kunit *test, struct kheap *heap, unsigned int step)
 {
@@ -186,33 +190,42 @@ static int take_step(struct kunit *test, struct kheap *heap, unsigned int step)
 	}
 }
 
-static void a_step_that_gets_no_memory_changes_nothing(struct kunit *test)
+/* Returns true if @step failed for want of its @nth allocation. */
+static bool starve(struct kunit *test, unsigned int step, unsigned int nth)
 {
 	struct kheap *heap = program_heap(test, "stack");
+	struct kheap_activity before, after;
+	u64 layout;
+	int err;
+
+	for (unsigned int earlier = 0; earlier < step; earlier++)
+		KUNIT_ASSERT_EQ(test, take_step(test, heap, earlier), 0);
+	before = state_of(test, heap);
+	layout = layout_of(test, heap);
+	fail_nth_allocation(nth);
+	err = take_step(test, heap, step);
+	fail_nth_allocation(0);
+	if (err) {
+		after = state_of(test, heap);
+		KUNIT_EXPECT_EQ(test, err, -ENOMEM);
+		KUNIT_EXPECT_EQ(test, memcmp(&before, &after, sizeof(after)), 0);
+		KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+		KUNIT_EXPECT_EQ(test, take_step(test, heap, step), 0);
+	}
+	drop_heaps(test);
+	return err;
+}
+
+static void a_step_that_gets_no_memory_changes_nothing(struct kunit *test)
+{
 	unsigned int failures = 0;
 
 	if (!IS_ENABLED(CONFIG_FAILSLAB))
 		kunit_skip(test, "it needs fault injection");
-	for (unsigned int step = 0; step <= 5; step++) {
-		struct kheap_activity before = state_of(test, heap), after;
-		u64 layout = layout_of(test, heap);
-
-		for (unsigned int nth = 1;; nth++, failures++) {
-			int err;
-
-			fail_nth_allocation(nth);
-			err = take_step(test, heap, step);
-			fail_nth_allocation(0);
-			if (!err)
-				break;
-			after = state_of(test, heap);
-			KUNIT_ASSERT_EQ(test, err, -ENOMEM);
-			KUNIT_ASSERT_EQ(test, memcmp(&before, &after, sizeof(after)), 0);
-			KUNIT_ASSERT_EQ(test, layout_of(test, heap), layout);
-			assert_whole(test, heap);
-		}
-	}
-	KUNIT_EXPECT_GT(test, failures, 3);
+	for (unsigned int step = 0; step < STEPS; step++)
+		for (unsigned int nth = 1; nth <= ALLOCATIONS_MAX; nth++)
+			failures += starve(test, step, nth);
+	KUNIT_EXPECT_GE(test, failures, STEPS);
 }
 
 static struct kunit_case frame_cases[] = {

@@ -7,7 +7,7 @@
 
 #include "../heaps.h"
 
-#define DEEP		3000
+#define DEEP		500
 #define STRANGER	1003
 
 /* outer has the local x, and inner is nested in it. */

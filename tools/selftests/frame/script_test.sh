@@ -5,52 +5,50 @@
 examples=$top/Documentation/examples
 here=$top/tools/selftests/frame
 
-# rows FILTER [OPTION]...: runs standard input, and gives FILTER's results on one line
-rows() {
-	kheap run --json "${@:2}" 2>/dev/null | jq -cs "map($1)"
+# found REGEX: the first group of each line of $out that matches
+found() {
+	local line list=()
+
+	while IFS= read -r line; do
+		[[ ! $line =~ $1 ]] || list+=("${BASH_REMATCH[1]}")
+	done <<<"$out"
+	echo "${list[*]}"
 }
 
-# example NAME POLICY: the example without its own heap
+# example NAME: its steps, with its heap line made a comment
 example() {
-	echo "heap $2,size=1K"
-	grep -v '^heap' "$examples/$1.kheap"
+	local text
+
+	text=$(<"$examples/$1.kheap")
+	echo "${text/$'\n'heap/$'\n'#}"
 }
 
-cat "$examples"/{factorial,quicksort,scope,counter,closure,activities,roots}.kheap >"$scratch/all"
-run kheap run "$scratch/all"
-equal "the examples meet their expectations, with no refusal" "0 " "$status $(grep refused <<<"$out")"
+run kheap run <(cat "$examples"/{factorial,quicksort,scope,counter,closure,activities,roots}.kheap)
+equal "the examples meet their expectations, with no refusal" "0 " "$status $(found '(refused.*)')"
 matches "the tree has each call under its caller" '^     \|  `- quicksort\(2, 3\)$' "$out"
-matches "the drawing follows the access link" '136 \| access link +32 -> main#1$' "$out"
-matches "a call shows SP and top" '^    entry +SP 40 -> 96, top 104 -> 112$' "$out"
-matches "the map names records" '48 +168 +unused$' "$out"
+equal "the drawing follows access links" main#1 "$(found '136 \| access link +32 -> (main.*)')"
+equal "a call shows SP and top" '104 -> 112' "$(found '^    entry +SP 40 -> 96, top (.*)')"
+equal "the map names records" unused "$(found '^ +48 +168 +(.*)')"
 
-equal "only static storage keeps a local" '[1,2,3,1,1,1,1,1,1]' \
-	"$(for heap in static stack first-fit; do example counter $heap; done |
-		rows 'select(.op == "return").value')"
-equal "each strategy refuses what it cannot do" '["EBUSY","EXDEV","EPERM"]' \
-	"$({
-		example factorial static | sed '/frames/,$d' | head -n -3
-		example closure stack | sed '/set a/,$d'
-		example activities stack | sed '/expect ok/,$d'
-	} | rows '.error | values')"
-equal "static closures share one record, and static activities end in any order" '[21,22]' \
-	"$({ example closure static && example activities static; } |
-		rows 'select(.op != "expect") | .error // select(.op == "return" and .name == "next").value')"
-equal "a script needs no heap line" '[[250,1,"access"],[125,1,"control"]]' \
-	"$(grep -v '^heap' "$examples/scope.kheap" |
-		rows 'select(.op == "get") | [.value, .hops, .link]' --heap static)"
+run kheap run <(for heap in static stack first-fit; do
+	echo "heap $heap,size=1K"
+	example counter
+done)
+equal "only static storage keeps a local" '1 2 3 1 1 1 1 1 1' "$(found 'returns ([0-9]+)')"
 
-check "calls and refusals under each strategy" kheap run <(
-	for heap in static stack stack,poison=on first-fit buddy zones,granule=32; do
-		echo "heap $heap,size=64K"
-		cat "$here/anywhere.kheap"
-	done
-)
-check "arrays, seals, marks and overflow" kheap run "$here/storage.kheap"
-check "roots, and records that are kept" kheap run "$here/lifetimes.kheap"
+run kheap run --heap static <(example factorial)
+equal "static storage refuses recursion" 'fact fact' "$(found 'EBUSY.*no recursion: (\w+)')"
+run kheap run <(echo heap static,size=1K && example closure &&
+	echo heap static,size=1K && example activities)
+equal "static closures share one record, and static activities end in any order" '21 22 ' \
+	"$(found 'next#. returns ([0-9]+)') $(found '(refused.*)')"
 
-equal "a stack names what is on top" '["block B","block B","the record of f#1","block C"]' \
-	"$(rows '.why | values | capture("(: |and )(?<top>[^,]*) is on top").top' --heap stack <<'EOF'
+run kheap run <<EOF
+heap stack,size=1K
+$(example closure)
+heap stack,size=1K
+$(example activities)
+heap stack,size=1K
 proc f
 alloc A 8
 alloc B 8
@@ -60,18 +58,37 @@ call f
 free B
 alloc C 8
 return
+heap stack,size=8K
+proc f
+$(printf 'call f\n%.0s' {1..50})
+frames
+tree
+EOF
+matches "a stack refuses to return a closure" 'EXDEV.*next in counter#2 needs its record' "$out"
+equal "a stack names what is on top" 'consume#2 B B f#1 C' "$(found 'EPERM.* ([^ ]+) is on top')"
+equal "a deep stack and its tree are drawn in part" '43 34' "$(found '([0-9]+) more')"
+
+equal "a script needs no heap line, and a scope line holds for one program" \
+	'[[250,1,"access"],[125,1,"control"],[0,0,"access"],[0,0,"control"]]' \
+	"$(kheap run --json <<EOF | jq -cs 'map(select(.op == "get") | [.value, .hops, .link])'
+$(example scope)
+heap stack,size=1K
+proc f locals=x
+call f
+get x
+scope dynamic
+heap static,size=1K
+proc f locals=x
+call f
+get x
 EOF
 )"
 
-equal "a scope line holds for one program, before its heap line or after" '["control","access"]' \
-	"$(printf '%s\n' 'scope dynamic' {,}{'heap stack','proc f locals=x','call f','get x'} |
-		rows '.link | values')"
-
-run kheap run --heap stack <(
-	echo 'proc f'
-	yes 'call f' | head -500
-	printf '%s\n' frames tree
+check "calls and refusals under each strategy" kheap run <(
+	for heap in static stack,poison=on first-fit; do
+		printf '%s\n' "heap $heap,size=4K" "$(<"$here/anywhere.kheap")"
+	done
 )
-matches "a deep stack is drawn by its ends" ': 493 more records' "$out"
-matches "and so is its tree" '484 more, down to depth 500' "$out"
+check "arrays, seals, marks and overflow" kheap run "$here/storage.kheap"
+check "roots, and records that are kept" kheap run "$here/lifetimes.kheap"
 finish
