@@ -218,14 +218,15 @@ static bool starve(struct kunit *test, unsigned int step, unsigned int nth)
 
 static void a_step_that_gets_no_memory_changes_nothing(struct kunit *test)
 {
-	unsigned int failures = 0;
+	bool failed[STEPS] = {};
 
 	if (!IS_ENABLED(CONFIG_FAILSLAB))
 		kunit_skip(test, "it needs fault injection");
 	for (unsigned int step = 0; step < STEPS; step++)
 		for (unsigned int nth = 1; nth <= ALLOCATIONS_MAX; nth++)
-			failures += starve(test, step, nth);
-	KUNIT_EXPECT_GE(test, failures, STEPS);
+			failed[step] |= starve(test, step, nth);
+	/* These start a pool. The others need no memory, or try for it twice. */
+	KUNIT_EXPECT_TRUE(test, failed[0] && failed[1] && failed[STEPS - 1]);
 }
 
 static struct kunit_case frame_cases[] = {
