@@ -118,6 +118,22 @@ static void random_heaps_keep_their_bytes(struct kunit *test)
 	}
 }
 
+/* A heap of 8 + 2 units, in which the tile of 2 can never merge, and so is the one to fill. */
+static void buddy_fills_the_holes_that_cannot_grow(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "buddy,size=10K");
+	struct kheap_compaction result;
+	u64 blocks[5];
+
+	for (int i = 0; i < ARRAY_SIZE(blocks); i++)
+		blocks[i] = new_object(test, heap, SZ_2K, 0);
+	MUST(test, kheap_object_free(heap, blocks[0]));
+	MUST(test, kheap_object_free(heap, blocks[1]));
+	KUNIT_EXPECT_STREQ(test, holes_of(test, heap), "2048@0 2048@8192");
+	MUST(test, kheap_compact(heap, &result));
+	KUNIT_EXPECT_STREQ(test, holes_of(test, heap), "4096@0");
+}
+
 /* Four quarters, of which the first and third are then free. */
 static struct kheap *chequered_heap(struct kunit *test, const char *policy, u64 *quarters)
 {
@@ -207,6 +223,7 @@ static void addresses_and_handles_do_not_mix(struct kunit *test)
 
 static struct kunit_case compact_cases[] = {
 	KUNIT_CASE_PARAM(random_heaps_keep_their_bytes, mover_gen_params),
+	KUNIT_CASE(buddy_fills_the_holes_that_cannot_grow),
 	KUNIT_CASE(a_failure_compacts_only_if_that_helps),
 	KUNIT_CASE(a_pinned_block_neither_goes_nor_moves),
 	KUNIT_CASE(other_policies_say_why_not),

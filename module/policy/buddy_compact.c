@@ -133,13 +133,24 @@ static int evacuate(const struct repack *job, u64 from, u64 to)
 	return 0;
 }
 
+/* With no pins only a hole at an edge can be stuck, and that is the lowest or the highest. */
+static u64 next_to_fill(const struct repack *job, u64 hole, bool fill_stuck)
+{
+	u64 highest;
+
+	if (!fill_stuck || job->mover->has_pins)
+		return hole_from(job, hole + BIT_ULL(job->order));
+	highest = hole_below(job, job->map->end);
+	return highest > hole ? highest : NOWHERE;
+}
+
 /* Two fingers: one goes up over the holes to fill, and one down over the holes to widen. */
 static int pair_holes(const struct repack *job, bool fill_stuck)
 {
-	u64 step = BIT_ULL(job->order), to = hole_from(job, 0), from = job->map->end;
+	u64 to = hole_from(job, 0), from = job->map->end;
 	int err = 0;
 
-	for (; to != NOWHERE && !err; to = hole_from(job, to + step)) {
+	for (; to != NOWHERE && !err; to = next_to_fill(job, to, fill_stuck)) {
 		kheap_yield(job->arena);
 		if (fill_stuck && !is_stuck(job, to))
 			continue;
