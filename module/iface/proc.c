@@ -61,8 +61,8 @@ static int heaps_show(struct seq_file *file, void *item)
 	const char *kind;
 
 	if (item == SEQ_START_TOKEN) {
-		seq_printf(file, "%5s %-16s %-7s %5s %12s %9s %4s %s\n", "id", "name", "kind", "uid",
-			   "granted", "blocks", "maps", "description");
+		seq_printf(file, "%5s %-16s %-7s %5s %12s %9s %4s %s\n", "id", "name", "kind",
+			   "uid", "granted", "blocks", "maps", "description");
 		return 0;
 	}
 	if (info->flags & KHEAP_HEAP_DRIVER)
