@@ -198,7 +198,7 @@ static __always_inline void mark_used(const struct buddy_block *block, u64 slack
 	struct buddy_node *node = block->node;
 
 	*tag_of(block) = (struct buddy_tag){ .rank = block->order - node->shift + 1, .slack = slack };
-	if (node->wide)
+	if (unlikely(node->wide))
 		wide_part(node)->slack[slot_of(node, block->place)] = slack;
 }
 
@@ -206,19 +206,25 @@ static __always_inline u64 slack_of(const struct buddy_block *block)
 {
 	struct buddy_node *node = block->node;
 
-	return node->wide ? wide_part(node)->slack[slot_of(node, block->place)] :
-			    tag_of(block)->slack;
+	return unlikely(node->wide) ? wide_part(node)->slack[slot_of(node, block->place)] :
+				      tag_of(block)->slack;
 }
 
 /* Find the used block that starts at @place. */
 static __always_inline bool find_used(const struct buddy_map *map, u64 place,
 				      struct buddy_block *block)
 {
-	struct buddy_node *node = map->root;
+	struct buddy_node *node = map->root, *child;
 	unsigned int rank;
 
-	while (!(rank = node->tag[slot_of(node, place)].rank)) {
-		node = node->shift ? child_at(node, place) : NULL;
+	/* Most blocks are small, so look from the bottom up. */
+	for (int shift = node->shift; shift; shift -= NODE_ORDERS, node = child) {
+		child = wide_part(node)->child[(place >> shift) % NODE_SLOTS];
+		if (unlikely(!child))
+			break;
+	}
+	while (unlikely(!(rank = node->tag[slot_of(node, place)].rank))) {
+		node = node->parent;
 		if (unlikely(!node))
 			return false;
 	}
