@@ -57,7 +57,7 @@ static void damage_to_buddies(struct kunit *test)
 	struct kheap *heap = heap_with_a_hole(test, "buddy");
 	struct buddy_map *map = kheap_state(heap->arena);
 
-	expect_noticed(test, heap, &map->free_blocks, 1, "marked free");
+	expect_noticed(test, heap, &map->order[0].free_blocks, 1, "marked free");
 	expect_noticed(test, heap, &map->free_orders, 1, "mask");
 	expect_noticed(test, heap, &map->root->free[0], 1, "bitmap");
 }

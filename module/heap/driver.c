@@ -66,7 +66,10 @@ static int run_entered(struct kheap *heap, struct kheap_request *request, gfp_t 
 
 static __always_inline int attempt_alloc(struct kheap *heap, struct kheap_request *request)
 {
-	return heap->cpus ? kheap_cpus_alloc(heap, request) : kheap_block_alloc(heap, request);
+	/* A heap with per-CPU caches seldom comes this far. */
+	if (unlikely(heap->cpus))
+		return kheap_cpus_alloc(heap, request);
+	return kheap_block_alloc(heap, request);
 }
 
 static noinline int alloc_failed(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
@@ -91,8 +94,8 @@ static __always_inline bool wrong_context(const struct kheap *heap, gfp_t gfp)
 	return unlikely(!heap->atomic) && (!gfpflags_allow_blocking(gfp) || heap->by_handle);
 }
 
-static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64 *address,
-				    u64 align)
+static __always_inline int alloc_locking(struct kheap *heap, u64 size, gfp_t gfp, u64 *address,
+					 u64 align)
 {
 	struct kheap_request request = { .size = size, .align = align };
 	int err;
@@ -109,6 +112,11 @@ static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64
 	if (likely(!err))
 		*address = heap->range.base + request.offset;
 	return err;
+}
+
+static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
+{
+	return alloc_locking(heap, size, gfp, address, 0);
 }
 
 /**
@@ -131,7 +139,7 @@ int kheap_alloc(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
 	struct kheap_request request = { .size = size };
 
 	if (unlikely(!kheap_cpu_alloc(heap, &request)))
-		return alloc_with_lock(heap, size, gfp, address, 0);
+		return alloc_with_lock(heap, size, gfp, address);
 	*address = heap->range.base + request.offset;
 	return 0;
 }
@@ -166,7 +174,7 @@ int kheap_alloc_aligned(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 
 		return refuse_unlocked(heap, &request, -EINVAL);
 	if (!request.align)
 		return kheap_alloc(heap, size, gfp, address);
-	return alloc_with_lock(heap, size, gfp, address, request.align);
+	return alloc_locking(heap, size, gfp, address, request.align);
 }
 EXPORT_SYMBOL_GPL(kheap_alloc_aligned);
 
@@ -286,7 +294,10 @@ static noinline int free_with_lock(struct kheap *heap, u64 offset)
 		return -EINVAL;
 	request.offset = offset;
 	kheap_lock(heap);
-	err = heap->cpus ? kheap_cpus_free(heap, &request) : kheap_block_free(heap, &request);
+	if (unlikely(heap->cpus))
+		err = kheap_cpus_free(heap, &request);
+	else
+		err = kheap_block_free(heap, &request);
 	kheap_unlock(heap);
 	return likely(!err) ? 0 : free_failed(heap, offset, err);
 }

@@ -49,20 +49,26 @@ static __always_inline u64 end_of(const struct buddy_block *block)
 	return block->place + BIT_ULL(block->order);
 }
 
-/* Halve @block. The upper or lower half is kept, and the other becomes free. */
-static __always_inline void split(struct kheap_arena *arena, struct buddy_block *block,
-				  bool keep_upper)
+/* Halve @block, keep the upper or the lower half, and return the place of the other. */
+static __always_inline u64 halve(struct kheap_arena *arena, struct buddy_block *block,
+				 bool keep_upper)
 {
-	u64 spare = block->place;
+	u64 lower = block->place;
 
 	kheap_note_split(arena, offset_of(arena, block->place), bytes_in(arena, block->order),
 			 bytes_in(arena, block->order - 1));
-	if (--block->order < block->node->shift)
+	if (unlikely(--block->order < block->node->shift))
 		block->node = child_at(block->node, block->place);
-	if (keep_upper)
-		block->place = end_of(block);
-	else
-		spare = end_of(block);
+	if (!keep_upper)
+		return end_of(block);
+	block->place = end_of(block);
+	return lower;
+}
+
+static void split(struct kheap_arena *arena, struct buddy_block *block, bool keep_upper)
+{
+	u64 spare = halve(arena, block, keep_upper);
+
 	add_free(kheap_state(arena), block->node, spare, block->order);
 }
 
@@ -71,17 +77,16 @@ static __always_inline u64 buddy_of(const struct buddy_block *block)
 	return block->place ^ BIT_ULL(block->order);
 }
 
-static __always_inline bool buddy_is_free(const struct buddy_map *map,
-					  const struct buddy_block *block)
+static __always_inline bool buddy_is_free(const struct buddy_block *block)
 {
-	return is_free(map, block->node, buddy_of(block), block->order);
+	return is_free(block->node, buddy_of(block), block->order);
 }
 
 /* Make @block the one that it and its buddy were split from. */
 static __always_inline void widen(struct buddy_block *block)
 {
 	block->place &= buddy_of(block);
-	if (++block->order == block->node->shift + NODE_ORDERS)
+	if (unlikely(++block->order == block->node->shift + NODE_ORDERS))
 		block->node = block->node->parent;
 }
 
@@ -98,7 +103,7 @@ static __always_inline void release(struct kheap_arena *arena, struct buddy_bloc
 	struct buddy_map *map = kheap_state(arena);
 
 	*tag_of(&block) = (struct buddy_tag){};
-	while (buddy_is_free(map, &block))
+	while (buddy_is_free(&block))
 		merge(arena, &block);
 	add_free(map, block.node, block.place, block.order);
 }
@@ -117,19 +122,21 @@ static int buddy_alloc(struct kheap_arena *arena, struct kheap_request *request)
 	unsigned int order = order_for(arena, max(request->size, request->align));
 	struct buddy_block block;
 
-	if (!(map->free_orders >> order))
+	if (unlikely(!(map->free_orders >> order)))
 		return -ENOSPC;
-	block.order = order + __ffs64(map->free_orders >> order);
-	block.node = map->lowest[block.order].node;
-	block.place = map->lowest[block.order].place;
+	block = lowest_free(map, order + __ffs64(map->free_orders >> order));
 	if (prepare_split(arena, &block, block.place, order))
 		return -ENOMEM;
 
 	kheap_note_consider(arena, offset_of(arena, block.place), bytes_in(arena, block.order));
 	kheap_note_choose(arena, offset_of(arena, block.place), bytes_in(arena, block.order));
-	remove_lowest(map, block.order);
-	while (block.order > order)
-		split(arena, &block, false);
+	remove_free(map, block.node, block.place, block.order);
+	while (block.order > order) {
+		u64 spare = halve(arena, &block, false);
+
+		/* Had this order a free block, the search would have stopped at it. */
+		add_first_free(map, block.node, spare, block.order);
+	}
 	grant(arena, &block, request);
 	return 0;
 }
@@ -193,10 +200,10 @@ static int buddy_free(struct kheap_arena *arena, struct kheap_request *request)
 }
 
 /* A block grows in place while it is a lower half and its buddy is free. */
-static bool can_grow(const struct buddy_map *map, struct buddy_block block, unsigned int order)
+static bool can_grow(struct buddy_block block, unsigned int order)
 {
 	for (; block.order < order; widen(&block))
-		if (buddy_of(&block) < block.place || !buddy_is_free(map, &block))
+		if (buddy_of(&block) < block.place || !buddy_is_free(&block))
 			return false;
 	return true;
 }
@@ -207,7 +214,7 @@ static int buddy_resize(struct kheap_arena *arena, struct kheap_request *request
 	struct buddy_block block;
 
 	if (!find_block(arena, request->offset, &block) || tag_of(&block)->has_next ||
-	    !can_grow(kheap_state(arena), block, order))
+	    !can_grow(block, order))
 		return -ENOSPC;
 	if (prepare_split(arena, &block, block.place, order))
 		return -ENOMEM;
@@ -274,7 +281,8 @@ static void buddy_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 {
 	struct buddy_map *map = kheap_state(arena);
 
-	holes->count = map->free_blocks;
+	for (unsigned int order = 0; order < ARRAY_SIZE(map->order); order++)
+		holes->count += map->order[order].free_blocks;
 	holes->largest = map->free_orders ? bytes_in(arena, ilog2(map->free_orders)) : 0;
 }
 
@@ -308,7 +316,7 @@ static int buddy_check(struct kheap_arena *arena, struct kheap_why *why)
 	for (u64 place = map->first; place < map->end; place = end_of(&block)) {
 		if (!kheap_buddy_block_at(map, place, &block) || block.place != place)
 			return kheap_broken(why, "no block starts at %llu", offset_of(arena, place));
-		if (!tag_of(&block)->rank && buddy_is_free(map, &block))
+		if (!tag_of(&block)->rank && buddy_is_free(&block))
 			return kheap_broken(why, "the free block at %llu has a free buddy",
 					    offset_of(arena, place));
 		kheap_yield(arena);

@@ -15,6 +15,8 @@
 #include "buddy_map.h"
 #include "compact.h"
 
+#define NOWHERE U64_MAX
+
 struct repack {
 	struct kheap_arena *arena;
 	struct buddy_map *map;
@@ -41,21 +43,28 @@ static u64 seek(const struct buddy_node *node, unsigned int order, u64 place, bo
 	return found;
 }
 
+/* The order's lowest node is not in the bitmaps above it, so it is searched by itself. */
 static u64 hole_from(const struct repack *job, u64 place)
 {
-	u64 lowest = job->map->lowest[job->order].place;
+	const struct buddy_node *lowest = job->map->order[job->order].lowest;
+	u64 found = NOWHERE;
 
-	if (lowest >= place)
-		return lowest;
-	return place < job->map->end ? seek(job->map->root, job->order, place, true) : NOWHERE;
+	if (place >= job->map->end || !lowest)
+		return NOWHERE;
+	if (place < lowest->place + (NODE_SLOTS << lowest->shift))
+		found = seek(lowest, job->order, place, true);
+	return found != NOWHERE ? found : seek(job->map->root, job->order, place, true);
 }
 
 static u64 hole_below(const struct repack *job, u64 place)
 {
-	u64 lowest = job->map->lowest[job->order].place;
-	u64 found = lowest < place ? seek(job->map->root, job->order, place - 1, false) : NOWHERE;
+	const struct buddy_node *lowest = job->map->order[job->order].lowest;
+	u64 found;
 
-	return found == NOWHERE && lowest < place ? lowest : found;
+	if (!lowest || place <= lowest->place)
+		return NOWHERE;
+	found = seek(job->map->root, job->order, place - 1, false);
+	return found != NOWHERE ? found : seek(lowest, job->order, place - 1, false);
 }
 
 static u64 offset_at(const struct repack *job, u64 place)
@@ -96,10 +105,12 @@ static bool is_stuck(const struct repack *job, u64 hole)
 static int occupy(const struct repack *job, u64 place, const struct buddy_block *like)
 {
 	struct kheap_arena *arena = job->arena;
-	struct buddy_block block = { job->map->lowest[like->order].node, place, like->order };
+	struct buddy_block block = { .place = NOWHERE };
 
-	if (place == job->map->lowest[like->order].place) {
-		remove_lowest(job->map, like->order);
+	if (job->map->order[like->order].free_blocks)
+		block = lowest_free(job->map, like->order);
+	if (block.place == place) {
+		remove_free(job->map, block.node, place, block.order);
 	} else {
 		struct kheap_request range = {
 			.offset = offset_at(job, place),

@@ -62,8 +62,6 @@ int kheap_buddy_map_init(struct kheap_arena *arena)
 
 	map->first = (arena->base & (largest_block - 1)) >> arena->granule_shift;
 	map->end = map->first + (arena->size >> arena->granule_shift);
-	for (unsigned int order = 0; order < ARRAY_SIZE(map->lowest); order++)
-		map->lowest[order].place = NOWHERE;
 	for (unsigned int level = 0; level < ARRAY_SIZE(map->nodes); level++)
 		kheap_pool_init(&map->nodes[level], node_bytes(arena, level * NODE_ORDERS));
 	map->root = new_node(arena, rounddown(ilog2(map->end), NODE_ORDERS));
@@ -91,7 +89,7 @@ static bool search_down(const struct buddy_map *map, u64 place, int order,
 			return false;
 		*block = (struct buddy_block){ node, round_down(place, BIT_ULL(order)), order };
 		if (tag_of(block)->rank == order - node->shift + 1 ||
-		    is_free(map, node, block->place, order))
+		    is_free(node, block->place, order))
 			return true;
 	}
 	return false;
@@ -107,36 +105,34 @@ bool kheap_buddy_block_at(const struct buddy_map *map, u64 place, struct buddy_b
 	       search_down(map, place, largest, block);
 }
 
-static bool summary_is_right(const struct buddy_node *node, unsigned int slot)
+static bool should_be_published(const struct buddy_map *map, const struct buddy_node *node,
+				unsigned int order)
 {
-	const struct buddy_node *child = wide_part(node)->child[slot];
-
-	for (unsigned int order = 0; order < node->shift; order++)
-		if (((node->free[order] >> slot) & 1) != (child && child->free[order]))
-			return false;
-	return true;
+	return node && node->free[order] && node != map->order[order].lowest;
 }
 
-/* Recurs once for each level. Adds the bitmaps' free blocks to @marked. */
-static int check_node(struct kheap_arena *arena, const struct buddy_node *node, u64 *marked,
+/* Recurs once for each level. Adds to @marked the free blocks of each order. */
+static int check_node(struct kheap_arena *arena, const struct buddy_node *node, u32 *marked,
 		      struct kheap_why *why)
 {
 	struct buddy_map *map = kheap_state(arena);
 	int err = 0;
 
 	for (unsigned int order = node->shift; order < node->shift + NODE_ORDERS; order++) {
-		u64 bits = node->free[order];
-
-		*marked += hweight64(bits);
-		if (bits && node->place + ((u64)__ffs64(bits) << node->shift) <=
-			    map->lowest[order].place)
-			return kheap_broken(why, "order %u has a free block below its lowest", order);
+		if (!node->free[order])
+			continue;
+		marked[order] += hweight64(node->free[order]);
+		if (!map->order[order].lowest || node->place < map->order[order].lowest->place)
+			return kheap_broken(why, "order %u is free below its lowest node", order);
 	}
 	for (unsigned int slot = 0; node->shift && slot < NODE_SLOTS && !err; slot++) {
-		if (!summary_is_right(node, slot))
-			return kheap_broken(why, "a bitmap is wrong about the blocks under it");
-		if (wide_part(node)->child[slot])
-			err = check_node(arena, wide_part(node)->child[slot], marked, why);
+		const struct buddy_node *child = wide_part(node)->child[slot];
+
+		for (unsigned int order = 0; order < node->shift; order++)
+			if (((node->free[order] >> slot) & 1) != should_be_published(map, child, order))
+				return kheap_broken(why, "a bitmap is wrong about order %u", order);
+		if (child)
+			err = check_node(arena, child, marked, why);
 	}
 	kheap_yield(arena);
 	return err;
@@ -145,16 +141,15 @@ static int check_node(struct kheap_arena *arena, const struct buddy_node *node, 
 int kheap_buddy_map_check(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct buddy_map *map = kheap_state(arena);
-	u64 marked = hweight64(map->free_orders);
-	int err = check_node(arena, map->root, &marked, why);
+	u32 marked[ARRAY_SIZE(map->order)] = {};
+	int err = check_node(arena, map->root, marked, why);
 
-	if (err)
-		return err;
-	for (unsigned int order = 0; order < ARRAY_SIZE(map->lowest); order++)
-		if (((map->free_orders >> order) & 1) != (map->lowest[order].place != NOWHERE))
+	for (unsigned int order = 0; order < ARRAY_SIZE(marked) && !err; order++) {
+		if (marked[order] != (u32)map->order[order].free_blocks)
+			return kheap_broken(why, "order %u has %u blocks marked free, but counts %llu",
+					    order, marked[order], map->order[order].free_blocks);
+		if (((map->free_orders >> order) & 1) != !!marked[order])
 			return kheap_broken(why, "the mask is wrong about order %u", order);
-	if (marked != map->free_blocks)
-		return kheap_broken(why, "%llu blocks are marked free, but %llu are counted",
-				    marked, map->free_blocks);
-	return 0;
+	}
+	return err;
 }

@@ -12,9 +12,9 @@
  * one by a tag, a free one by a bit in free[order]. The nodes above set the bit of
  * the slot that leads there, so bit scans from the root reach the lowest.
  *
- * Most orders have one free block or none, so the lowest of each is kept apart
- * from the bitmaps, where it costs no climb. Nodes are made when a block is first
- * split that far, and are kept, so that free allocates nothing.
+ * Most of an order's traffic is in its lowest node, so that one is remembered, and
+ * is left out of the bitmaps above it: it costs no climb. Nodes are made when a block
+ * is first split that far, and are kept, so that free allocates nothing.
  *
  * A place counts granules from an address that suits the largest block, so a block
  * of order k starts at a multiple of 2^k. No cost depends on how many blocks exist.
@@ -23,12 +23,12 @@
 #define _KHEAP_BUDDY_MAP_H
 
 #include <linux/bitops.h>
+#include <linux/kernel.h>
 #include <kheap/pool.h>
 
 #define NODE_ORDERS	6
 #define NODE_SLOTS	BIT(NODE_ORDERS)
 #define TAG_SLACK_BITS	11
-#define NOWHERE		U64_MAX
 
 struct buddy_tag {
 	/* 0 if no used block starts here; else 1 + its order within the node. */
@@ -71,11 +71,11 @@ struct buddy_map {
 	u64 first;
 	u64 end;
 	u64 free_orders;
-	u64 free_blocks;
-	struct buddy_lowest {
-		struct buddy_node *node;
-		u64 place;
-	} lowest[64];
+	struct buddy_order {
+		u64 free_blocks;
+		/* No lower node has a free block of this order. This one may have none left. */
+		struct buddy_node *lowest;
+	} order[64];
 	/* One for each level of the tree. */
 	struct kheap_pool nodes[DIV_ROUND_UP(64, NODE_ORDERS)];
 };
@@ -107,88 +107,87 @@ static __always_inline struct buddy_tag *tag_of(const struct buddy_block *block)
 	return &block->node->tag[slot_of(block->node, block->place)];
 }
 
-static __always_inline void mark_free(struct buddy_node *node, u64 place, unsigned int order)
+/* Tell the nodes above that @node has free blocks of @order. */
+static __always_inline void publish(const struct buddy_node *node, unsigned int order)
 {
-	unsigned int slot = slot_of(node, place);
-	u64 others;
-
-	do {
-		others = node->free[order];
-		node->free[order] = others | BIT_ULL(slot);
-		slot = node->slot_in_parent;
-		node = node->parent;
-	} while (!others && node);
+	for (u64 others = 0; !others && node->parent; node = node->parent) {
+		others = node->parent->free[order];
+		node->parent->free[order] = others | BIT_ULL(node->slot_in_parent);
+	}
 }
 
-static __always_inline void unmark_free(struct buddy_node *node, u64 place, unsigned int order)
+static __always_inline void unpublish(const struct buddy_node *node, unsigned int order)
 {
-	unsigned int slot = slot_of(node, place);
-	u64 others;
-
-	do {
-		others = node->free[order] & ~BIT_ULL(slot);
-		node->free[order] = others;
-		slot = node->slot_in_parent;
-		node = node->parent;
-	} while (!others && node);
+	for (u64 others = 0; !others && node->parent; node = node->parent) {
+		others = node->parent->free[order] & ~BIT_ULL(node->slot_in_parent);
+		node->parent->free[order] = others;
+	}
 }
 
-static __always_inline bool is_free(const struct buddy_map *map, const struct buddy_node *node,
-				    u64 place, unsigned int order)
+static __always_inline bool is_free(const struct buddy_node *node, u64 place, unsigned int order)
 {
-	return (map->lowest[order].place == place) |
-	       ((node->free[order] >> slot_of(node, place)) & 1);
+	return (node->free[order] >> slot_of(node, place)) & 1;
+}
+
+/* For an order that has no free block at all. */
+static __always_inline void add_first_free(struct buddy_map *map, struct buddy_node *node,
+					   u64 place, unsigned int order)
+{
+	node->free[order] = BIT_ULL(slot_of(node, place));
+	map->order[order] = (struct buddy_order){ 1, node };
+	map->free_orders |= BIT_ULL(order);
 }
 
 static __always_inline void add_free(struct buddy_map *map, struct buddy_node *node, u64 place,
 				     unsigned int order)
 {
-	struct buddy_lowest *lowest = &map->lowest[order];
+	struct buddy_node *lowest = map->order[order].free_blocks++ ? map->order[order].lowest : node;
+	u64 others = node->free[order];
 
-	map->free_blocks++;
+	node->free[order] = others | BIT_ULL(slot_of(node, place));
 	map->free_orders |= BIT_ULL(order);
-	if (place < lowest->place) {
-		swap(place, lowest->place);
-		swap(node, lowest->node);
+	if (unlikely((node != lowest) & !others)) {
+		if (node->place < lowest->place)
+			swap(node, lowest);
+		if (node->free[order])
+			publish(node, order);
 	}
-	if (place != NOWHERE)
-		mark_free(node, place, order);
-}
-
-static __always_inline void remove_lowest(struct buddy_map *map, unsigned int order)
-{
-	struct buddy_lowest *lowest = &map->lowest[order];
-	struct buddy_node *node = map->root;
-
-	map->free_blocks--;
-	if (!node->free[order]) {
-		lowest->place = NOWHERE;
-		map->free_orders &= ~BIT_ULL(order);
-		return;
-	}
-	while (node->shift > order)
-		node = wide_part(node)->child[__ffs64(node->free[order])];
-	lowest->node = node;
-	lowest->place = node->place + ((u64)__ffs64(node->free[order]) << node->shift);
-	unmark_free(node, lowest->place, order);
+	map->order[order].lowest = lowest;
 }
 
 static __always_inline void remove_free(struct buddy_map *map, struct buddy_node *node, u64 place,
 					unsigned int order)
 {
-	if (place == map->lowest[order].place) {
-		remove_lowest(map, order);
-	} else {
-		map->free_blocks--;
-		unmark_free(node, place, order);
+	u64 others = node->free[order] & ~BIT_ULL(slot_of(node, place));
+
+	node->free[order] = others;
+	map->free_orders ^= (u64)!--map->order[order].free_blocks << order;
+	if (unlikely((node != map->order[order].lowest) & !others))
+		unpublish(node, order);
+}
+
+/* The lowest free block of an @order that has one. */
+static __always_inline struct buddy_block lowest_free(struct buddy_map *map, unsigned int order)
+{
+	struct buddy_node *node = map->order[order].lowest;
+
+	if (unlikely(!node->free[order])) {
+		for (node = map->root; node->shift > order;)
+			node = wide_part(node)->child[__ffs64(node->free[order])];
+		unpublish(node, order);
+		map->order[order].lowest = node;
 	}
+	return (struct buddy_block){
+		node, node->place + ((u64)__ffs64(node->free[order]) << node->shift), order
+	};
 }
 
 /* Make sure of the nodes that splitting @block down to @order at @place will need. */
 static __always_inline int prepare_split(struct kheap_arena *arena, const struct buddy_block *block,
 					 u64 place, unsigned int order)
 {
-	if (order >= block->node->shift || kheap_buddy_make_node(arena, block->node, place, order))
+	if (likely(order >= block->node->shift) ||
+	    kheap_buddy_make_node(arena, block->node, place, order))
 		return 0;
 	return -ENOMEM;
 }
@@ -197,7 +196,7 @@ static __always_inline void mark_used(const struct buddy_block *block, u64 slack
 {
 	struct buddy_node *node = block->node;
 
-	*tag_of(block) = (struct buddy_tag){ .rank = block->order - node->shift + 1, .slack = slack };
+	*tag_of(block) = (struct buddy_tag){ block->order - node->shift + 1, .slack = slack };
 	if (unlikely(node->wide))
 		wide_part(node)->slack[slot_of(node, block->place)] = slack;
 }

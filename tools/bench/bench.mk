@@ -15,6 +15,7 @@ bench-setup:
 
 bench: bench-setup ## Time TRACES on every policy and rival, at native speed (FORMAT=json)
 	@if [ "$$($(VM) --print-accel)" = kvm ]; then how=; \
+	elif ! $(BENCH_VM) --kernel native --build-only; then exit 1; \
 	elif $(BENCH_VM) --kernel native --timeout 60 true </dev/null; then how='--kernel native'; \
 	else echo 'Neither KVM nor User-Mode Linux works here: counting instructions instead.' >&2; \
 		how=--icount; fi; \
