@@ -115,4 +115,4 @@ void kheap_region_info(struct kheap_region_info *info)
 	};
 	mutex_unlock(&region_lock);
 }
-EXPORT_FOR_KUNIT(kheap_region_info);
+EXPORT_SYMBOL_FOR_TESTS(kheap_region_info);

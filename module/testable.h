@@ -6,9 +6,9 @@
 
 /* For the KUnit module alone. Linux 6.1 has no EXPORT_SYMBOL_IF_KUNIT. */
 #if IS_ENABLED(CONFIG_KUNIT)
-#define EXPORT_FOR_KUNIT(symbol) EXPORT_SYMBOL_GPL(symbol)
+#define EXPORT_SYMBOL_FOR_TESTS(symbol) EXPORT_SYMBOL_GPL(symbol)
 #else
-#define EXPORT_FOR_KUNIT(symbol)
+#define EXPORT_SYMBOL_FOR_TESTS(symbol) extern typeof(symbol) symbol
 #endif
 
 #endif /* _KHEAP_TESTABLE_H */

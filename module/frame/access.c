@@ -117,7 +117,7 @@ int kheap_frame_load(struct kheap *heap, struct kheap_access *request)
 
 	return PTR_ERR_OR_ZERO(record) ?: kheap_word_load(frames, record, &word, &request->value);
 }
-EXPORT_FOR_KUNIT(kheap_frame_load);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_load);
 
 /* Algol 68's rule: on a stack, a variable may not be older than a record that its value needs. */
 static bool would_dangle(const struct frames *frames, const struct record *holder,
@@ -150,7 +150,7 @@ int kheap_frame_store(struct kheap *heap, struct kheap_access *request)
 	kheap_kept_settle(frames);
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_frame_store);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_store);
 
 static int may_extend(const struct frames *frames, const struct record *record,
 		      const struct kheap_array *request)
@@ -220,4 +220,4 @@ int kheap_frame_array(struct kheap *heap, struct kheap_array *request)
 	request->motion.between = request->motion.after;
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_frame_array);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_array);

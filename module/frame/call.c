@@ -69,7 +69,7 @@ int kheap_frame_param(struct kheap *heap, struct kheap_param *request)
 	motion->between = motion->after;
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_frame_param);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_param);
 
 static int prepare_params(struct record *record, const struct waiting *waiting)
 {
@@ -211,7 +211,7 @@ int kheap_frame_call(struct kheap *heap, struct kheap_call *request)
 	kheap_kept_settle(frames);
 	return PTR_ERR_OR_ZERO(record);
 }
-EXPORT_FOR_KUNIT(kheap_frame_call);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_call);
 
 /* Would anything still need the running record, once it had returned @result? */
 static bool would_outlive(struct frames *frames, const struct activity *activity,
@@ -283,4 +283,4 @@ int kheap_frame_return(struct kheap *heap, struct kheap_return *request)
 	request->state = record ? record->state : KHEAP_RECORD_FREED;
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_frame_return);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_return);

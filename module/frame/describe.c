@@ -17,7 +17,7 @@ int kheap_frame_activity(struct kheap *heap, struct kheap_activity *request)
 	request->result = activity->result;
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_frame_activity);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_activity);
 
 static struct record *first_from(struct frames *frames, u32 activity)
 {
@@ -158,4 +158,4 @@ int kheap_frame_record(struct kheap *heap, struct kheap_record *request, struct 
 	strscpy(request->name, record->procedure->name, sizeof(request->name));
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_frame_record);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_record);

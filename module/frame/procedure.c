@@ -128,7 +128,7 @@ int kheap_frame_declare(struct kheap *heap, struct kheap_procedure *request,
 	request->size = procedure->size;
 	return add(frames, procedure);
 }
-EXPORT_FOR_KUNIT(kheap_frame_declare);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_declare);
 
 /* Make @value a checked value of its procedure, whose parent's record is @hops away. */
 int kheap_procedure_bind(struct frames *frames, const struct activity *activity, u32 hops,
@@ -155,4 +155,4 @@ int kheap_frame_closure(struct kheap *heap, struct kheap_closure *request)
 		return PTR_ERR(activity);
 	return kheap_procedure_bind(frames, activity, request->hops, &request->value);
 }
-EXPORT_FOR_KUNIT(kheap_frame_closure);
+EXPORT_SYMBOL_FOR_TESTS(kheap_frame_closure);

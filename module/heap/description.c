@@ -104,7 +104,7 @@ int kheap_parse_size(const char *text, u64 *size)
 		return -ERANGE;
 	return err;
 }
-EXPORT_FOR_KUNIT(kheap_parse_size);
+EXPORT_SYMBOL_FOR_TESTS(kheap_parse_size);
 
 static int parse_word(const struct key *key, const char *text, u64 *value, struct kheap_why *why)
 {

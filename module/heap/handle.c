@@ -201,7 +201,7 @@ int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block)
 
 	return likely(!err) ? 0 : kheap_handle_refuse(heap, &request, block, err);
 }
-EXPORT_FOR_KUNIT(kheap_handle_alloc);
+EXPORT_SYMBOL_FOR_TESTS(kheap_handle_alloc);
 
 int kheap_handle_reserve(struct kheap *heap, struct kheap_block *block)
 {
@@ -214,7 +214,7 @@ int kheap_handle_reserve(struct kheap *heap, struct kheap_block *block)
 	answer(&request, block);
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_handle_reserve);
+EXPORT_SYMBOL_FOR_TESTS(kheap_handle_reserve);
 
 int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct kheap_block *block,
 			kheap_copy_t copy)
@@ -243,7 +243,7 @@ int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
 	}
 	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
-EXPORT_FOR_KUNIT(kheap_handle_realloc);
+EXPORT_SYMBOL_FOR_TESTS(kheap_handle_realloc);
 
 int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
 {
@@ -257,7 +257,7 @@ int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
 	block->cause = KHEAP_CAUSE_NONE;
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_handle_free);
+EXPORT_SYMBOL_FOR_TESTS(kheap_handle_free);
 
 static int describe(struct kheap *heap, const struct kheap_slot *slot, struct kheap_block *block)
 {
@@ -280,7 +280,7 @@ int kheap_handle_locate(struct kheap *heap, struct kheap_block *block)
 
 	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
-EXPORT_FOR_KUNIT(kheap_handle_locate);
+EXPORT_SYMBOL_FOR_TESTS(kheap_handle_locate);
 
 /* The handle of a live slot's block, or of the block that a tombstone stands for. */
 u64 kheap_handle_at(const struct kheap *heap, u32 index)

@@ -206,7 +206,7 @@ struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why 
 	kfree(heap);
 	return ERR_PTR(err);
 }
-EXPORT_FOR_KUNIT(kheap_heap_create);
+EXPORT_SYMBOL_FOR_TESTS(kheap_heap_create);
 
 /* The caller's reference stays good, but kheap_enter() fails from now on. */
 int kheap_heap_destroy(struct kheap *heap)
@@ -227,7 +227,7 @@ int kheap_heap_destroy(struct kheap *heap)
 	dismantle(heap);
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_heap_destroy);
+EXPORT_SYMBOL_FOR_TESTS(kheap_heap_destroy);
 
 /* At unload, when nothing is open or mapped. */
 void kheap_heap_destroy_all(void)
@@ -252,7 +252,7 @@ void kheap_put(struct kheap *heap)
 {
 	kref_put(&heap->ref, release);
 }
-EXPORT_FOR_KUNIT(kheap_put);
+EXPORT_SYMBOL_FOR_TESTS(kheap_put);
 
 /* Returns a reference to a named heap that the calling user may work on. */
 struct kheap *kheap_open(const char *name)
@@ -301,7 +301,7 @@ int kheap_enter(struct kheap *heap)
 	}
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_enter);
+EXPORT_SYMBOL_FOR_TESTS(kheap_enter);
 
 void kheap_leave(struct kheap *heap)
 {
@@ -311,7 +311,7 @@ void kheap_leave(struct kheap *heap)
 	}
 	mutex_unlock(&heap->mutex);
 }
-EXPORT_FOR_KUNIT(kheap_leave);
+EXPORT_SYMBOL_FOR_TESTS(kheap_leave);
 
 /* Between kheap_enter() and kheap_leave(): let others run. An atomic heap may change. */
 void kheap_breathe(struct kheap *heap)

@@ -136,7 +136,7 @@ int kheap_info(struct kheap *heap, struct kheap_info *info)
 	kheap_leave(heap);
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_info);
+EXPORT_SYMBOL_FOR_TESTS(kheap_info);
 
 /* Describe the live heap with the lowest number from @id up. -ENOENT if there is none. */
 int kheap_next_info(u32 id, struct kheap_info *info)
@@ -186,7 +186,7 @@ int kheap_walk(struct kheap *heap, u64 *from, struct kheap_extent *extents, unsi
 		*from = gather.next[-1].offset + gather.next[-1].size;
 	return gather.next - extents;
 }
-EXPORT_FOR_KUNIT(kheap_walk);
+EXPORT_SYMBOL_FOR_TESTS(kheap_walk);
 
 /* What a walk finds, to set against the statistics. */
 struct audit {
@@ -269,4 +269,4 @@ int kheap_check(struct kheap *heap, struct kheap_why *why)
 	kheap_leave(heap);
 	return err;
 }
-EXPORT_FOR_KUNIT(kheap_check);
+EXPORT_SYMBOL_FOR_TESTS(kheap_check);

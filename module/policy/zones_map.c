@@ -12,7 +12,7 @@
 #define DIRECTORY_MIN_BYTES 128UL
 
 struct zones_run kheap_no_run __read_mostly = { .block.offset = U64_MAX };
-EXPORT_FOR_KUNIT(kheap_no_run);
+EXPORT_SYMBOL_FOR_TESTS(kheap_no_run);
 
 static struct zones_leaf empty_leaf __read_mostly = { .run = { [0 ... LEAF_POSTS] = &kheap_no_run } };
 

@@ -66,7 +66,7 @@ int kheap_managed_alloc(struct kheap *heap, struct kheap_block *block)
 	err = err ?: kheap_persist(heap, &request, block, kheap_object_place);
 	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
-EXPORT_FOR_KUNIT(kheap_managed_alloc);
+EXPORT_SYMBOL_FOR_TESTS(kheap_managed_alloc);
 
 int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block)
 {
@@ -82,7 +82,7 @@ int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block)
 		add_object(heap, block, (union kheap_links){});
 	return err;
 }
-EXPORT_FOR_KUNIT(kheap_reclaim_reserve);
+EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_reserve);
 
 int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block)
 {
@@ -194,13 +194,13 @@ int kheap_managed_realloc(struct kheap *heap, struct kheap_block *block)
 {
 	return change(heap, block, false, resize);
 }
-EXPORT_FOR_KUNIT(kheap_managed_realloc);
+EXPORT_SYMBOL_FOR_TESTS(kheap_managed_realloc);
 
 int kheap_managed_free(struct kheap *heap, struct kheap_block *block)
 {
 	return change(heap, block, false, release);
 }
-EXPORT_FOR_KUNIT(kheap_managed_free);
+EXPORT_SYMBOL_FOR_TESTS(kheap_managed_free);
 
 /* What kheap_reclaim_free() would say of a block before it asks the policy. */
 int kheap_reclaim_may_free(struct kheap *heap, u64 handle)
@@ -227,7 +227,7 @@ int kheap_owned_alloc(struct kheap *heap, struct kheap_block *block)
 	slot->fixed = true;
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_owned_alloc);
+EXPORT_SYMBOL_FOR_TESTS(kheap_owned_alloc);
 
 int kheap_owned_resize(struct kheap *heap, struct kheap_block *block)
 {
@@ -238,4 +238,4 @@ int kheap_owned_free(struct kheap *heap, struct kheap_block *block)
 {
 	return change(heap, block, true, release);
 }
-EXPORT_FOR_KUNIT(kheap_owned_free);
+EXPORT_SYMBOL_FOR_TESTS(kheap_owned_free);

@@ -47,7 +47,7 @@ int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link)
 	kheap_serve_waiters(heap);
 	return 0;
 }
-EXPORT_FOR_KUNIT(kheap_reclaim_link);
+EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_link);
 
 /* A dangling pointer gives its block's stale handle, as it would give an address in C. */
 int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link)
@@ -102,7 +102,7 @@ int kheap_reclaim_drop(struct kheap *heap, u64 handle)
 	counts_of(heap, index)->roots--;
 	return lost(heap, index);
 }
-EXPORT_FOR_KUNIT(kheap_reclaim_drop);
+EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_drop);
 
 void kheap_reclaim_unroot(struct kheap *heap, u64 handle)
 {
@@ -120,7 +120,7 @@ int kheap_hold(struct kheap *heap, u64 handle)
 	counts_of(heap, index)->holds++;
 	return gained(heap, index);
 }
-EXPORT_FOR_KUNIT(kheap_hold);
+EXPORT_SYMBOL_FOR_TESTS(kheap_hold);
 
 int kheap_unhold(struct kheap *heap, u64 handle)
 {
@@ -132,7 +132,7 @@ int kheap_unhold(struct kheap *heap, u64 handle)
 	counts_of(heap, index)->holds--;
 	return lost(heap, index);
 }
-EXPORT_FOR_KUNIT(kheap_unhold);
+EXPORT_SYMBOL_FOR_TESTS(kheap_unhold);
 
 int kheap_reclaim_pin(struct kheap *heap, u64 handle)
 {
