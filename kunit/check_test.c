@@ -13,7 +13,8 @@ static void expect_noticed(struct kunit *test, struct kheap *heap, void *field, 
 	*(u8 *)field ^= bits;
 	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
 	*(u8 *)field ^= bits;
-	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(why.text, words), "'%s' lacks '%s'", why.text, words);
+	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(why.text, words), "'%s' lacks '%s'", why.text,
+				  words);
 }
 
 /* A block, a hole, a block, and the top. */

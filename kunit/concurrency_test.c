@@ -87,7 +87,8 @@ POLICY_CASE(tasks_and_interrupts_share_a_heap, KHEAP_POLICY_GENERAL)
 
 	KUNIT_ASSERT_NOT_NULL(test, exchange);
 	exchange->heap = make_heap(test, spec, "%s,size=1M", policy->name);
-	for (struct worker *worker = exchange->workers; worker < exchange->workers + WORKERS; worker++) {
+	for (struct worker *worker = exchange->workers; worker < exchange->workers + WORKERS;
+	     worker++) {
 		worker->exchange = exchange;
 		prandom_seed_state(&worker->task_random, random_below(test, U32_MAX));
 		prandom_seed_state(&worker->interrupt_random, random_below(test, U32_MAX));

@@ -102,7 +102,8 @@ POLICY_CASE(the_address_is_aligned_not_the_offset, ANY)
 	u64 address;
 
 	for (u64 align = 1; align <= SZ_64K; align *= 4) {
-		KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 24, align, GFP_KERNEL, &address), 0);
+		KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 24, align, GFP_KERNEL, &address),
+				0);
 		KUNIT_EXPECT_EQ(test, address & (align - 1), 0);
 		KUNIT_EXPECT_LT(test, address - (SZ_1G + SZ_4K), SZ_1M);
 	}
@@ -129,7 +130,8 @@ POLICY_CASE(bad_frees_change_nothing, GENERAL)
 	for (int atomic = 0; atomic <= 1; atomic++) {
 		struct kheap *heap = range_heap(test, SZ_1M, SZ_64K, atomic, "%s", policy->name);
 		u64 small = must_alloc(test, heap, 40), large = must_alloc(test, heap, 4000);
-		u64 gone_small = must_alloc(test, heap, 40), gone_large = must_alloc(test, heap, 4000);
+		u64 gone_small = must_alloc(test, heap, 40);
+		u64 gone_large = must_alloc(test, heap, 4000);
 		const u64 bad[] = { gone_small, gone_large, small + 1, small + 8, large + 8,
 				    large + 512, 0, SZ_1M - 8, SZ_1M + SZ_64K - 8, SZ_1M + SZ_64K,
 				    small + BIT_ULL(32), U64_MAX };

@@ -20,8 +20,8 @@ static void sizes_take_units_and_never_wrap(struct kunit *test)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		u64 size = 0;
 
-		KUNIT_EXPECT_EQ_MSG(test, kheap_parse_size(cases[i].text, &size), cases[i].err, "%s",
-				    cases[i].text);
+		KUNIT_EXPECT_EQ_MSG(test, kheap_parse_size(cases[i].text, &size), cases[i].err,
+				    "%s", cases[i].text);
 		if (!cases[i].err)
 			KUNIT_EXPECT_EQ(test, size, cases[i].size);
 	}

@@ -76,8 +76,9 @@ static void bad_heaps_are_refused(struct kunit *test)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		KUNIT_EXPECT_EQ_MSG(test, PTR_ERR(kheap_create_range(NULL, cases[i].description,
-								     &cases[i].range, cases[i].flags)),
+		KUNIT_EXPECT_EQ_MSG(test,
+				    PTR_ERR(kheap_create_range(NULL, cases[i].description,
+							       &cases[i].range, cases[i].flags)),
 				    -EINVAL, "case %zu", i);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_create("a/b", NULL, 0)), -EINVAL);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(kheap_create(NULL, "tlsf,size=1T", 0)), -ENOSPC);

@@ -15,18 +15,31 @@ struct exercise {
 };
 
 static const struct exercise exercises[] = {
-	{ "Silberschatz 1", { 100, 500, 200, 300, 600 }, { 212, 417, 112, 426 },
+	{ "Silberschatz 1",
+	  { 100, 500, 200, 300, 600 },
+	  { 212, 417, 112, 426 },
 	  { "500 600 288 fail", "500 600 183 fail", "300 500 200 600", "600 500 388 fail" } },
-	{ "Silberschatz 2", { 300, 600, 350, 200, 750, 125 }, { 115, 500, 358, 200, 375 },
+	{ "Silberschatz 2",
+	  { 300, 600, 350, 200, 750, 125 },
+	  { 115, 500, 358, 200, 375 },
 	  { "300 600 750 350 392", "300 600 750 392 fail", "125 600 750 200 392",
 	    "750 635 600 350 fail" } },
-	{ "Tanenbaum", { 10, 4, 20, 18, 7, 9, 12, 15 }, { 12, 10, 9 },
+	{ "Tanenbaum",
+	  { 10, 4, 20, 18, 7, 9, 12, 15 },
+	  { 12, 10, 9 },
 	  { "20 10 18", "20 18 9", "12 10 9", "20 18 15" } },
-	{ "OpenDSA 1", { 500, 700, 650, 900 }, { 600, 650, 900, 500, 100 },
+	{ "OpenDSA 1",
+	  { 500, 700, 650, 900 },
+	  { 600, 650, 900, 500, 100 },
 	  { "700 650 900 500 100", NULL, "650 700 900 500 fail" } },
-	{ "OpenDSA 2", { 500, 700, 650, 900 }, { 600, 500, 700, 900 },
+	{ "OpenDSA 2",
+	  { 500, 700, 650, 900 },
+	  { 600, 500, 700, 900 },
 	  { "700 500 900 fail", NULL, "650 500 700 900" } },
-	{ "Knuth", { 1300, 1200 }, { 1000, 1100, 250 }, { "1300 1200 300", NULL, "1200 1300 fail" } },
+	{ "Knuth",
+	  { 1300, 1200 },
+	  { 1000, 1100, 250 },
+	  { "1300 1200 300", NULL, "1200 1300 fail" } },
 };
 
 static void name_exercise(const struct exercise *exercise, char *text)
@@ -72,7 +85,8 @@ static void solve(struct kunit *test, const struct exercise *exercise, int rule,
 		scnprintf(end, answer + sizeof(answer) - end, " %llu",
 			  *request + (rest.kind == KHEAP_EXTENT_HOLE ? rest.size : 0));
 	}
-	KUNIT_EXPECT_STREQ_MSG(test, answer + 1, exercise->answers[rule], "%s,%s", rules[rule], index);
+	KUNIT_EXPECT_STREQ_MSG(test, answer + 1, exercise->answers[rule], "%s,%s", rules[rule],
+			       index);
 }
 
 static void textbook(struct kunit *test)
@@ -142,7 +156,8 @@ static void each_order_picks_its_own_first_hole(struct kunit *test)
 	static const u64 sizes[] = { 30, 40, 10, 20, 50 }, free_order[] = { 1, 0, 4, 2, 3 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct kheap *heap = sleeping_heap(test, 500, "first-fit,granule=1,index=list,order=%s",
+		struct kheap *heap = sleeping_heap(test, 500,
+						   "first-fit,granule=1,index=list,order=%s",
 						   cases[i].order);
 
 		for (size_t hole = 0; hole < ARRAY_SIZE(sizes); hole++) {
@@ -161,7 +176,8 @@ static void the_list_counts_the_holes_searched(struct kunit *test)
 	static const u64 expected[] = { 2 + 5, 2 + 4, 5 + 5, 5 + 5 };
 
 	for (int rule = 0; rule < ARRAY_SIZE(rules); rule++) {
-		struct kheap *heap = heap_with_holes(test, exercises[0].holes, rules[rule], "index=list");
+		struct kheap *heap = heap_with_holes(test, exercises[0].holes, rules[rule],
+						     "index=list");
 
 		must_alloc(test, heap, 212);
 		must_alloc(test, heap, 417);

@@ -72,7 +72,7 @@ struct kheap *make_heap(struct kunit *test, struct kheap_spec spec, const char *
 	return heap;
 }
 
-void for_each_policy(struct kunit *test, unsigned int flags, policy_case_t body)
+void on_each_policy(struct kunit *test, unsigned int flags, policy_case_t body)
 {
 	struct fixture *fixture = test->priv;
 	struct kheap_policy_info policy;

@@ -54,14 +54,14 @@ void drop_heaps(struct kunit *test);
 
 /* Run @body for each registered policy that has all of @flags. */
 typedef void (*policy_case_t)(struct kunit *test, const struct kheap_policy_info *policy);
-void for_each_policy(struct kunit *test, unsigned int flags, policy_case_t body);
+void on_each_policy(struct kunit *test, unsigned int flags, policy_case_t body);
 
 /* Define the case @name, whose body follows and has `test` and `policy`. */
 #define POLICY_CASE(name, flags)							\
 	static void name##_on(struct kunit *test, const struct kheap_policy_info *policy);	\
 	static void name(struct kunit *test)						\
 	{										\
-		for_each_policy(test, flags, name##_on);				\
+		on_each_policy(test, flags, name##_on);				\
 	}										\
 	static void name##_on(struct kunit *test, const struct kheap_policy_info *policy)
 

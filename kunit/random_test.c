@@ -116,7 +116,8 @@ static void add_block(struct run *run)
 		err = call(run, block, call_alloc);
 		KUNIT_ASSERT_TRUE_MSG(test, !err || err == -ENOSPC, "alloc gave %d", err);
 	} else {
-		block->address = run->heap->range.base + random_below(test, GRANULES) * run->granule;
+		block->address = run->heap->range.base +
+				 random_below(test, GRANULES) * run->granule;
 		err = call(run, block, call_reserve);
 	}
 	if (!err)
@@ -192,7 +193,8 @@ POLICY_CASE(on_a_sleeping_heap_that_moves_blocks, 0)
 
 POLICY_CASE(on_an_atomic_heap_with_an_odd_base, 0)
 {
-	random_run(test, range_heap(test, 8 * 12345, 8 * GRANULES, true, "%s", policy->name), false);
+	random_run(test, range_heap(test, 8 * 12345, 8 * GRANULES, true, "%s", policy->name),
+		   false);
 }
 
 POLICY_CASE(with_a_granule_of_a_page, 0)

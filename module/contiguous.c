@@ -65,7 +65,8 @@ int kheap_contiguous_alloc(unsigned long pages, unsigned long *pfn)
 
 	for (size_t i = 0; i < ARRAY_SIZE(zone_types); i++) {
 		for_each_online_node(node) {
-			err = alloc_in_zone(&NODE_DATA(node)->node_zones[zone_types[i]], pages, pfn);
+			err = alloc_in_zone(&NODE_DATA(node)->node_zones[zone_types[i]], pages,
+					    pfn);
 			if (err != -ENOMEM)
 				return err;
 		}

@@ -2,6 +2,7 @@
 #ifndef _KHEAP_POLICY_H
 #define _KHEAP_POLICY_H
 
+#include <linux/bits.h>
 #include <linux/compiler.h>
 #include <linux/errno.h>
 #include <linux/math.h>
@@ -23,8 +24,8 @@
  */
 
 /* Sums of a size, an alignment and these never overflow. */
-#define KHEAP_SIZE_MAX		(1ULL << 62)
-#define KHEAP_GRANULE_MAX	(1ULL << 30)
+#define KHEAP_SIZE_MAX		BIT_ULL(62)
+#define KHEAP_GRANULE_MAX	BIT_ULL(30)
 
 /* The order of the holes on a sequential fit's list. */
 enum kheap_order {

@@ -69,7 +69,8 @@ static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_re
 static __always_inline int kheap_block_free(struct kheap *heap, struct kheap_request *request)
 {
 	struct kheap_arena *arena = heap->arena;
-	int err = request->offset < heap->range.size ? arena->policy->free(arena, request) : -ENOENT;
+	int err = request->offset < heap->range.size ? arena->policy->free(arena, request) :
+						       -ENOENT;
 
 	if (likely(!err))
 		kheap_count_free(heap, &heap->tally, request);

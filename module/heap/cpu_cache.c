@@ -128,14 +128,14 @@ void kheap_cpus_add_tallies(struct kheap *heap, struct kheap_tally *tally)
 	if (!heap->cpus)
 		return;
 	for_each_possible_cpu(cpu) {
-		const struct kheap_tally *part = &per_cpu_ptr(heap->cpus, cpu)->tally;
-
 		/* A CPU at work makes this a moment stale, which is all that is promised. */
-		tally->requested += data_race(part->requested);
-		tally->granted += data_race(part->granted);
-		tally->allocs += data_race(part->allocs);
-		tally->frees += data_race(part->frees);
-		tally->peak = max(tally->peak, folded + data_race(part->peak));
+		struct kheap_tally part = data_race(per_cpu_ptr(heap->cpus, cpu)->tally);
+
+		tally->requested += part.requested;
+		tally->granted += part.granted;
+		tally->allocs += part.allocs;
+		tally->frees += part.frees;
+		tally->peak = max(tally->peak, folded + part.peak);
 	}
 	tally->high_water = max(tally->high_water, zones_of(heap)->frontier);
 	raced = &zones_of(heap)->raced;

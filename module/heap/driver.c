@@ -335,7 +335,8 @@ static bool add_segment(const struct kheap_extent *piece, void *context)
 	u64 size = min(piece->size, list->bytes_left);
 
 	if (list->count < list->room)
-		list->segments[list->count] = (struct kheap_segment){ list->base + piece->offset, size };
+		list->segments[list->count] = (struct kheap_segment){ list->base + piece->offset,
+								      size };
 	list->count++;
 	list->bytes_left -= size;
 	return list->bytes_left;
@@ -356,7 +357,9 @@ static bool add_segment(const struct kheap_extent *piece, void *context)
 int kheap_segments(struct kheap *heap, u64 address, struct kheap_segment *segments,
 		   unsigned int count)
 {
-	struct segment_list list = { .segments = segments, .room = count, .base = heap->range.base };
+	struct segment_list list = { .segments = segments,
+				     .room = count,
+				     .base = heap->range.base };
 	struct kheap_request block = { .offset = address - heap->range.base };
 	int err;
 

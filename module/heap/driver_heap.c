@@ -71,7 +71,8 @@ static void list_leaks(struct kheap *heap, u64 leaks)
 	u64 from = 0, listed = 0;
 	struct kheap_extent extent;
 
-	while (listed < min_t(u64, leaks, LEAKS_LISTED) && kheap_walk(heap, &from, &extent, 1) > 0) {
+	while (listed < min_t(u64, leaks, LEAKS_LISTED) &&
+	       kheap_walk(heap, &from, &extent, 1) > 0) {
 		if (extent.kind != KHEAP_EXTENT_BLOCK)
 			continue;
 		pr_err("  %llu bytes at offset %llu\n", extent.requested, extent.offset);

@@ -315,7 +315,8 @@ static int buddy_check(struct kheap_arena *arena, struct kheap_why *why)
 
 	for (u64 place = map->first; place < map->end; place = end_of(&block)) {
 		if (!kheap_buddy_block_at(map, place, &block) || block.place != place)
-			return kheap_broken(why, "no block starts at %llu", offset_of(arena, place));
+			return kheap_broken(why, "no block starts at %llu",
+					    offset_of(arena, place));
 		if (!tag_of(&block)->rank && buddy_is_free(&block))
 			return kheap_broken(why, "the free block at %llu has a free buddy",
 					    offset_of(arena, place));

@@ -128,9 +128,12 @@ static int check_node(struct kheap_arena *arena, const struct buddy_node *node, 
 	for (unsigned int slot = 0; node->shift && slot < NODE_SLOTS && !err; slot++) {
 		const struct buddy_node *child = wide_part(node)->child[slot];
 
-		for (unsigned int order = 0; order < node->shift; order++)
-			if (((node->free[order] >> slot) & 1) != should_be_published(map, child, order))
+		for (unsigned int order = 0; order < node->shift; order++) {
+			bool published = (node->free[order] >> slot) & 1;
+
+			if (published != should_be_published(map, child, order))
 				return kheap_broken(why, "a bitmap is wrong about order %u", order);
+		}
 		if (child)
 			err = check_node(arena, child, marked, why);
 	}
@@ -146,7 +149,8 @@ int kheap_buddy_map_check(struct kheap_arena *arena, struct kheap_why *why)
 
 	for (unsigned int order = 0; order < ARRAY_SIZE(marked) && !err; order++) {
 		if (marked[order] != (u32)map->order[order].free_blocks)
-			return kheap_broken(why, "order %u has %u blocks marked free, but counts %llu",
+			return kheap_broken(why,
+					    "order %u has %u blocks marked free, but counts %llu",
 					    order, marked[order], map->order[order].free_blocks);
 		if (((map->free_orders >> order) & 1) != !!marked[order])
 			return kheap_broken(why, "the mask is wrong about order %u", order);

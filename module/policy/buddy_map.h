@@ -141,7 +141,8 @@ static __always_inline void add_first_free(struct buddy_map *map, struct buddy_n
 static __always_inline void add_free(struct buddy_map *map, struct buddy_node *node, u64 place,
 				     unsigned int order)
 {
-	struct buddy_node *lowest = map->order[order].free_blocks++ ? map->order[order].lowest : node;
+	struct buddy_order *same = &map->order[order];
+	struct buddy_node *lowest = same->free_blocks++ ? same->lowest : node;
 	u64 others = node->free[order];
 
 	node->free[order] = others | BIT_ULL(slot_of(node, place));
@@ -152,7 +153,7 @@ static __always_inline void add_free(struct buddy_map *map, struct buddy_node *n
 		if (node->free[order])
 			publish(node, order);
 	}
-	map->order[order].lowest = lowest;
+	same->lowest = lowest;
 }
 
 static __always_inline void remove_free(struct buddy_map *map, struct buddy_node *node, u64 place,

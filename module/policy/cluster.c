@@ -216,7 +216,8 @@ static int cluster_check(struct kheap_arena *arena, struct kheap_why *why)
 		kheap_yield(arena);
 	}
 	if (free_bytes != cluster->free_bytes || chained + free_bytes != arena->size)
-		return kheap_broken(why, "%llu bytes are chained and %llu free, but %llu count as free",
+		return kheap_broken(why,
+				    "%llu bytes are chained and %llu free, but %llu count as free",
 				    chained, free_bytes, cluster->free_bytes);
 	return kheap_fit_check(arena, why);
 }

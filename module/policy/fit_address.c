@@ -59,7 +59,9 @@ static const struct fit_index address_index = {
 
 static __always_inline struct fit_block *find_first(struct fit *fit, u64 size, u64 align)
 {
-	return hole_tree_find(fit, holes_of(fit), size, align) ?: fit_consider_top(fit, size, align);
+	struct fit_block *hole = hole_tree_find(fit, holes_of(fit), size, align);
+
+	return hole ?: fit_consider_top(fit, size, align);
 }
 
 struct fit_block *kheap_address_find_first(struct fit *fit, u64 size, u64 align)

@@ -56,7 +56,7 @@ static __always_inline void tlsf_refile(struct fit *fit, struct fit_block *hole)
 	tlsf_insert(fit, hole);
 }
 
-static const struct fit_index tlsf_index = {
+static const struct fit_index tlsf_index __maybe_unused = {
 	.insert = tlsf_insert,
 	.remove = tlsf_remove,
 	.shrunk = tlsf_refile,

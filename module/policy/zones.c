@@ -195,11 +195,13 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 	struct zones *zones = kheap_state(arena);
 
 	if (arena->size >> arena->granule_shift > GRANULES_MAX)
-		return kheap_refuse(why, -E2BIG, "zones takes at most 2^28 granules: set a larger granule=");
+		return kheap_refuse(why, -E2BIG,
+				    "zones takes at most 2^28 granules: set a larger granule=");
 	zones->slot_max = min_t(u64, SLOT_GRANULES_MAX * arena->granule,
 				round_down(SLOT_BYTES_MAX, arena->granule));
 	zones->large.fit.give_back = kheap_zones_give_back;
-	return kheap_zones_map_init(arena, &zones->map) ?: kheap_bins_init(arena, &tlsf_index, STEP_BITS);
+	return kheap_zones_map_init(arena, &zones->map) ?:
+	       kheap_bins_init(arena, &tlsf_index, STEP_BITS);
 }
 
 static void zones_destroy(struct kheap_arena *arena)

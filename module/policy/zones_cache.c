@@ -212,7 +212,8 @@ int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why)
 				return kheap_broken(why, "the run at %llu is on the wrong list",
 						    run->block.offset);
 			if (!run->used && !kept && !run->block.next_pending)
-				return kheap_broken(why, "the empty run at %llu would never go back",
+				return kheap_broken(why,
+						    "the empty run at %llu would never go back",
 						    run->block.offset);
 		}
 	}

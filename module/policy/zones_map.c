@@ -14,7 +14,9 @@
 struct zones_run kheap_no_run __read_mostly = { .block.offset = U64_MAX };
 EXPORT_SYMBOL_FOR_TESTS(kheap_no_run);
 
-static struct zones_leaf empty_leaf __read_mostly = { .run = { [0 ... LEAF_POSTS] = &kheap_no_run } };
+static struct zones_leaf empty_leaf __read_mostly = {
+	.run = { [0 ... LEAF_POSTS] = &kheap_no_run }
+};
 
 static int grow_directory(struct kheap_arena *arena, struct zones_map *map, unsigned long leaves)
 {

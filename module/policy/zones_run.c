@@ -30,7 +30,8 @@ static struct kheap_pool *records_for(struct zones_cache *cache, unsigned int sl
 void kheap_zones_records_init(struct zones_cache *cache)
 {
 	for (unsigned int i = 0; i < ZONES_RECORDS; i++)
-		kheap_pool_init(&cache->records[i], offsetof(struct zones_run, tag) + record_tags[i]);
+		kheap_pool_init(&cache->records[i],
+				offsetof(struct zones_run, tag) + record_tags[i]);
 }
 
 /* The map needs every run to reach from one post to the next. */
@@ -154,16 +155,20 @@ int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run
 	unsigned int chained = 0, used = 0;
 
 	if (run->slots * run->slot_size != run->block.size)
-		return kheap_broken(why, "the run at %llu does not fill its block", run->block.offset);
+		return kheap_broken(why, "the run at %llu does not fill its block",
+				    run->block.offset);
 	for (unsigned int slot = 0; slot < run->slots; slot++) {
 		used += run->tag[slot] < TAG_LINK;
 		if (zones_map_find(&zones->map, run_slot_offset(run, slot)) != run)
-			return kheap_broken(why, "the map misses the run at %llu", run->block.offset);
+			return kheap_broken(why, "the map misses the run at %llu",
+					    run->block.offset);
 	}
 	for (unsigned int link = run->free_head; link != TAG_END; link = run->tag[link - TAG_LINK])
 		if (link - TAG_LINK >= run->slots || chained++ == run->slots)
-			return kheap_broken(why, "the run at %llu has a broken chain", run->block.offset);
+			return kheap_broken(why, "the run at %llu has a broken chain",
+					    run->block.offset);
 	if (used != run->used || used + chained != run->slots)
-		return kheap_broken(why, "the run at %llu has lost count of its slots", run->block.offset);
+		return kheap_broken(why, "the run at %llu has lost count of its slots",
+				    run->block.offset);
 	return 0;
 }

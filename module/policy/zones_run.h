@@ -105,7 +105,9 @@ static __always_inline unsigned long cache_class(const struct zones_cache *cache
 {
 	u64 index = (size - 1) >> cache->granule_shift;
 
-	return likely(index < SMALL_CLASSES) ? index : SMALL_CLASSES + hash_32(index, HASHED_CLASS_BITS);
+	if (likely(index < SMALL_CLASSES))
+		return index;
+	return SMALL_CLASSES + hash_32(index, HASHED_CLASS_BITS);
 }
 
 static __always_inline struct zones_run *run_of(const struct fit_block *block)

@@ -28,12 +28,6 @@
 /* The DRM buddy's smallest block is 4 KiB, which stands for a granule. */
 #define DRM_BUDDY_SCALE (SZ_4K / GRANULE)
 
-#define DEFINE_REPLAY(name, slot_type, alloc, free)					\
-static size_t name(struct contender *contender, const struct step *step, size_t count)	\
-{											\
-	return replay_steps(contender, step, count, sizeof(slot_type), alloc, free);	\
-}
-
 static __always_inline bool alloc_kheap(void *heap, void *slot, u32 size)
 {
 	if (likely(!kheap_alloc(heap, size, GFP_KERNEL, slot)))
@@ -48,7 +42,10 @@ static __always_inline void free_kheap(void *heap, void *slot, u32 size)
 		kheap_free(heap, *(u64 *)slot);
 }
 
-DEFINE_REPLAY(replay_kheap, u64, alloc_kheap, free_kheap)
+static size_t replay_kheap(struct contender *contender, const struct step *step, size_t count)
+{
+	return replay_steps(contender, step, count, sizeof(u64), alloc_kheap, free_kheap);
+}
 
 static void *create_kheap(const char *policy, u64 size)
 {
@@ -74,7 +71,10 @@ static __always_inline void free_kmalloc(void *unused, void *slot, u32 size)
 	kfree(*(void **)slot);
 }
 
-DEFINE_REPLAY(replay_kmalloc, void *, alloc_kmalloc, free_kmalloc)
+static size_t replay_kmalloc(struct contender *contender, const struct step *step, size_t count)
+{
+	return replay_steps(contender, step, count, sizeof(void *), alloc_kmalloc, free_kmalloc);
+}
 
 static __always_inline bool alloc_gen_pool(void *pool, void *slot, u32 size)
 {
@@ -88,7 +88,11 @@ static __always_inline void free_gen_pool(void *pool, void *slot, u32 size)
 		gen_pool_free(pool, *(unsigned long *)slot, size);
 }
 
-DEFINE_REPLAY(replay_gen_pool, unsigned long, alloc_gen_pool, free_gen_pool)
+static size_t replay_gen_pool(struct contender *contender, const struct step *step, size_t count)
+{
+	return replay_steps(contender, step, count, sizeof(unsigned long), alloc_gen_pool,
+			    free_gen_pool);
+}
 
 static void *create_gen_pool(const char *name, u64 size)
 {
@@ -141,7 +145,11 @@ static __always_inline void free_drm_mm(void *state, void *node, u32 size)
 	spin_unlock_irqrestore(&locked->lock, flags);
 }
 
-DEFINE_REPLAY(replay_drm_mm, struct drm_mm_node, alloc_drm_mm, free_drm_mm)
+static size_t replay_drm_mm(struct contender *contender, const struct step *step, size_t count)
+{
+	return replay_steps(contender, step, count, sizeof(struct drm_mm_node), alloc_drm_mm,
+			    free_drm_mm);
+}
 
 static void *create_drm_mm(const char *name, u64 size)
 {
@@ -196,7 +204,11 @@ static __always_inline void free_drm_buddy(void *state, void *slot, u32 size)
 	mutex_unlock(&locked->lock);
 }
 
-DEFINE_REPLAY(replay_drm_buddy, void *, alloc_drm_buddy, free_drm_buddy)
+static size_t replay_drm_buddy(struct contender *contender, const struct step *step, size_t count)
+{
+	return replay_steps(contender, step, count, sizeof(void *), alloc_drm_buddy,
+			    free_drm_buddy);
+}
 
 static void *create_drm_buddy(const char *name, u64 size)
 {

@@ -48,7 +48,8 @@ static u32 timed_alloc(struct churn *churn, u64 *block)
 	u64 start = start_timing();
 
 	if (churn->align)
-		churn->err |= kheap_alloc_aligned(churn->heap, size, churn->align, GFP_ATOMIC, block);
+		churn->err |= kheap_alloc_aligned(churn->heap, size, churn->align, GFP_ATOMIC,
+						  block);
 	else
 		churn->err |= kheap_alloc(churn->heap, size, GFP_ATOMIC, block);
 	return stop_timing(churn, start);

@@ -75,7 +75,8 @@ static u64 time_steps(struct contender *contender, const struct step *steps, siz
 		u64 start = ktime_get_ns();
 
 		contender->failed += contender->allocator->replay(contender, steps + done,
-								  min_t(size_t, count - done, STRETCH));
+								  min_t(size_t, count - done,
+									STRETCH));
 		ns += ktime_get_ns() - start;
 		cond_resched();
 	}

@@ -44,7 +44,7 @@ static void add_free(struct builder *builder, struct step block)
 /* The next word as a number, or 0 at the end. */
 static u64 next_number(char **text)
 {
-	char *word = strsep(text, " \n");
+	char *word = strsep(text, "\n ");
 	u64 number;
 
 	return word && !kstrtou64(word, 10, &number) ? number : 0;
@@ -65,7 +65,8 @@ static int add_operations(struct builder *builder, char *text, u64 ids)
 		old = builder->live[id];
 		builder->live[id].size = 0;
 		if (*kind != 'f')
-			add_alloc(builder, &builder->live[id], clamp_val(next_number(&text), 1, U32_MAX));
+			add_alloc(builder, &builder->live[id],
+				  clamp_val(next_number(&text), 1, U32_MAX));
 		add_free(builder, old);
 	}
 	workload->timed_steps = workload->all_steps;
@@ -113,7 +114,8 @@ int bench_workload_load(const char *path, struct workload *workload)
 	if (!text)
 		err = -ENOMEM;
 	else
-		err = kernel_read(file, text, size, &position) == size ? parse(text, workload) : -EIO;
+		err = kernel_read(file, text, size, &position) == size ? parse(text, workload) :
+									 -EIO;
 	vfree(text);
 	fput(file);
 	return err;

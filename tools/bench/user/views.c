@@ -69,7 +69,8 @@ static double time_walk(int fd)
 	double start = now();
 	uint64_t from = 0;
 
-	while (must(kheap_walk(fd, &from, (void *)buffer, LARGE / sizeof(struct kheap_extent)), "walk"))
+	while (must(kheap_walk(fd, &from, (void *)buffer, LARGE / sizeof(struct kheap_extent)),
+		    "walk"))
 		;
 	return now() - start;
 }
