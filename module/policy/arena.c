@@ -5,7 +5,9 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "testable.h"
 #include "arena.h"
+#include "checker.h"
 
 /**
  * kheap_refuse() - put a reason into words
@@ -57,6 +59,14 @@ static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size)
 	return memory;
 }
 
+/* Zeroed memory, got as the arena's lock allows, and charged to nobody. */
+void *kheap_arena_memory(struct kheap_arena *arena, size_t size)
+{
+	if (arena->atomic)
+		return alloc_under_spinlock(arena, size);
+	return kvzalloc(size, arena->gfp | __GFP_NOWARN);
+}
+
 /**
  * kheap_bookkeeping_alloc() - get memory for a policy's records
  * @arena: the arena, whose statistics count it
@@ -67,12 +77,8 @@ static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size)
  */
 void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
 {
-	void *memory;
+	void *memory = kheap_arena_memory(arena, size);
 
-	if (arena->atomic)
-		memory = alloc_under_spinlock(arena, size);
-	else
-		memory = kvzalloc(size, arena->gfp | __GFP_NOWARN);
 	if (memory)
 		kheap_arena_charge(arena, true_size(size));
 	return memory;
@@ -131,7 +137,12 @@ struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, stru
 
 	if (!arena)
 		return ERR_PTR(-ENOMEM);
-	arena->policy = spec->policy;
+	arena->policy = kheap_checked(spec->policy, spec->gfp, why);
+	if (IS_ERR(arena->policy)) {
+		err = PTR_ERR(arena->policy);
+		kvfree(arena);
+		return ERR_PTR(err);
+	}
 	arena->base = spec->base;
 	arena->size = spec->size;
 	arena->granule = spec->granule;
@@ -140,7 +151,7 @@ struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, stru
 	arena->gfp = spec->gfp;
 	kheap_arena_charge(arena, true_size(size));
 
-	err = spec->policy->init(arena, why);
+	err = arena->policy->init(arena, why);
 	if (!err && spec->journal) {
 		arena->journal = kvzalloc(sizeof(*arena->journal), spec->gfp);
 		if (!arena->journal)
@@ -153,6 +164,7 @@ struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, stru
 	arena->atomic = spec->atomic;
 	return arena;
 }
+EXPORT_FOR_KUNIT(kheap_arena_create);
 
 void kheap_arena_destroy(struct kheap_arena *arena)
 {
@@ -162,6 +174,7 @@ void kheap_arena_destroy(struct kheap_arena *arena)
 	kvfree(arena->journal);
 	kvfree(arena);
 }
+EXPORT_FOR_KUNIT(kheap_arena_destroy);
 
 u64 kheap_arena_round(const struct kheap_arena *arena, u64 size)
 {

@@ -26,6 +26,7 @@ struct kheap_arena_spec {
 
 struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);
 void kheap_arena_destroy(struct kheap_arena *arena);
+void *kheap_arena_memory(struct kheap_arena *arena, size_t size);
 void kheap_arena_charge(struct kheap_arena *arena, size_t bytes);
 u64 kheap_arena_round(const struct kheap_arena *arena, u64 size);
 void kheap_arena_holes(struct kheap_arena *arena, struct kheap_holes *holes);

@@ -6,6 +6,7 @@
 #include <linux/nospec.h>
 #include <linux/string.h>
 
+#include "testable.h"
 #include "arena.h"
 #include "stack.h"
 
@@ -53,6 +54,9 @@ static int index_of(const char *name)
 
 static bool is_complete(const struct kheap_policy *policy)
 {
+	/* Without its owner, a plug-in could be unloaded under a heap, and would go unchecked. */
+	if (!policy->owner && !within_module((unsigned long)policy, THIS_MODULE))
+		return false;
 	if ((policy->flags & KHEAP_POLICY_CHAINED) && !policy->pieces)
 		return false;
 	return policy->name && kheap_name_valid(policy->name) && policy->summary &&
@@ -65,8 +69,8 @@ static bool is_complete(const struct kheap_policy *policy)
  * @policy: the policy, which must stay as it is until it is unregistered
  *
  * Context: Process context. May sleep.
- * Return: 0; -EINVAL for a bad name or a missing operation; -EEXIST if the name
- * is taken; -ENOSPC if 64 policies are registered.
+ * Return: 0; -EINVAL for a bad name, or a missing operation or owner; -EEXIST if
+ * the name is taken; -ENOSPC if 64 policies are registered.
  */
 int kheap_policy_register(const struct kheap_policy *policy)
 {
@@ -118,11 +122,13 @@ const struct kheap_policy *kheap_policy_get(const char *name)
 	mutex_unlock(&registry_lock);
 	return policy;
 }
+EXPORT_FOR_KUNIT(kheap_policy_get);
 
 void kheap_policy_put(const struct kheap_policy *policy)
 {
 	module_put(policy->owner);
 }
+EXPORT_FOR_KUNIT(kheap_policy_put);
 
 /* Describe the policy at info->index. */
 int kheap_policy_info(struct kheap_policy_info *info)

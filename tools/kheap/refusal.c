@@ -144,6 +144,8 @@ struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char 
 	else if (err == -ENOMEM)
 		word(&refusal, "Free some blocks, or some of the system's memory.",
 		     "there is no memory for bookkeeping");
+	else if (err == -EUCLEAN && kheap_check(heap, refusal.why) == -EUCLEAN)
+		refusal.remedy = "The policy is at fault. Mend it, and make a new heap.";
 	else if (err == -ENODEV)
 		word(&refusal, NULL, "the heap has been destroyed");
 	else

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A plug-in policy: first fit, whose next answer a case can spoil. */
+#include <linux/module.h>
+#include <kheap/object.h>
+
+#include "fixture.h"
+#include "policy/arena.h"
+
+static const struct kheap_policy *sound;
+static struct kheap_policy plugin;
+static int (*spoil)(struct kheap_request *answer, int err);
+
+static int spoilt_alloc(struct kheap_arena *arena, struct kheap_request *request)
+{
+	int err = sound->alloc(arena, request);
+
+	return spoil ? spoil(request, err) : err;
+}
+
+static int spoilt_free(struct kheap_arena *arena, struct kheap_request *request)
+{
+	int err = sound->free(arena, request);
+
+	return spoil ? spoil(request, err) : err;
+}
+
+static int plug_in(struct kunit *test)
+{
+	sound = kheap_policy_get("first-fit");
+	spoil = NULL;
+	plugin = *sound;
+	plugin.name = "plug-in";
+	plugin.owner = THIS_MODULE;
+	plugin.alloc = spoilt_alloc;
+	plugin.free = spoilt_free;
+	return fixture_init(test) ?: kheap_policy_register(&plugin);
+}
+
+static void unplug(struct kunit *test)
+{
+	fixture_exit(test);
+	kheap_policy_unregister(&plugin);
+	kheap_policy_put(sound);
+}
+
+/* The heap must have stopped, for a reason that has @words in it. */
+static void expect_fault(struct kunit *test, struct kheap *heap, const char *words)
+{
+	struct kheap_why why = {};
+
+	spoil = NULL;
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(why.text, words), "it said: %s", why.text);
+	if (!heap->by_handle)
+		KUNIT_EXPECT_EQ(test, try_alloc(heap, 8), -EUCLEAN);
+	kheap_heap_destroy(heap);
+}
+
+#define SPOILER(name, change)					\
+	static int name(struct kheap_request *answer, int err)	\
+	{							\
+		change;						\
+		return err;					\
+	}
+
+SPOILER(overlap, answer->offset = 0)
+SPOILER(pass_the_end, answer->offset = SZ_4K)
+SPOILER(wrap_around, answer->granted = -8ULL)
+SPOILER(leave_the_granule, answer->offset++)
+SPOILER(misalign, answer->offset += 8)
+SPOILER(shrink_both, answer->size = 8; answer->granted = 8)
+SPOILER(return_positive, err = ENOSPC)
+SPOILER(succeed, err = 0)
+SPOILER(lose, err = -ENOENT)
+
+static void wrong_placements_are_caught(struct kunit *test)
+{
+	static const struct {
+		int (*spoil)(struct kheap_request *answer, int err);
+		const char *words;
+	} faults[] = {
+		{ overlap, "overlaps the live block of 104 bytes at 0" },
+		{ pass_the_end, "passes the heap's end" },
+		{ wrap_around, "passes the heap's end" },
+		{ leave_the_granule, "multiples of the granule" },
+		{ misalign, "not aligned to 64" },
+		{ shrink_both, "asked for 40 bytes, but granted only 8" },
+		{ return_positive, "negative errno" },
+	};
+	u64 address;
+
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
+		struct kheap *heap = atomic_heap(test, SZ_4K, "plug-in");
+
+		must_alloc(test, heap, 100);
+		spoil = faults[i].spoil;
+		KUNIT_EXPECT_EQ(test, kheap_alloc_aligned(heap, 40, 64, GFP_KERNEL, &address),
+				-EUCLEAN);
+		expect_fault(test, heap, faults[i].words);
+	}
+}
+
+static void wrong_frees_are_caught(struct kunit *test)
+{
+	static const struct {
+		int (*spoil)(struct kheap_request *answer, int err);
+		u64 address;
+		const char *words;
+	} faults[] = {
+		{ succeed, 8, "no live block starts" },
+		{ lose, 0, "has lost the live block at 0" },
+		{ shrink_both, 0, "which has 100 and 104" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
+		struct kheap *heap = sleeping_heap(test, SZ_4K, "plug-in");
+
+		must_alloc(test, heap, 100);
+		spoil = faults[i].spoil;
+		KUNIT_EXPECT_EQ(test, kheap_free(heap, faults[i].address), -EUCLEAN);
+		expect_fault(test, heap, faults[i].words);
+	}
+}
+
+static void a_wrong_realloc_touches_no_byte(struct kunit *test)
+{
+	struct kheap *heap = memory_heap(test, "plug-in,size=4K");
+	u64 victim = must_alloc(test, heap, 8), moving = must_alloc(test, heap, 8);
+
+	must_alloc(test, heap, 8);
+	strscpy(kheap_virt(heap, victim), "victim", 8);
+	strscpy(kheap_virt(heap, moving), "moving", 8);
+	spoil = overlap;
+	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 100, 0, GFP_KERNEL, &moving), -EUCLEAN);
+	KUNIT_EXPECT_STREQ(test, (char *)kheap_virt(heap, victim), "victim");
+	expect_fault(test, heap, "overlaps");
+}
+
+static int walk_regardless(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
+{
+	for (u64 offset = from; offset < arena->size; offset += 8)
+		visit(&(struct kheap_extent){ .offset = offset, .size = 8 }, context);
+	return 0;
+}
+
+static void a_walk_cannot_overrun_its_caller(struct kunit *test)
+{
+	struct kheap_extent extents[2] = {};
+	struct kheap *heap;
+	u64 from = 0;
+
+	plugin.walk = walk_regardless;
+	heap = sleeping_heap(test, 64, "plug-in");
+	KUNIT_EXPECT_EQ(test, kheap_walk(heap, &from, extents, 1), 1);
+	KUNIT_EXPECT_EQ(test, extents[1].size, 0);
+	expect_fault(test, heap, "went on after visit() returned false");
+
+	heap = sleeping_heap(test, 64, "plug-in");
+	must_alloc(test, heap, 8);
+	expect_fault(test, heap, "the block at 0 is live");
+}
+
+static int compact_onto_the_first(struct kheap_arena *arena, struct kheap_mover *mover)
+{
+	mover->move(mover, &(struct kheap_request){ .offset = 8, .size = 8, .granted = 8 }, 0);
+	return 0;
+}
+
+static void a_wrong_move_is_not_made(struct kunit *test)
+{
+	struct kheap_block block = { .size = 8 };
+	struct kheap_compaction result;
+	struct kheap *heap;
+
+	plugin.compact = compact_onto_the_first;
+	heap = user_heap(test, "plug-in,size=4K");
+	for (int i = 0; i < 2; i++)
+		KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
+	KUNIT_EXPECT_EQ(test, kheap_compact(heap, &result), -EUCLEAN);
+	KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
+	expect_fault(test, heap, "compact put 8 bytes at 0, which overlaps");
+}
+
+static void the_shadow_is_not_charged(struct kunit *test)
+{
+	struct kheap *checked = sleeping_heap(test, SZ_64K, "plug-in");
+	struct kheap *plain = sleeping_heap(test, SZ_64K, "first-fit");
+	u64 bookkeeping;
+
+	for (int i = 1; i < 100; i++)
+		KUNIT_ASSERT_EQ(test, must_alloc(test, checked, i), must_alloc(test, plain, i));
+	bookkeeping = stats_of(test, plain)->bookkeeping;
+	KUNIT_EXPECT_EQ(test, stats_of(test, checked)->bookkeeping, bookkeeping);
+	KUNIT_EXPECT_PTR_EQ(test, plain->arena->policy, sound);
+}
+
+static void a_plug_in_needs_an_owner(struct kunit *test)
+{
+	struct kheap_policy orphan = plugin;
+
+	orphan.name = "orphan";
+	orphan.owner = NULL;
+	KUNIT_EXPECT_EQ(test, kheap_policy_register(&orphan), -EINVAL);
+	kheap_policy_unregister(&orphan);
+	KUNIT_EXPECT_EQ(test, kheap_policy_register(&plugin), -EEXIST);
+}
+
+static struct kunit_case checker_cases[] = {
+	KUNIT_CASE(wrong_placements_are_caught),
+	KUNIT_CASE(wrong_frees_are_caught),
+	KUNIT_CASE(a_wrong_realloc_touches_no_byte),
+	KUNIT_CASE(a_walk_cannot_overrun_its_caller),
+	KUNIT_CASE(a_wrong_move_is_not_made),
+	KUNIT_CASE(the_shadow_is_not_charged),
+	KUNIT_CASE(a_plug_in_needs_an_owner),
+	{}
+};
+
+static struct kunit_suite checker_suite = {
+	.name = "kheap-checker",
+	.init = plug_in,
+	.exit = unplug,
+	.test_cases = checker_cases,
+};
+
+kunit_test_suite(checker_suite);
