@@ -17,7 +17,8 @@ build_relay() {
 # module_sources FIND-ACTION...: leaves out what a plain `make` puts beside them.
 module_sources() (
 	cd "$top"
-	for place in Kbuild module include kunit tools/bench Documentation/examples; do
+	for place in Kbuild module include kunit tools/bench Documentation/examples \
+		tools/lab/{include,referee,solutions}; do
 		[[ ! -e $place ]] ||
 			find $place -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' \
 				! -name '*.mod' ! -name '*.mod.c' ! -name modules.order "$@"

@@ -28,22 +28,28 @@ copy_boot_modules() {
 
 write_settings() {
 	echo "accel=$accel"
+	echo "sealed=${sealed+y}"
+	[[ ! -v sealed ]] || return 0
 	echo "checkout=$(quote "$top")"
 	echo "kernel_root=$(quote "$(realpath "$kernel_root")")"
 	echo "directory=$(quote "$directory")"
 }
 
-# The job runs in the host's sh, on the relay's streams.
-write_job() {
+write_host_environment() {
 	local name
 
 	for name in HOME LANG LC_ALL NO_COLOR TERM TZ "${!KHEAP_@}"; do
 		[[ ! -v $name ]] || echo "export $(quote "$name=${!name}")"
 	done
+	echo "export PATH=$(quote "/dev/vm/checkout/build/user/bin:$PATH")"
+	echo "export MODPROBE_OPTIONS='-d /dev/vm/kernel'"
+}
+
+# The job runs in the host's sh, or a sealed guest's own, on the relay's streams.
+write_job() {
+	[[ -v sealed ]] || write_host_environment
 	cat <<-EOF
 		export USER=root LOGNAME=root KHEAP_VM_ACCEL=$accel KHEAP_MODULES=/dev/vm/modules
-		export PATH=$(quote "/dev/vm/checkout/build/user/bin:$PATH")
-		export MODPROBE_OPTIONS='-d /dev/vm/kernel'
 		cd $(quote "$directory")|| exit $EXIT_SETUP
 	EOF
 	[[ ! $load ]] || cat <<-EOF
@@ -52,7 +58,22 @@ write_job() {
 			exit $EXIT_SETUP
 		}
 	EOF
+	[[ ! $plugin ]] || echo "insmod /dev/vm/modules/submission.ko || exit $EXIT_SETUP"
+	[[ ! $gdb_socket || -v sealed ]] || write_gdb_job
 	echo "exec $(quote "$@")"
+}
+
+# fill_sealed_root INITRAMFS: of the checkout's modules, only kheap itself goes in.
+fill_sealed_root() {
+	local folder
+
+	find "$1/vm/modules" -mindepth 1 -maxdepth 1 -type d -exec rm -r {} +
+	strip --strip-debug "$1"/vm/modules/*.ko
+	mkdir -p "$1"/root/{bin,dev,proc,sys,tmp}
+	for folder in "${sealed[@]}"; do
+		cp -R -- "$folder/." "$1/root" || die "--sealed: cannot copy $folder"
+	done
+	chmod 1777 "$1/root/tmp"
 }
 
 # make_initramfs FOLDER COMMAND...: writes FOLDER.cpio.
@@ -62,6 +83,7 @@ make_initramfs() {
 	cp "$vm/guest/init" "$1"
 	cp "$build/vm/relay-guest" "$1/vm/relay"
 	copy_boot_modules "$1/boot-modules"
+	[[ ! -v sealed ]] || fill_sealed_root "$1"
 	write_settings >"$1/settings"
 	write_job "${@:2}" >"$1/vm/job"
 	chmod -R a+rX "$1"

@@ -32,10 +32,14 @@ qemu_machine() {
 		-nodefaults -no-user-config -no-reboot -display none -nic none -serial stdio
 		-kernel "$kernel_image" -initrd "$run/initramfs.cpio"
 		-append "console=$serial_console $arch_kernel_args $kernel_args $append"
-		-virtfs "$share,mount_tag=root,path=/,readonly=on"
-		-virtfs "$share,mount_tag=cwd,path=${directory//,/,,}"
 		-device virtio-serial-pci -chardev 'socket,id=relay,fd=3'
 		-device 'virtserialport,chardev=relay,nr=1')
+	if [[ -v sealed ]]; then
+		machine+=(-sandbox 'on,obsolete=deny,elevateprivileges=deny,spawn=deny')
+	else
+		machine+=(-virtfs "$share,mount_tag=root,path=/,readonly=on"
+			-virtfs "$share,mount_tag=cwd,path=${directory//,/,,}")
+	fi
 	case $accel in
 	kvm) machine+=(-accel kvm -cpu host) ;;
 	tcg) machine+=(-accel 'tcg,thread=multi' -cpu "$emulated_cpu") ;;

@@ -10,6 +10,7 @@ packages_for() {
 	guest) packages_for tool; echo "$qemu_package" kmod xz-utils libelf1 ;;
 	kernel) packages_for guest; echo bc bison flex libelf-dev perl ;;
 	test) packages_for kernel; echo jq; listed_in tools/selftests/packages.txt ;;
+	grader) packages_for kernel; echo bubblewrap ;;
 	lint) packages_for kernel; echo shellcheck sparse ;;
 	*) echo "$1" ;;
 	esac | xargs -rn1

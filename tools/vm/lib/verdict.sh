@@ -10,9 +10,10 @@ warning_pattern+='|rcu: INFO:|kmemleak: [0-9]+ new|.*page allocation failure|Cal
 
 # fail_run STATUS WHAT: quote the log around the first trouble, or else its end.
 fail_run() {
-	local kept=$build/vm/${run##*/}.log
+	local kept=${console:-$build/vm/${run##*/}.log}
 
-	tr -d '\r' <"$run/log" >"$kept"
+	tr -d '\r' <"$log" >"$run/plain.log"
+	cat "$run/plain.log" >"$kept"
 	grep -aE -m1 -B2 -A24 "$warning_pattern|$oops_pattern|$panic_pattern" "$kept" >&2 ||
 		tail "$kept" >&2
 	say "$2; the log is kept in $kept"
@@ -20,7 +21,7 @@ fail_run() {
 }
 
 logged() {
-	grep -aqE "$1" "$run/log"
+	grep -aqE "$1" "$log"
 }
 
 # verdict OUTCOME: exits. The kernel's troubles outrank the command's status.
