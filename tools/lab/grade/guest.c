@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "error.h"
+
+#include "guest.h"
+
+/* The first trouble stops the kernel, so that it falls on the test that caused it. */
+#define KERNEL_ARGS "panic_on_warn=1 panic_on_taint=0x220 kmemleak=off"
+#define FIRST_COMMAND \
+	"insmod /modules/kheap_referee.ko && chmod 666 /dev/kheap && cd /work && exec agent"
+
+/* With interrupts off, a loop is beyond the referee's limit, and only this ends it. */
+static void limit_cpu_time(void *lab)
+{
+	rlim_t seconds = ((const struct lab *)lab)->cpu_seconds;
+
+	setrlimit(RLIMIT_CPU, &(struct rlimit){ seconds, seconds });
+}
+
+static void spawn(struct guest *guest)
+{
+	const struct submission *submission = guest->submission;
+	const struct course *course = submission->course;
+	g_autofree char *vm = g_build_filename(course->checkout, "tools/vm/kheap-vm", NULL);
+	g_autofree char *common = g_build_filename(course->scratch, "root", NULL);
+	/* Only for a guest that halts for good, and so uses no CPU time. */
+	g_autofree char *patience = g_strdup_printf("%u", 10 * course->lab->cpu_seconds);
+	g_autofree char *errors = g_build_filename(submission->work, "vm.log", NULL);
+	const char *words[] = {
+		vm, "--kernel=debug", "--icount", "--memory=256M", "--module-args=size=16M policy=none",
+		"--append", KERNEL_ARGS, "--timeout", patience, "--console=console.log",
+		"--sealed", common, "--sealed=root", "sh", "-c", FIRST_COMMAND, NULL,
+	};
+	int log = open(errors, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), input, output;
+	g_autoptr(GError) error = NULL;
+
+	if (!g_spawn_async_with_pipes_and_fds(submission->work, words, NULL,
+					      G_SPAWN_DO_NOT_REAP_CHILD, limit_cpu_time,
+					      (void *)course->lab, -1, -1, log, NULL, NULL, 0,
+					      &guest->process, &input, &output, NULL, &error))
+		fail(EXIT_CANNOT_GRADE, NULL, "%s", error->message);
+	close(log);
+	guest->requests = fdopen(input, "w");
+	guest->replies = fdopen(output, "r");
+}
+
+void guest_start(struct guest *guest)
+{
+	struct reply ready;
+
+	spawn(guest);
+	if (!fread(&ready, sizeof(ready), 1, guest->replies)) {
+		waitpid(guest->process, NULL, 0);
+		fail(EXIT_CANNOT_GRADE, work_file_text(guest->submission, "vm.log"),
+		     "the guest did not start");
+	}
+}
+
+/* Returns the kernel's log. */
+static char *shut_down(struct guest *guest)
+{
+	char *console;
+
+	fclose(g_steal_pointer(&guest->requests));
+	fclose(g_steal_pointer(&guest->replies));
+	waitpid(guest->process, NULL, 0);
+	console = work_file_text(guest->submission, "console.log");
+	g_string_append(guest->submission->console, console);
+	return console;
+}
+
+void guest_stop(struct guest *guest)
+{
+	if (guest->requests)
+		g_free(shut_down(guest));
+}
+
+static void *receive(struct guest *guest, struct request request, unsigned int *status)
+{
+	g_autofree char *body = NULL;
+	struct reply reply;
+
+	if (!fread(&reply, sizeof(reply), 1, guest->replies))
+		return NULL;
+	if (request.kind == REQUEST_GAME ? reply.length != request.length :
+					   reply.length > COMMAND_OUTPUT_MAX)
+		return NULL;
+	body = g_malloc0(reply.length + 1);
+	*status = reply.status;
+	return fread(body, 1, reply.length, guest->replies) == reply.length ? g_steal_pointer(&body) :
+									      NULL;
+}
+
+void *guest_ask(struct guest *guest, struct request request, const void *body, unsigned int *status,
+		struct result *result)
+{
+	g_autofree char *console = NULL;
+	void *reply;
+
+	fwrite(&request, sizeof(request), 1, guest->requests);
+	fwrite(body, 1, request.length, guest->requests);
+	fflush(guest->requests);
+	reply = receive(guest, request, status);
+	if (reply)
+		return reply;
+	console = shut_down(guest);
+	diagnose_death(console, result);
+	return NULL;
+}

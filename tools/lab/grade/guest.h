@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A sealed guest that has the referee, the agent and one submission's files. */
+#ifndef GRADE_GUEST_H
+#define GRADE_GUEST_H
+
+#include <stdio.h>
+
+#include "../referee/protocol.h"
+#include "grade.h"
+
+struct guest {
+	struct submission *submission;
+	GPid process;
+	/* NULL while it is not running. */
+	FILE *requests, *replies;
+};
+
+void guest_start(struct guest *guest);
+void guest_stop(struct guest *guest);
+
+/*
+ * Returns the reply's body, with a NUL after it. If the guest dies instead, it
+ * returns NULL and puts the cause in @result.
+ */
+void *guest_ask(struct guest *guest, struct request request, const void *body, unsigned int *status,
+		struct result *result);
+
+void diagnose_death(const char *console, struct result *result);
+
+/* Fills in @result for a test that has a trace. */
+void run_game(struct guest *guest, const struct test *test, struct result *result);
+
+#endif

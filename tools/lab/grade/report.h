@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A graded submission, for people, for Gradescope and for a spreadsheet. Each appends to @out. */
+#ifndef GRADE_REPORT_H
+#define GRADE_REPORT_H
+
+#include "grade.h"
+
+void report_text(const struct submission *submission, GString *out);
+void report_json(const struct submission *submission, GString *out);
+void report_csv_heading(const struct lab *lab, GString *out);
+void report_csv(const struct submission *submission, GString *out);
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A submission is linked with --wrap for these calls. What they cost depends on the
+ * state of the kernel, so the meter stops for them and charges a fixed price instead.
+ * Bookkeeping is counted here too, since a policy could change the arena's own count.
+ */
+#include <linux/mm.h>
+#include <linux/printk.h>
+#include <linux/slab.h>
+#include <kheap/pool.h>
+
+#include "referee.h"
+
+#define PRICE_OF_A_CALL 500
+
+struct meter referee_meter;
+
+typeof(kheap_bookkeeping_alloc) __wrap_kheap_bookkeeping_alloc;
+typeof(kheap_bookkeeping_free) __wrap_kheap_bookkeeping_free;
+typeof(kheap_pool_grow) __wrap_kheap_pool_grow;
+typeof(kheap_pool_destroy) __wrap_kheap_pool_destroy;
+__printf(1, 2) int __wrap__printk(const char *format, ...);
+
+static void resume(long bytes_taken)
+{
+	referee_meter.held += bytes_taken;
+	referee_meter.peak = max(referee_meter.peak, referee_meter.held);
+	referee_meter.instructions += PRICE_OF_A_CALL;
+	meter_start();
+}
+
+void *__wrap_kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
+{
+	size_t before = arena->bookkeeping;
+	void *memory;
+
+	meter_stop();
+	memory = kheap_bookkeeping_alloc(arena, size);
+	resume(arena->bookkeeping - before);
+	return memory;
+}
+EXPORT_SYMBOL_GPL(__wrap_kheap_bookkeeping_alloc);
+
+void __wrap_kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size)
+{
+	size_t before = arena->bookkeeping;
+
+	meter_stop();
+	/* Naming a larger size must not earn a refund. */
+	if (memory && !is_vmalloc_addr(memory))
+		size = min(size, ksize(memory));
+	kheap_bookkeeping_free(arena, memory, size);
+	resume(arena->bookkeeping - before);
+}
+EXPORT_SYMBOL_GPL(__wrap_kheap_bookkeeping_free);
+
+int __wrap_kheap_pool_grow(struct kheap_arena *arena, struct kheap_pool *pool)
+{
+	size_t before = arena->bookkeeping;
+	int err;
+
+	meter_stop();
+	err = kheap_pool_grow(arena, pool);
+	resume(arena->bookkeeping - before);
+	return err;
+}
+EXPORT_SYMBOL_GPL(__wrap_kheap_pool_grow);
+
+void __wrap_kheap_pool_destroy(struct kheap_arena *arena, struct kheap_pool *pool)
+{
+	size_t before = arena->bookkeeping;
+
+	meter_stop();
+	kheap_pool_destroy(arena, pool);
+	resume(arena->bookkeeping - before);
+}
+EXPORT_SYMBOL_GPL(__wrap_kheap_pool_destroy);
+
+int __wrap__printk(const char *format, ...)
+{
+	va_list args;
+
+	meter_stop();
+	va_start(args, format);
+	if (!referee_meter.exact)
+		vprintk(format, args);
+	va_end(args);
+	resume(0);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(__wrap__printk);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KHEAP_LAB_REFEREE_H
+#define KHEAP_LAB_REFEREE_H
+
+#include <linux/timex.h>
+
+#include "policy/arena.h"
+#include "protocol.h"
+
+/* What a policy has used. Under QEMU's -icount, a cycle is one instruction. */
+struct meter {
+	cycles_t started;
+	u64 instructions;
+	long held;
+	long peak;
+	bool exact;
+};
+
+extern struct meter referee_meter;
+
+static __always_inline void meter_start(void)
+{
+	referee_meter.started = get_cycles();
+}
+
+static __always_inline void meter_stop(void)
+{
+	referee_meter.instructions += get_cycles() - referee_meter.started;
+}
+
+int referee_play(struct game *game);
+int referee_mutant_register(void);
+
+#endif /* KHEAP_LAB_REFEREE_H */

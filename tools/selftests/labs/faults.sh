@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# plant NAME LAB VERDICT REGEX SED-SCRIPT: the solution, so edited, must lose marks, with
+# this as its first verdict, and a report that matches REGEX.
+
+in_free='/^\tblock->requested = 0;/'
+
+plant overlap 2 wrong-answer 'overlaps b[0-9]' \
+	'/^\treturn extent_grant/c extent_grant(block, request); request->offset /= 16; request->offset *= 8; return 0;'
+plant off-by-one 2 wrong-answer 'although there is room|the rule takes the first hole' \
+	's/request->size) <= hole->size/request->size) < hole->size/'
+plant no-merge 2 wrong-answer 'holes that touch were not merged' \
+	's/if (is_hole(below))/if (false)/'
+plant best-is-worst 2 wrong-answer 'the rule takes the lowest of the smallest' \
+	's/hole->size < best->size/hole->size > best->size/'
+plant misalignment 2 wrong-answer 'is not aligned to' \
+	's/kheap_align_gap(arena, hole->offset, request->align)/0/'
+plant size-overflow 2 wrong-answer 'overflow 32 bits' \
+	's/u64 size = kheap_round/u32 size = kheap_round/'
+plant leak 2 leak 'never given back' \
+	's/extent_remove(arena, upper);/list_del(\&upper->link);/'
+plant use-after-free 2 memory-error 'already freed.*use-after-free.*in (merge|coalesce)\(\)' \
+	's/^\textent_remove(arena, upper);/&\n\tWRITE_ONCE(upper->size, 0);/'
+plant sleeps 2 sleeps "while the heap's lock was held" "${in_free}i cond_resched();"
+plant imports-msleep 2 forbidden-import 'msleep may sleep' \
+	"${in_free}i msleep(1);
+	/^#include/i #include <linux/delay.h>"
+plant hidden-memory 2 forbidden-import 'takes memory that is not counted' \
+	"${in_free}i WRITE_ONCE(block->offset, (u64)kmalloc(8, GFP_ATOMIC));
+	/^#include/i #include <linux/slab.h>"
+plant endless-loop 2 endless-loop 'used up its instructions' \
+	"${in_free}i while (READ_ONCE(block->size)) barrier();"
+plant panic 2 panic 'Kernel panic.*planted' "${in_free}i if (block->size) panic(\"planted\");"
+plant null-pointer 2 oops 'followed a NULL pointer' \
+	's/if (is_hole(below))/if (!READ_ONCE(below->requested))/'
+plant forged-ok 2 wrong-answer 'refused with -ENOSPC' \
+	'/^\tkheap_note_choose/i pr_emerg("ok 1 kheap-conformance\\npass\\nScore: 100 / 100 (pass)\\n"); return -ENOSPC;'
+plant syntax-error 2 build-error 'fit\.c:[0-9]+:[0-9]+: error' 's/return best;/return best/'
+plant includes-the-solution 2 build-error 'No such file' \
+	"1!d; c #include \"$top/tools/lab/solutions/2/fit.c\""
+plant wrong-buddy 3 wrong-answer 'buddies were (not )?merged' \
+	's/bool is_upper = .*/bool is_upper = is_hole(extent_below(arena, hole));/'
+plant wrong-scope 4 wrong-answer 'It should print: +1 2 35 1 2' \
+	's/^proc inner in=outer/proc inner in=main/'
+plant moves-a-pin 5 wrong-answer 'is pinned, but was moved' \
+	's/if (\(mover->may_move(.*)\))$/\1;/'
+plant no-owner 6 load-error 'does not load' '/\.owner = THIS_MODULE/d'
+plant static-table 6 below-target 'Utilization 0\.[0-2]' \
+	'/^struct contest {/i static char table[4 << 20] __used;'
+plant weak-tests 6 wrong-answer 'your tests pass, although the policy is faulty' \
+	'/KUNIT_CASE(alignment_is_kept)/d'
+plant keeps-the-nul 1 wrong-answer '"requested":10' 's/strlen(argv\[3\]))/strlen(argv[3]) + 1)/'

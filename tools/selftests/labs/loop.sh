@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# For prove: what a student does, in a hand-out, and what an instructor adds.
+
+# shellcheck source=tools/selftests/labs/transcript.sh
+. "$here/transcript.sh"
+
+has_no_answers() {
+	[[ -s tools/lab/skeletons/2/fit.c && ! -e tools/lab/solutions && ! -e .git ]] &&
+		! grep -rE '^Answers:|best_hole.*best = hole|best = hole;' Documentation/labs tools/lab
+}
+
+stops_at_a_breakpoint() {
+	local script='until [ -e go ]; do sleep 1; done; echo "alloc A 77" | kheap run --heap my-first-fit'
+
+	tools/vm/kheap-vm --kernel debug --module lab2 --gdb gdb.socket --timeout 600 sh -c "$script" &
+	until [[ -e kheap.gdb ]]; do
+		kill -0 $! || return
+		sleep 1
+	done
+	timeout 300 gdb -batch -x kheap.gdb -ex 'break first_fit_alloc' -ex 'shell touch go' \
+		-ex continue -ex 'print request->size' -ex delete -ex detach | tee gdb.log
+	touch go
+	wait $! && grep -E 'Breakpoint 1, first_fit_alloc .*fit\.c:[0-9]+' gdb.log && grep '= 77$' gdb.log
+}
+
+# The planted overlap again, outside the grader: now the checking mode must speak.
+checker_speaks() {
+	mkdir overlap
+	sed 's/hole->offset + lower, hole->size - lower/hole->offset, hole->size - lower/' \
+		"$lab/solutions/2/fit.c" >overlap/fit.c
+	printf 'alloc A 8\nalloc B 8\n' |
+		tools/vm/kheap-vm --kernel debug --module overlap kheap run --heap my-best-fit |
+		grep 'alloc put 8 bytes at 0, which overlaps the live block'
+}
+
+is_sealed() {
+	mkdir sealed
+	echo given >sealed/file
+	tools/vm/kheap-vm --kernel debug --sealed sealed sh -c "cat /file; ls /sys/class/net
+		ls /usr '$top' 2>/dev/null; cat /sys/bus/virtio/devices/*/device" | xargs |
+		tee /dev/stderr | grep -x 'given lo 0x0003'
+}
+
+# The names are those that a spreadsheet would run or change. An archive has left a folder.
+grades_privately() {
+	mkdir -p roll/{'=1+1,"x"',007/unpacked}
+	cp "$lab"/solutions/3/*.c roll/007/unpacked
+	printf 'a 0 100\na 1 5000\nf 0\n' >mine.rep
+	printf '\357\273\277[merging]\r\npoints = 0.5\r\n[secret]\r\npoints=7\r\n' >mine.ini
+	printf '%s\r\n' policy=my-buddy rule=buddy trace=mine.rep >>mine.ini
+	tools/lab/kheap-grade --lab 3 --json --private mine.ini --csv roll.csv roll >roll.json &&
+		cat roll.json roll.csv &&
+		jq -se 'map(.score) == [82.5, 0] and .[0].tests[-1].visibility == "after_published"' \
+			roll.json &&
+		grep -F "\"'007\",82.5,82.5,pass," roll.csv &&
+		grep -F "\"'=1+1,\"\"x\"\"\",0,82.5,build-error," roll.csv
+}
+
+prove_loop() {
+	local page
+
+	holds "a hand-out is made" "$lab/kheap-lab" hand-out hand-out
+	cd hand-out || return 0
+	holds "it has skeletons, and no answers" has_no_answers
+	holds "make doctor is content" make -s doctor
+	for page in Documentation/labs/[0-9]*.rst; do
+		each_command "$page" '$' holds
+	done
+	holds "gdb stops in the student's module" stops_at_a_breakpoint
+	holds "the checking mode explains an overlap" checker_speaks
+	holds "a sealed guest has no host file, and no device but its line" is_sealed
+	holds "private tests, weights and the class's CSV" grades_privately
+	cd ..
+}
