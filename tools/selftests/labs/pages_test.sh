@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The guest's commands in the labs, with the solutions in the student's place.
+. "$(dirname "$0")/../tap.sh"
+. "$top/tools/selftests/labs/transcript.sh"
+
+# As check, but in this shell.
+in_place() {
+	local status=0
+
+	"${@:2}" >"$scratch/detail" || status=$?
+	tap_report "$status" "${1//#/}" "$(<"$scratch/detail")"
+}
+
+solutions=$KHEAP_MODULES/tools/lab/solutions
+export COLUMNS=72
+cd "$scratch" || exit
+mkdir lab1
+ln -s "$top/build/user/lab/client" lab1
+ln -s "$top/tools/lab/solutions/5" lab5
+ln -s "$top/Documentation" .
+
+each_command Documentation/labs/1-client.rst '#' in_place
+for number in 2 3 4 5 6; do
+	insmod "$solutions/lab$number.ko"
+	each_command Documentation/labs/"$number"-*.rst '#' in_place
+done
+
+kheap create held my-buddy,size=4K >/dev/null
+refuses "a policy cannot be unloaded while a heap uses it" 'in use' rmmod lab3
+matches "/proc lists it" my-buddy "$(</proc/kheap/policies)"
+kheap destroy held >/dev/null
+check "and then it can" rmmod lab{2..6}
+finish
