@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of handles, and the operations on blocks that userspace reaches through it. */
 #include <linux/mm.h>
-#include <linux/nospec.h>
 #include <linux/slab.h>
 
 #include "policy/arena.h"
 #include "testable.h"
-#include "handle.h"
+#include "handle_steps.h"
 
-#define INDEX_MASK	(BIT_ULL(HANDLE_INDEX_BITS) - 1)
-#define ONE_GENERATION	BIT_ULL(HANDLE_INDEX_BITS)
-#define ID_SHIFT	(HANDLE_INDEX_BITS + HANDLE_GENERATION_BITS)
-#define GENERATION_MASK	GENMASK_ULL(ID_SHIFT - 1, HANDLE_INDEX_BITS)
-/* XORed into a free slot's handle. */
-#define SPOILT		1
 #define SLOTS_MIN	64U
 
-static noinline int grow_table(struct kheap *heap)
+int kheap_handles_grow(struct kheap *heap)
 {
 	struct kheap_handles *table = &heap->handles;
 	u32 capacity = max(2 * table->capacity, SLOTS_MIN);
@@ -41,49 +34,9 @@ void kheap_handles_destroy(struct kheap *heap)
 	kvfree(heap->handles.slots);
 }
 
-/* Make sure that issue() has a slot to take. */
-static __always_inline int prepare_slot(struct kheap *heap)
-{
-	struct kheap_handles *table = &heap->handles;
-
-	return likely(table->first_free || table->count < table->capacity) ? 0 : grow_table(heap);
-}
-
 int kheap_handles_prepare(struct kheap *heap)
 {
 	return prepare_slot(heap);
-}
-
-static __always_inline u64 issue(struct kheap *heap, const struct kheap_request *block, bool fixed)
-{
-	struct kheap_handles *table = &heap->handles;
-	struct kheap_slot *slot;
-
-	if (table->first_free) {
-		slot = &table->slots[table->first_free - 1];
-		table->first_free = slot->next_free;
-		slot->handle ^= SPOILT;
-	} else {
-		slot = &table->slots[table->count];
-		slot->handle = (u64)heap->id << ID_SHIFT | table->count++;
-	}
-	slot->offset = block->offset;
-	slot->align = block->align;
-	slot->fixed = fixed;
-	slot->owned = false;
-	return slot->handle;
-}
-
-static __always_inline int bury(struct kheap *heap, struct kheap_slot *slot,
-				struct kheap_request *freed)
-{
-	int err;
-
-	freed->offset = slot->offset;
-	err = kheap_block_free(heap, freed);
-	if (likely(!err))
-		slot->handle = (slot->handle + ONE_GENERATION) ^ SPOILT;
-	return err;
 }
 
 int kheap_handle_bury(struct kheap *heap, u32 index, struct kheap_request *freed)
@@ -91,32 +44,9 @@ int kheap_handle_bury(struct kheap *heap, u32 index, struct kheap_request *freed
 	return bury(heap, &heap->handles.slots[index], freed);
 }
 
-static __always_inline void recycle(struct kheap *heap, struct kheap_slot *slot, u32 index)
-{
-	/* Its generation is 0 only if it has run out of them. */
-	if (likely(slot->handle & GENERATION_MASK)) {
-		slot->next_free = heap->handles.first_free;
-		heap->handles.first_free = index + 1;
-	}
-}
-
 void kheap_handle_recycle(struct kheap *heap, u32 index)
 {
 	recycle(heap, &heap->handles.slots[index], index);
-}
-
-static __always_inline int look_up(struct kheap *heap, u64 handle, struct kheap_slot **slot)
-{
-	struct kheap_handles *table = &heap->handles;
-	u32 index = handle & INDEX_MASK;
-
-	if (unlikely(index >= table->count))
-		return -ENOENT;
-	*slot = &table->slots[array_index_nospec(index, table->count)];
-	if (likely((*slot)->handle == handle))
-		return 0;
-	return handle >> ID_SHIFT == heap->id && handle < ((*slot)->handle & ~INDEX_MASK) ?
-	       -ESTALE : -ENOENT;
 }
 
 int kheap_handle_look_up(struct kheap *heap, u64 handle, u32 *index)
@@ -137,15 +67,8 @@ noinline int kheap_handle_refuse(struct kheap *heap, struct kheap_request *reque
 	return err;
 }
 
-static __always_inline void answer(const struct kheap_request *request, struct kheap_block *block)
-{
-	block->offset = request->offset;
-	block->granted = request->granted;
-	block->cause = KHEAP_CAUSE_NONE;
-}
-
-static noinline int set_options(struct kheap *heap, const struct kheap_block *block,
-				struct kheap_request *request)
+int kheap_handle_set_options(struct kheap *heap, const struct kheap_block *block,
+			     struct kheap_request *request)
 {
 	/* Beyond a page, an offset's alignment would say nothing about an address's. */
 	if (block->align > PAGE_SIZE || block->fit > KHEAP_FIT_WORST ||
@@ -155,38 +78,10 @@ static noinline int set_options(struct kheap *heap, const struct kheap_block *bl
 	return kheap_block_set_align(heap, request, block->align);
 }
 
-static __always_inline void note_rounding(struct kheap *heap, u64 size)
-{
-	struct kheap_arena *arena = heap->arena;
-
-	if (unlikely(arena->journal) && !kheap_check_size(heap, size))
-		kheap_note(arena, KHEAP_EVENT_ROUND, 0, size, kheap_arena_round(arena, size));
-}
-
-static __always_inline int parse(struct kheap *heap, const struct kheap_block *block,
-				 struct kheap_request *request)
-{
-	*request = (struct kheap_request){ .size = block->size };
-	note_rounding(heap, request->size);
-	return unlikely(block->align || block->fit) ? set_options(heap, block, request) : 0;
-}
-
 int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
 		       struct kheap_request *request)
 {
 	return parse(heap, block, request);
-}
-
-static __always_inline int place(struct kheap *heap, struct kheap_request *request,
-				 struct kheap_block *block)
-{
-	int err = prepare_slot(heap) ?: kheap_block_alloc(heap, request);
-
-	if (unlikely(err))
-		return err;
-	block->handle = issue(heap, request, false);
-	answer(request, block);
-	return 0;
 }
 
 int kheap_handle_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
@@ -197,9 +92,8 @@ int kheap_handle_place(struct kheap *heap, struct kheap_request *request, struct
 int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block)
 {
 	struct kheap_request request;
-	int err = parse(heap, block, &request) ?: place(heap, &request, block);
 
-	return likely(!err) ? 0 : kheap_handle_refuse(heap, &request, block, err);
+	return handle_alloc(heap, block, &request);
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_handle_alloc);
 
@@ -247,15 +141,9 @@ EXPORT_SYMBOL_FOR_TESTS(kheap_handle_realloc);
 
 int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
 {
-	struct kheap_request request = {};
-	struct kheap_slot *slot;
-	int err = look_up(heap, block->handle, &slot) ?: bury(heap, slot, &request);
+	struct kheap_request request;
 
-	if (unlikely(err))
-		return kheap_handle_refuse(heap, &request, block, err);
-	recycle(heap, slot, kheap_handle_index(block->handle));
-	block->cause = KHEAP_CAUSE_NONE;
-	return 0;
+	return handle_free(heap, block, &request);
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_handle_free);
 

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "heap/handle_steps.h"
 #include "iface.h"
 
 #define GROUP_OPS 256U
@@ -33,18 +34,10 @@ static __always_inline int resolve(const struct group *group, struct kheap_op *o
 	return 0;
 }
 
-static __always_inline int run_op(struct kheap *heap, const struct group *group,
-				  struct kheap_op *op)
+static noinline int run_any_op(struct kheap *heap, struct kheap_op *op, bool null)
 {
-	bool null = false;
-
-	if (op->block.flags) {
-		int err = resolve(group, op);
-
-		if (unlikely(err))
-			return err;
-		null = !op->block.handle;
-	}
+	/* One search of a long list is all that may pass without a chance to yield. */
+	cond_resched();
 	if (op->code == KHEAP_OP_FREE)
 		return null ? 0 : kheap_reclaim_free(heap, &op->block);
 	if (op->code == KHEAP_OP_REALLOC && !null)
@@ -53,6 +46,41 @@ static __always_inline int run_op(struct kheap *heap, const struct group *group,
 	if (op->code == KHEAP_OP_ALLOC || op->code == KHEAP_OP_REALLOC)
 		return kheap_reclaim_alloc(heap, &op->block);
 	return -EINVAL;
+}
+
+/* On a @quick heap, a plain alloc or free is done in line, and takes too little time to yield. */
+static __always_inline int run_op(struct kheap *heap, const struct group *group,
+				  struct kheap_op *op, bool quick, struct kheap_request *scratch)
+{
+	struct kheap_block *block = &op->block;
+
+	if (block->flags) {
+		int err = resolve(group, op);
+
+		if (unlikely(err))
+			return err;
+		if (unlikely(!block->handle))
+			return run_any_op(heap, op, true);
+	}
+	if (likely(quick)) {
+		if (op->code == KHEAP_OP_FREE)
+			return handle_free(heap, block, scratch);
+		if (op->code == KHEAP_OP_ALLOC && !(block->align | block->pointers | block->pad)) {
+			block->handle = 0;
+			return handle_alloc(heap, block, scratch);
+		}
+	}
+	return run_any_op(heap, op, false);
+}
+
+static void run_ops(struct kheap *heap, const struct group group)
+{
+	bool indexed = !heap->description.fit.list && !heap->description.policy->owner;
+	struct kheap_request scratch;
+
+	for (struct kheap_op *op = group.ops; op < group.ops + group.count; op++)
+		op->error = -run_op(heap, &group, op, indexed && !heap->managed, &scratch);
+	cond_resched();
 }
 
 /* The caller took its array away during the call, and will never learn these handles. */
@@ -76,12 +104,7 @@ static int run_group(struct kheap *heap, struct group *group)
 	err = kheap_enter(heap);
 	if (err)
 		return err;
-	for (struct kheap_op *op = group->ops; op < group->ops + group->count; op++) {
-		op->error = -run_op(heap, group, op);
-		/* One search of a long list is all that may pass without a chance to yield. */
-		if (unlikely(need_resched()))
-			cond_resched();
-	}
+	run_ops(heap, *group);
 	if (copy_to_user(group->all + group->first, group->ops, bytes)) {
 		undo_allocs(heap, group);
 		err = -EFAULT;

@@ -94,16 +94,20 @@ static int zones_alloc(struct kheap_arena *arena, struct kheap_request *request)
 	return kheap_zones_alloc(arena, NULL, request);
 }
 
-/* Returns 0, ZONES_LEFT_PENDING or -ENOENT. */
-int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
-		     struct kheap_request *request)
+static noinline int free_to_fit(struct zones *zones, struct kheap_request *request)
+{
+	return fit_free(&zones->large.fit, request, &tlsf_index);
+}
+
+static __always_inline int free_as(struct kheap_arena *arena, struct zones_cache *cache,
+				   struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
 	struct zones_run *run = zones_map_find(&zones->map, request->offset);
 	unsigned long slot;
 
 	if (!run_find(run, request, &slot))
-		return fit_free(&zones->large.fit, request, &tlsf_index);
+		return free_to_fit(zones, request);
 	if (run->owner != zones->shared && run->owner != cache && !zones->owners_away)
 		return kheap_zones_leave_pending(run, slot);
 	if (cache_put_slot(run->owner, run, slot))
@@ -111,10 +115,17 @@ int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
 	return 0;
 }
 
+/* Returns 0, ZONES_LEFT_PENDING or -ENOENT. */
+int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
+		     struct kheap_request *request)
+{
+	return free_as(arena, cache, request);
+}
+
 /* Only a heap with no caches of its own comes this way, so nothing is left pending. */
 static int zones_free(struct kheap_arena *arena, struct kheap_request *request)
 {
-	return kheap_zones_free(arena, NULL, request);
+	return free_as(arena, NULL, request);
 }
 
 static int zones_find(struct kheap_arena *arena, struct kheap_request *request)
