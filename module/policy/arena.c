@@ -164,7 +164,7 @@ struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, stru
 	arena->atomic = spec->atomic;
 	return arena;
 }
-EXPORT_FOR_KUNIT(kheap_arena_create);
+EXPORT_SYMBOL_FOR_TESTS(kheap_arena_create);
 
 void kheap_arena_destroy(struct kheap_arena *arena)
 {
@@ -174,7 +174,7 @@ void kheap_arena_destroy(struct kheap_arena *arena)
 	kvfree(arena->journal);
 	kvfree(arena);
 }
-EXPORT_FOR_KUNIT(kheap_arena_destroy);
+EXPORT_SYMBOL_FOR_TESTS(kheap_arena_destroy);
 
 u64 kheap_arena_round(const struct kheap_arena *arena, u64 size)
 {

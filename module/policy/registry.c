@@ -122,13 +122,13 @@ const struct kheap_policy *kheap_policy_get(const char *name)
 	mutex_unlock(&registry_lock);
 	return policy;
 }
-EXPORT_FOR_KUNIT(kheap_policy_get);
+EXPORT_SYMBOL_FOR_TESTS(kheap_policy_get);
 
 void kheap_policy_put(const struct kheap_policy *policy)
 {
 	module_put(policy->owner);
 }
-EXPORT_FOR_KUNIT(kheap_policy_put);
+EXPORT_SYMBOL_FOR_TESTS(kheap_policy_put);
 
 /* Describe the policy at info->index. */
 int kheap_policy_info(struct kheap_policy_info *info)
