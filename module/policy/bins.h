@@ -12,6 +12,7 @@
 #define _KHEAP_BINS_H
 
 #include <linux/bitops.h>
+#include <linux/limits.h>
 #include <linux/log2.h>
 
 #include "fit.h"

@@ -52,10 +52,19 @@ static int index_of(const char *name)
 	return -ENOENT;
 }
 
+static bool lasts_as_long_as_kheap(const struct kheap_policy *policy)
+{
+#ifdef MODULE
+	return within_module((unsigned long)policy, THIS_MODULE);
+#else
+	return !is_module_address((unsigned long)policy);
+#endif
+}
+
 static bool is_complete(const struct kheap_policy *policy)
 {
 	/* Without its owner, a plug-in could be unloaded under a heap, and would go unchecked. */
-	if (!policy->owner && !within_module((unsigned long)policy, THIS_MODULE))
+	if (!policy->owner && !lasts_as_long_as_kheap(policy))
 		return false;
 	if ((policy->flags & KHEAP_POLICY_CHAINED) && !policy->pieces)
 		return false;
