@@ -7,6 +7,10 @@ kbuild_arch=x86_64
 kbuild_image=arch/x86/boot/bzImage
 serial_console=ttyS0
 
+# The compiler and C library for 32-bit programs.
+compat_triplet=i686-linux-gnu
+compat_packages='gcc-i686-linux-gnu libc6-dev-i386-cross'
+
 qemu='qemu-system-x86_64'
 qemu_package='qemu-system-x86'
 qemu_machine=q35,sata=off,smbus=off,i8042=off

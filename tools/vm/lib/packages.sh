@@ -9,7 +9,7 @@ packages_for() {
 	tool) echo gcc make libc6-dev; listed_in tools/packages.txt ;;
 	guest) packages_for tool; echo "$qemu_package" kmod xz-utils libelf1 ;;
 	kernel) packages_for guest; echo bc bison flex libelf-dev perl ;;
-	test) packages_for kernel; echo jq; listed_in tools/selftests/packages.txt ;;
+	test) packages_for kernel; echo jq "$compat_packages"; listed_in tools/selftests/packages.txt ;;
 	grader) packages_for kernel; echo bubblewrap ;;
 	lint) packages_for kernel; echo shellcheck sparse ;;
 	*) echo "$1" ;;
