@@ -8,20 +8,24 @@
 
 static const struct kheap_policy *sound;
 static struct kheap_policy plugin;
-static int (*spoil)(struct kheap_request *answer, int err);
+static void (*spoil)(struct kheap_request *answer, int *err);
 
 static int spoilt_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	int err = sound->alloc(arena, request);
 
-	return spoil ? spoil(request, err) : err;
+	if (spoil)
+		spoil(request, &err);
+	return err;
 }
 
 static int spoilt_free(struct kheap_arena *arena, struct kheap_request *request)
 {
 	int err = sound->free(arena, request);
 
-	return spoil ? spoil(request, err) : err;
+	if (spoil)
+		spoil(request, &err);
+	return err;
 }
 
 static int plug_in(struct kunit *test)
@@ -56,12 +60,7 @@ static void expect_fault(struct kunit *test, struct kheap *heap, const char *wor
 	kheap_heap_destroy(heap);
 }
 
-#define SPOILER(name, change)					\
-	static int name(struct kheap_request *answer, int err)	\
-	{							\
-		change;						\
-		return err;					\
-	}
+#define SPOILER(name, change) static void name(struct kheap_request *answer, int *err) { change; }
 
 SPOILER(overlap, answer->offset = 0)
 SPOILER(pass_the_end, answer->offset = SZ_4K)
@@ -69,14 +68,14 @@ SPOILER(wrap_around, answer->granted = -8ULL)
 SPOILER(leave_the_granule, answer->offset++)
 SPOILER(misalign, answer->offset += 8)
 SPOILER(shrink_both, answer->size = 8; answer->granted = 8)
-SPOILER(return_positive, err = ENOSPC)
-SPOILER(succeed, err = 0)
-SPOILER(lose, err = -ENOENT)
+SPOILER(return_positive, *err = ENOSPC)
+SPOILER(succeed, *err = 0)
+SPOILER(lose, *err = -ENOENT)
 
 static void wrong_placements_are_caught(struct kunit *test)
 {
 	static const struct {
-		int (*spoil)(struct kheap_request *answer, int err);
+		void (*spoil)(struct kheap_request *answer, int *err);
 		const char *words;
 	} faults[] = {
 		{ overlap, "overlaps the live block of 104 bytes at 0" },
@@ -103,7 +102,7 @@ static void wrong_placements_are_caught(struct kunit *test)
 static void wrong_frees_are_caught(struct kunit *test)
 {
 	static const struct {
-		int (*spoil)(struct kheap_request *answer, int err);
+		void (*spoil)(struct kheap_request *answer, int *err);
 		u64 address;
 		const char *words;
 	} faults[] = {

@@ -203,16 +203,17 @@ void kheap_policy_unregister(const struct kheap_policy *policy);
  * module_kheap_policy() - the init and exit functions of a module that has one policy
  * @policy: the name of its &struct kheap_policy
  */
-#define module_kheap_policy(policy)				\
-	static int __init policy##_load(void)			\
-	{							\
-		return kheap_policy_register(&(policy));	\
-	}							\
-	static void __exit policy##_unload(void)		\
-	{							\
-		kheap_policy_unregister(&(policy));		\
-	}							\
-	module_init(policy##_load);				\
+#define module_kheap_policy(policy)						\
+	static const struct kheap_policy *const policy##_self = &(policy);	\
+	static int __init policy##_load(void)					\
+	{									\
+		return kheap_policy_register(policy##_self);			\
+	}									\
+	static void __exit policy##_unload(void)				\
+	{									\
+		kheap_policy_unregister(policy##_self);				\
+	}									\
+	module_init(policy##_load);						\
 	module_exit(policy##_unload)
 
 /**

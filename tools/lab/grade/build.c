@@ -18,7 +18,7 @@ char *work_file_text(const struct submission *submission, const char *name)
 int run_script(const struct course *course, const char *name, const char *folder)
 {
 	g_autofree char *path = g_build_filename(course->checkout, "tools/lab/lib", name, NULL);
-	const char *words[] = {
+	const char *const words[] = {
 		path, folder, course->lab->is_program ? "program" : "module",
 		course->lab->needs_tool ? "tool" : "", NULL,
 	};
@@ -69,7 +69,7 @@ static void check_imports(struct submission *submission, const char *file, bool 
 
 		if (!group || !g_str_has_prefix(group, "allowed"))
 			result_fail(&submission->build, "forbidden-import", "%s %s.", *symbol,
-				    group ?: "is not among the symbols that tools/lab/imports.ini allows");
+				    group ?: "is not allowed by tools/lab/imports.ini");
 	}
 }
 

@@ -5,13 +5,16 @@
 #include "guest.h"
 
 #define FRAMES_SHOWN 4
+/* A frame that the kernel is unsure of has "? " in front. */
+#define FRAME_PATTERN "(?<!\\? )(?<![\\w.])([A-Za-z_]\\w*)[\\w.]*\\+0x\\S+ \\[submission"
 
 static const struct {
 	const char *pattern;
 	const char *verdict;
 	const char *words;
 } causes[] = {
-	{ OUT_OF_INSTRUCTIONS, "endless-loop", "It used up its instructions: is there an endless loop?" },
+	{ OUT_OF_INSTRUCTIONS, "endless-loop",
+	  "It used up its instructions: is there an endless loop, or much printing?" },
 	{ "BUG: (sleeping function|scheduling while atomic)", "sleeps",
 	  "It slept, or might have, while the heap's lock was held." },
 	{ "KASAN: [a-z-]*(use-after-free|double-free)[a-z-]*", "memory-error",
@@ -21,7 +24,7 @@ static const struct {
 	{ "KASAN: [a-z-]+", "memory-error", "It touched memory that is not its own." },
 	{ "UBSAN: [a-z-]+", "undefined-behaviour", "It did what C leaves undefined." },
 	{ "list_(add|del) corruption", "memory-error", "It corrupted a list." },
-	{ "general protection fault|BUG: unable to handle page fault|stack guard page|Oops: [a-z ]+",
+	{ "general protection fault|unable to handle page fault|stack guard page|Oops: [a-z ]*",
 	  "oops", "The kernel oopsed." },
 	{ "WARNING: ", "warning", "The kernel warned." },
 	{ "Kernel panic[^\r\n]*", "panic", "The kernel panicked." },
@@ -30,13 +33,13 @@ static const struct {
 /* The student's own functions on the stack, innermost first. */
 static void name_frames(const char *report, struct result *result)
 {
-	g_autoptr(GRegex) frame = g_regex_new("(?<!\\? )\\b([A-Za-z_]\\w*)[\\w.]*\\+0x\\S+ \\[submission",
-					      G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) frame = g_regex_new(FRAME_PATTERN, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GMatchInfo) match = NULL;
 
 	g_regex_match(frame, report, 0, &match);
-	for (; g_match_info_matches(match) && names->len < FRAMES_SHOWN; g_match_info_next(match, NULL)) {
+	for (; g_match_info_matches(match) && names->len < FRAMES_SHOWN;
+	     g_match_info_next(match, NULL)) {
 		g_autofree char *name = g_match_info_fetch(match, 1);
 
 		if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))

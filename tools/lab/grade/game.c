@@ -10,8 +10,7 @@
 #include "placement.h"
 
 /* Each is a round trip to the guest. */
-#define SHRINK_TRIES	80
-#define SCRIPT_STEPS_MAX 60
+#define SHRINK_TRIES 80
 
 struct round {
 	struct plan *plan;
@@ -39,10 +38,12 @@ static struct round play(struct guest *guest, const struct test *test, const str
 	if (!played)
 		return round;
 	if (status == ENOENT) {
-		result_fail(result, "load-error", "The module registers no policy named %s.", test->policy);
+		result_fail(result, "load-error", "The module registers no policy named %s.",
+			    test->policy);
 	} else if (status) {
-		result_fail(result, "wrong-answer", "init failed on a heap of %" PRIu64 " bytes. %.*s",
-			    test->heap, (int)sizeof(played->why), played->why);
+		result_fail(result, "wrong-answer",
+			    "init failed on a heap of %" PRIu64 " bytes. %.*s", test->heap,
+			    (int)sizeof(played->why), played->why);
 	} else {
 		round.finding = judge_placements(round.plan, played);
 		round.played = g_steal_pointer(&played);
@@ -78,7 +79,8 @@ static bool try_edit(struct shrinker *shrinker, enum edit edit, size_t start, si
 		return false;
 	}
 	shrinker->tries++;
-	round = play(shrinker->guest, shrinker->best.plan->test, candidate, false, &shrinker->ignored);
+	round = play(shrinker->guest, shrinker->best.plan->test, candidate, false,
+		     &shrinker->ignored);
 	fails_alike = round.finding.kind == shrinker->best.finding.kind;
 	round_clear(fails_alike ? &shrinker->best : &round);
 	trace_free(fails_alike ? shrinker->trace : candidate);
@@ -109,24 +111,17 @@ static bool drop_what_can_go(struct shrinker *shrinker)
 static void report_wrong_answer(struct guest *guest, struct round round, struct result *result)
 {
 	const struct trace *whole = round.plan->test->trace;
-	struct shrinker shrinker = {
-		guest, g_memdup2(whole, sizeof(*whole)), round, .ignored.output = g_string_new(NULL),
-	};
+	struct shrinker shrinker = { guest, g_memdup2(whole, sizeof(*whole)), .best = round };
 	const struct finding *finding = &shrinker.best.finding;
 
+	shrinker.ignored.output = g_string_new(NULL);
 	shrinker.trace->ops = g_memdup2(whole->ops, whole->count * sizeof(*whole->ops));
 	cut_after_the_fault(&shrinker);
 	while (drop_what_can_go(&shrinker))
 		;
 	result_fail(result, "wrong-answer", "%s.", finding->words);
-	if (shrinker.trace->count <= SCRIPT_STEPS_MAX) {
-		g_string_append(result->output, "To see it, give this to `kheap run --bare --explain`:\n");
-		plan_write_script(shrinker.best.plan, finding->steps, result->output);
-	} else {
-		g_string_append_printf(result->output,
-				       "The shortest trace found that shows it has %zu operations.\n",
-				       shrinker.trace->count);
-	}
+	g_string_append(result->output, "To see it, give this to `kheap run --bare --explain`:\n");
+	plan_write_script(shrinker.best.plan, finding->steps, result->output);
 	g_string_free(shrinker.ignored.output, true);
 	trace_free(shrinker.trace);
 	round_clear(&shrinker.best);
@@ -158,16 +153,16 @@ static void measure(const struct submission *submission, const struct round *rou
 {
 	const struct test *test = round->plan->test;
 	double bookkeeping = (double)round->played->bookkeeping_peak + submission->static_bytes;
+	uint64_t live = round->finding.peak_live, high_water = round->finding.high_water;
 
-	result->utilization = round->finding.peak_live / MAX(round->finding.high_water + bookkeeping, 1);
+	result->utilization = live / MAX(high_water + bookkeeping, 1);
 	result->cost = MAX((double)round->played->instructions / test->trace->count, 1);
 	if (test->space.points) {
 		award(result, test->space, result->utilization / test->space.target);
 		g_string_append_printf(result->output,
-				       "Utilization %.4f (target %g): %" PRIu64 " bytes live, in %" PRIu64
-				       " and %.0f of bookkeeping.\n", result->utilization,
-				       test->space.target, round->finding.peak_live,
-				       round->finding.high_water, bookkeeping);
+				       "Utilization %.4f (target %g): %" PRIu64 " bytes live, in %"
+				       PRIu64 " and %.0f of bookkeeping.\n", result->utilization,
+				       test->space.target, live, high_water, bookkeeping);
 	}
 	if (test->cost.points) {
 		award(result, test->cost, test->cost.target / result->cost);

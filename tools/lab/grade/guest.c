@@ -30,10 +30,11 @@ static void spawn(struct guest *guest)
 	/* Only for a guest that halts for good, and so uses no CPU time. */
 	g_autofree char *patience = g_strdup_printf("%u", 10 * course->lab->cpu_seconds);
 	g_autofree char *errors = g_build_filename(submission->work, "vm.log", NULL);
-	const char *words[] = {
-		vm, "--kernel=debug", "--icount", "--memory=256M", "--module-args=size=16M policy=none",
-		"--append", KERNEL_ARGS, "--timeout", patience, "--console=console.log",
-		"--sealed", common, "--sealed=root", "sh", "-c", FIRST_COMMAND, NULL,
+	const char *const words[] = {
+		vm, "--kernel=debug", "--icount", "--memory=256M", "--append", KERNEL_ARGS,
+		"--module-args=size=16M policy=none", "--timeout", patience,
+		"--console=console.log", "--sealed", common, "--sealed=root",
+		"sh", "-c", FIRST_COMMAND, NULL,
 	};
 	int log = open(errors, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), input, output;
 	g_autoptr(GError) error = NULL;
@@ -91,8 +92,9 @@ static void *receive(struct guest *guest, struct request request, unsigned int *
 		return NULL;
 	body = g_malloc0(reply.length + 1);
 	*status = reply.status;
-	return fread(body, 1, reply.length, guest->replies) == reply.length ? g_steal_pointer(&body) :
-									      NULL;
+	if (fread(body, 1, reply.length, guest->replies) != reply.length)
+		return NULL;
+	return g_steal_pointer(&body);
 }
 
 void *guest_ask(struct guest *guest, struct request request, const void *body, unsigned int *status,

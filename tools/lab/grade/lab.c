@@ -21,8 +21,8 @@ struct group {
 
 static G_NORETURN void bad_key(struct group group, const char *key, const char *complaint)
 {
-	fail(EXIT_USAGE, "Documentation/teaching.rst lists the keys.", "[%s] %s %s", group.name, key,
-	     complaint);
+	fail(EXIT_USAGE, "Documentation/teaching.rst lists the keys.", "[%s] %s %s", group.name,
+	     key, complaint);
 }
 
 static char *take_text(struct group group, const char *key, const char *fallback)
@@ -115,7 +115,8 @@ static struct trace *take_trace(struct group group)
 	if (ops)
 		trace->count = MIN(trace->count, ops);
 	if (!trace->count || trace->count > GAME_STEPS_MAX)
-		bad_key(group, "trace", "must have from 1 to 200000 operations; ops= takes its start");
+		bad_key(group, "trace",
+			"must have from 1 to 200000 operations; ops= takes its start");
 	for (struct trace_op *op = trace->ops; op < trace->ops + trace->count; op++)
 		if (align_every && op->code == KHEAP_OP_ALLOC && ++allocs % align_every == 0)
 			op->align_shift = 4 + allocs / align_every % 6;
@@ -200,7 +201,8 @@ static void overlay(GKeyFile *all, const char *path, bool hide_new_tests)
 			g_autofree char *value = g_key_file_get_value(file, *group, *key, NULL);
 			g_autofree char *trace = g_canonicalize_filename(value, folder);
 
-			g_key_file_set_value(all, *group, *key, strcmp(*key, "trace") ? value : trace);
+			g_key_file_set_value(all, *group, *key,
+					     strcmp(*key, "trace") ? value : trace);
 		}
 	}
 }

@@ -22,7 +22,7 @@ static const GOptionEntry options[] = {
 	{ "csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_file, "also write the class's marks", "FILE" },
 	{ "private", 0, 0, G_OPTION_ARG_FILENAME, &private_file,
 	  "an instructor's own tests and weights", "FILE" },
-	{ "jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "grade this many at once (one for each CPU)", "N" },
+	{ "jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "how many at once (one for each CPU)", "N" },
 	{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders, NULL, NULL },
 	{}
 };
@@ -109,7 +109,7 @@ static void make_names_unique(GPtrArray *all)
 static void grade_one(void *data, void *finished)
 {
 	struct submission *submission = data;
-	const char *remove[] = { "rm", "-rf", submission->work, NULL };
+	const char *const remove[] = { "rm", "-rf", submission->work, NULL };
 
 	submission_grade(submission);
 	g_spawn_sync(NULL, (char **)remove, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
@@ -143,7 +143,7 @@ static void grade_all(const struct course *course, GPtrArray *all, GString *csv)
 
 int main(int argc, char **argv)
 {
-	struct course course = { .checkout = getenv("GRADE_CHECKOUT"), .scratch = getenv("GRADE_SCRATCH") };
+	struct course course = { NULL, getenv("GRADE_CHECKOUT"), getenv("GRADE_SCRATCH") };
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
 	g_autoptr(GString) csv = g_string_new(NULL);
 	g_autofree char *labs = NULL;

@@ -123,7 +123,8 @@ static const struct rule rules[] = {
 	{ "first", "the first hole that fits", FIT_HOLES, .prefers = never },
 	{ "best", "the lowest of the smallest holes that fit", FIT_HOLES, .prefers = is_smaller },
 	{ "buddy", "the lower half of the lowest of the smallest holes that fit", buddy_holes,
-	  is_smaller, true, "free buddies were not merged", "holes that are not buddies were merged" },
+	  is_smaller, true, "free buddies were not merged",
+	  "holes that are not buddies were merged" },
 	{ "stack", "the space above the highest live block", top_gap, .prefers = never },
 	{ "any", .holes = all_gaps },
 };

@@ -67,7 +67,8 @@ static bool judge_refusal(struct bench *bench, uint64_t align)
 	struct range room = rule_place(bench->rule, &bench->model, size, align);
 
 	return !room.size ||
-	       wrong(bench, "refused with -ENOSPC, although there is room at %" PRIu64, room.offset);
+	       wrong(bench, "refused with -ENOSPC, although there is room at %" PRIu64,
+		     room.offset);
 }
 
 static bool is_legal(struct bench *bench, struct range got, uint64_t align)
@@ -77,9 +78,11 @@ static bool is_legal(struct bench *bench, struct range got, uint64_t align)
 
 	if (got.size < bench->asked->size)
 		return wrong(bench, "granted only %" PRIu64 " bytes%s", got.size,
-			     bench->asked->size > UINT32_MAX ? "; did a size overflow 32 bits?" : "");
+			     bench->asked->size > UINT32_MAX ? "; did a size overflow 32 bits?" :
+							       "");
 	if (got.offset >= model->size || got.size > model->size - got.offset)
-		return wrong(bench, "got %" PRIu64 " bytes at %" PRIu64 ", which passes the heap's end",
+		return wrong(bench,
+			     "got %" PRIu64 " bytes at %" PRIu64 ", which passes the heap's end",
 			     got.size, got.offset);
 	if ((got.offset | got.size) % model->granule)
 		return wrong(bench, "got %" PRIu64 " bytes at %" PRIu64
@@ -102,13 +105,14 @@ static bool follows_rule(struct bench *bench, struct range got, uint64_t align)
 		return true;
 	right = rule_place(bench->rule, &bench->model, bench->asked->size, align);
 	if (!right.size)
-		return wrong(bench, "got offset %" PRIu64 ", but this rule has no room", got.offset);
+		return wrong(bench, "got offset %" PRIu64 ", but this rule has no room",
+			     got.offset);
 	if (got.size != right.size)
-		return wrong(bench, "granted %" PRIu64 " bytes, but should grant %" PRIu64, got.size,
-			     right.size);
+		return wrong(bench, "granted %" PRIu64 " bytes, but should grant %" PRIu64,
+			     got.size, right.size);
 	return got.offset == right.offset ||
-	       wrong(bench, "got offset %" PRIu64 ", but the rule takes %s, at %" PRIu64, got.offset,
-		     bench->rule->words, right.offset);
+	       wrong(bench, "got offset %" PRIu64 ", but the rule takes %s, at %" PRIu64,
+		     got.offset, bench->rule->words, right.offset);
 }
 
 static void release(struct bench *bench, struct block *block)
@@ -129,7 +133,8 @@ static bool judge_placing(struct bench *bench, struct block *block)
 		return false;
 	if (stays)
 		release(bench, block);
-	if (!is_legal(bench, got, block->align) || !(stays || follows_rule(bench, got, block->align)))
+	if (!is_legal(bench, got, block->align) ||
+	    !(stays || follows_rule(bench, got, block->align)))
 		return false;
 	if (block->live)
 		release(bench, block);
@@ -149,11 +154,13 @@ static bool knows_block(struct bench *bench, const struct block *block)
 	const struct step *answer = bench->answer;
 
 	if (answer->error == -ENOENT)
-		return wrong(bench, "the policy has lost the live block at %" PRIu64, block->range.offset);
+		return wrong(bench, "the policy has lost the live block at %" PRIu64,
+			     block->range.offset);
 	if (has_failed(bench))
 		return false;
 	return (answer->told_size == block->requested && answer->granted == block->range.size) ||
-	       wrong(bench, "gave size %llu and granted %llu, but the block has %" PRIu64 " and %" PRIu64,
+	       wrong(bench,
+		     "gave size %llu and granted %llu, but the block has %" PRIu64 " and %" PRIu64,
 		     answer->told_size, answer->granted, block->requested, block->range.size);
 }
 
@@ -165,7 +172,8 @@ static bool judge_move(struct bench *bench, const struct block *block)
 		return knows_block(bench, block);
 	if (block->pinned)
 		return wrong(bench, "is pinned, but was moved to %llu", told);
-	return wrong(bench, "is at %llu as far as move() was told, but should slide to %" PRIu64 "%s",
+	return wrong(bench,
+		     "is at %llu as far as move() was told, but should slide to %" PRIu64 "%s",
 		     told, block->range.offset, block->align ? " and keep its alignment" : "");
 }
 
@@ -209,7 +217,8 @@ static bool judge_audit(struct bench *bench, const struct game *played)
 		return wrong(bench, "afterwards walk shows %llu free bytes, not %" PRIu64,
 			     answer->free_bytes, free_bytes);
 	return !rule->too_many_holes || answer->holes == holes->len ||
-	       wrong(bench, "afterwards there are %llu holes, not %u: %s", answer->holes, holes->len,
+	       wrong(bench, "afterwards there are %llu holes, not %u: %s", answer->holes,
+		     holes->len,
 		     answer->holes > holes->len ? rule->too_many_holes : rule->too_few_holes);
 }
 
@@ -218,7 +227,8 @@ struct finding judge_placements(const struct plan *plan, const struct game *play
 	const struct game *game = plan->game;
 	g_autofree struct block *slots = g_new0(struct block, game->slots);
 	g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-	struct bench bench = { plan->test->rule, { game->size, game->granule, blocks }, .slots = slots };
+	struct model model = { game->size, game->granule, blocks };
+	struct bench bench = { plan->test->rule, model, .slots = slots };
 
 	while (bench.finding.steps < game->steps) {
 		bench.asked = &game->step[bench.finding.steps];

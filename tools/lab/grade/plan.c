@@ -17,7 +17,8 @@ struct planner {
 static void add_step(struct planner *planner, struct step step)
 {
 	if (planner->steps->len == GAME_STEPS_MAX)
-		fail(EXIT_USAGE, "Raise compact-every.", "[%s] has too many steps", planner->test->name);
+		fail(EXIT_USAGE, "Raise compact-every.", "[%s] has too many steps",
+		     planner->test->name);
 	g_array_append_val(planner->steps, step);
 	g_array_append_val(planner->ops_needed, planner->ops);
 }
@@ -34,7 +35,7 @@ static void add_compaction(struct planner *planner)
 static void add_op(struct planner *planner, const struct trace_op *op, bool audit)
 {
 	const struct test *test = planner->test;
-	struct step step = { .code = STEP_REALLOC, .size = op->size, .slot = op->slot, .audit = audit };
+	struct step step = { op->size, .slot = op->slot, .code = STEP_REALLOC, .audit = audit };
 
 	planner->ops++;
 	if (op->code == KHEAP_OP_ALLOC) {
@@ -48,7 +49,8 @@ static void add_op(struct planner *planner, const struct trace_op *op, bool audi
 	}
 	planner->live[op->slot] = step.code != STEP_FREE;
 	add_step(planner, step);
-	if (step.code == STEP_FREE && test->compact_every && ++planner->frees % test->compact_every == 0)
+	if (step.code == STEP_FREE && test->compact_every &&
+	    ++planner->frees % test->compact_every == 0)
 		add_compaction(planner);
 }
 
@@ -59,10 +61,11 @@ struct plan *plan_new(const struct test *test, const struct trace *trace)
 	struct planner planner = {
 		test, steps, g_array_new(false, false, sizeof(size_t)), live, .slots = trace->slots,
 	};
+	bool is_short = trace->count <= AUDITED_OPS_MAX;
 	struct plan *plan = g_new0(struct plan, 1);
 
 	for (size_t i = 0; i < trace->count; i++)
-		add_op(&planner, &trace->ops[i], trace->count <= AUDITED_OPS_MAX || i + 1 == trace->count);
+		add_op(&planner, &trace->ops[i], is_short || i + 1 == trace->count);
 	if (test->compact_every && (!planner.frees || planner.frees % test->compact_every))
 		add_compaction(&planner);
 
@@ -118,8 +121,8 @@ void plan_write_script(const struct plan *plan, size_t steps, GString *script)
 	const struct game *game = plan->game;
 	g_autofree bool *pinned = g_new0(bool, game->slots);
 
-	g_string_append_printf(script, "  heap %s,size=%llu,granule=%llu\n", game->policy, game->size,
-			       game->granule);
+	g_string_append_printf(script, "  heap %s,size=%llu,granule=%llu\n", game->policy,
+			       game->size, game->granule);
 	for (const struct step *step = game->step; step < game->step + steps; step++)
 		write_step(step, &pinned[step->slot], script);
 	g_string_append(script, "  map\n");

@@ -66,7 +66,8 @@ void report_text(const struct submission *submission, GString *out)
 	struct summary summary = summarize(submission);
 
 	g_string_append_printf(out, "%s: lab %d, %s\n", submission->name, lab->number, lab->title);
-	g_string_append_printf(out, "  %-16s %11s  build and load\n", submission->build.verdict, "");
+	g_string_append_printf(out, "  %-16s %11s  build and load\n", submission->build.verdict,
+			       "");
 	indent(submission->build.output, out);
 	for (size_t i = 0; i < lab->count && passed(&submission->build); i++) {
 		const struct result *result = &submission->results[i];
@@ -80,7 +81,8 @@ void report_text(const struct submission *submission, GString *out)
 			       marks(summary.worth), summary.verdict);
 }
 
-static void add_test(struct json_object *tests, const struct test *test, const struct result *result)
+static void add_test(struct json_object *tests, const struct test *test,
+		     const struct result *result)
 {
 	struct json_object *row = row_object(tests, NULL);
 	g_autofree char *output = g_strdup_printf("%s\n%s", result->verdict, result->output->str);
@@ -95,7 +97,8 @@ static void add_test(struct json_object *tests, const struct test *test, const s
 	row_string(row_object(row, "extra_data"), "verdict", result->verdict);
 }
 
-static void add_standing(struct json_object *board, const char *name, double value, const char *order)
+static void add_standing(struct json_object *board, const char *name, double value,
+			 const char *order)
 {
 	struct json_object *row = row_object(board, NULL);
 
@@ -108,9 +111,10 @@ void report_json(const struct submission *submission, GString *out)
 {
 	const struct lab *lab = submission->course->lab;
 	struct summary summary = summarize(submission);
+	const struct result *build = &submission->build;
 	struct json_object *row = row_new(), *part;
-	g_autofree char *output = g_strdup_printf("build and load: %s\n%s", submission->build.verdict,
-						  submission->build.output->str);
+	g_autofree char *output = g_strdup_printf("build and load: %s\n%s", build->verdict,
+						  build->output->str);
 
 	row_double(row, "score", marks(summary.score));
 	row_string(row, "output", output);

@@ -75,7 +75,8 @@ int main(void)
 		if (request.kind == REQUEST_GAME)
 			status = ioctl(referee, REFEREE_PLAY, body) ? errno : 0;
 		else
-			status = run_command(body, request.kind == REQUEST_ROOT_COMMAND, output, &length);
+			status = run_command(body, request.kind == REQUEST_ROOT_COMMAND, output,
+					     &length);
 		ioctl(referee, REFEREE_LIMIT, 0UL);
 		send_reply(status, request.kind == REQUEST_GAME ? body : output, length);
 		free(body);

@@ -9,17 +9,31 @@
 
 #include "referee.h"
 
-static void out_of_instructions(struct timer_list *timer)
+/* Under -icount, a millisecond is a million instructions. */
+#define TICK_MS 20
+
+/* In millions of instructions; 0 if there is no limit. */
+static long allowance;
+
+/* An idle guest's clock jumps when the host is busy. Counting ticks makes that cost only one. */
+static void tick(struct timer_list *timer)
 {
-	panic(OUT_OF_INSTRUCTIONS);
+	long left = READ_ONCE(allowance);
+
+	if (!left)
+		return;
+	if (left <= TICK_MS)
+		panic(OUT_OF_INSTRUCTIONS);
+	WRITE_ONCE(allowance, left - TICK_MS);
+	mod_timer(timer, jiffies + msecs_to_jiffies(TICK_MS));
 }
 
-static DEFINE_TIMER(deadline, out_of_instructions);
+static DEFINE_TIMER(ticker, tick);
 
-/* Under -icount a millisecond is a million instructions, however busy the host is. */
 static long set_limit(unsigned long millions)
 {
-	mod_timer(&deadline, jiffies + (millions ? msecs_to_jiffies(millions) : 86400 * HZ));
+	WRITE_ONCE(allowance, millions);
+	mod_timer(&ticker, jiffies + msecs_to_jiffies(TICK_MS));
 	return 0;
 }
 

@@ -28,7 +28,8 @@ static struct block *block_at(struct kheap_mover *mover, u64 offset)
 {
 	struct table *table = container_of(mover, struct table, mover);
 
-	for (struct block *block = table->blocks; block < table->blocks + table->game->slots; block++)
+	for (struct block *block = table->blocks; block < table->blocks + table->game->slots;
+	     block++)
 		if (block->live && block->offset == offset)
 			return block;
 	return NULL;
@@ -121,7 +122,8 @@ static void audit(struct table *table, struct step *step)
 	step->check_failed = !!table->policy->check(table->arena, &why);
 	if (step->check_failed)
 		strscpy(table->game->why, why.text, sizeof(table->game->why));
-	while (!step->check_failed && table->policy->walk(table->arena, 0, add_hole, step) == -EAGAIN)
+	while (!step->check_failed &&
+	       table->policy->walk(table->arena, 0, add_hole, step) == -EAGAIN)
 		;
 }
 

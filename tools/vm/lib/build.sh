@@ -20,7 +20,7 @@ module_sources() (
 	for place in Kbuild module include kunit tools/bench Documentation/examples \
 		tools/lab/{include,referee,solutions}; do
 		[[ ! -e $place ]] ||
-			find $place -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' \
+			find "$place" -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' \
 				! -name '*.mod' ! -name '*.mod.c' ! -name modules.order "$@"
 	done
 )

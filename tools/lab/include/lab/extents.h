@@ -166,7 +166,8 @@ static inline int extents_check(struct kheap_arena *arena, struct kheap_why *why
 		if (!extent->size)
 			return kheap_broken(why, "the record at %llu has no bytes", extent->offset);
 		if (extent->offset < end)
-			return kheap_broken(why, "the record at %llu overlaps the one that ends at %llu",
+			return kheap_broken(why,
+					    "the record at %llu overlaps the one that ends at %llu",
 					    extent->offset, end);
 		end = end_of(extent);
 	}

@@ -21,10 +21,11 @@ static void create_heap(int device, const char *name, const char *description)
 	/* BEGIN SOLUTION: KHEAP_IOC_CREATE. If it fails, its why field has the reason. */
 	struct kheap_create create = {};
 
-	if (strlen(name) >= sizeof(create.name) || strlen(description) >= sizeof(create.description))
+	if (strlen(name) >= sizeof(create.name) ||
+	    strlen(description) >= sizeof(create.description))
 		errx(1, "the name or the description is too long");
-	strcpy(create.name, name);
-	strcpy(create.description, description);
+	memcpy(create.name, name, strlen(name));
+	memcpy(create.description, description, strlen(description));
 	if (ioctl(device, KHEAP_IOC_CREATE, &create))
 		errx(1, "%s", create.why);
 	/* END SOLUTION: errx(1, "create_heap() is not written yet"); */
@@ -45,7 +46,11 @@ static uint64_t allocate(int device, size_t size)
 static void store(int device, uint64_t handle, const char *text)
 {
 	/* BEGIN SOLUTION: KHEAP_IOC_WRITE. */
-	struct kheap_io io = { .handle = handle, .length = strlen(text), .buffer = (uintptr_t)text };
+	struct kheap_io io = {
+		.handle = handle,
+		.length = strlen(text),
+		.buffer = (uintptr_t)text,
+	};
 
 	if (ioctl(device, KHEAP_IOC_WRITE, &io))
 		err(1, "write");

@@ -41,7 +41,8 @@ static struct extent *smallest_hole(struct kheap_arena *arena, u64 size, u64 ali
 	struct extent *hole, *best = NULL;
 
 	for_each_extent(hole, arena) {
-		if (!is_hole(hole) || hole->size < size || kheap_align_gap(arena, hole->offset, align))
+		if (!is_hole(hole) || hole->size < size ||
+		    kheap_align_gap(arena, hole->offset, align))
 			continue;
 		if (!best || hole->size < best->size)
 			best = hole;

@@ -32,8 +32,9 @@ static void destroy_heap(struct kunit *test)
 static u64 must_alloc(struct kunit *test, u64 size, u64 align)
 {
 	u64 address;
+	int err = kheap_alloc_aligned(test->priv, size, align, GFP_KERNEL, &address);
 
-	KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(test->priv, size, align, GFP_KERNEL, &address), 0);
+	KUNIT_ASSERT_EQ(test, err, 0);
 	return address;
 }
 
