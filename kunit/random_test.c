@@ -183,6 +183,8 @@ static struct run *random_run(struct kunit *test, struct kheap *heap, bool starv
 		assert_whole(test, heap);
 		KUNIT_ASSERT_EQ(test, stats_of(test, heap)->requested, run->requested);
 	}
+	/* A policy that refuses everything breaks no other rule here. */
+	KUNIT_EXPECT_GT(test, stats_of(test, heap)->allocs, 0);
 	return run;
 }
 

@@ -35,9 +35,11 @@ static void name_frames(const char *report, struct result *result)
 {
 	g_autoptr(GRegex) frame = g_regex_new(FRAME_PATTERN, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	/* KASAN goes on to other stacks. */
+	const char *end = strstr(report, "</TASK>");
 	g_autoptr(GMatchInfo) match = NULL;
 
-	g_regex_match(frame, report, 0, &match);
+	g_regex_match_full(frame, report, end ? end - report : -1, 0, 0, &match, NULL);
 	for (; g_match_info_matches(match) && names->len < FRAMES_SHOWN;
 	     g_match_info_next(match, NULL)) {
 		g_autofree char *name = g_match_info_fetch(match, 1);

@@ -78,8 +78,7 @@ static bool is_legal(struct bench *bench, struct range got, uint64_t align)
 
 	if (got.size < bench->asked->size)
 		return wrong(bench, "granted only %" PRIu64 " bytes%s", got.size,
-			     bench->asked->size > UINT32_MAX ? "; did a size overflow 32 bits?" :
-							       "");
+			     bench->asked->size > UINT32_MAX ? ", as if it had 32 bits" : "");
 	if (got.offset >= model->size || got.size > model->size - got.offset)
 		return wrong(bench,
 			     "got %" PRIu64 " bytes at %" PRIu64 ", which passes the heap's end",

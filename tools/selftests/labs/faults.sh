@@ -15,7 +15,7 @@ plant best-is-worst 2 wrong-answer 'the rule takes the lowest of the smallest' \
 	's/hole->size < best->size/hole->size > best->size/'
 plant misalignment 2 wrong-answer 'is not aligned to' \
 	's/kheap_align_gap(arena, hole->offset, request->align)/0/'
-plant size-overflow 2 wrong-answer 'overflow 32 bits' \
+plant size-overflow 2 wrong-answer 'as if it had 32 bits' \
 	's/u64 size = kheap_round/u32 size = kheap_round/'
 plant leak 2 leak 'never given back' \
 	's/extent_remove(arena, upper);/list_del(\&upper->link);/'

@@ -7,7 +7,7 @@
 
 has_no_answers() {
 	[[ -s tools/lab/skeletons/2/fit.c && ! -e tools/lab/solutions && ! -e .git ]] &&
-		! grep -rE '^Answers:|best_hole.*best = hole|best = hole;' Documentation/labs tools/lab
+		! grep -rE '^Answers:|best = hole;' Documentation/labs tools/lab
 }
 
 stops_at_a_breakpoint() {
@@ -57,6 +57,16 @@ grades_privately() {
 		grep -F "\"'=1+1,\"\"x\"\"\",0,82.5,build-error," roll.csv
 }
 
+# No timer can fire, so only the limit on CPU time ends it.
+survives_a_deaf_loop() {
+	mkdir deaf
+	sed '/^\tblock->requested = 0;/i for (;;) asm volatile("cli");' "$lab/solutions/3/buddy.c" \
+		>deaf/buddy.c
+	printf '%s\n' '[lab]' guests=1 cpu-seconds=30 >brief.ini
+	tools/lab/kheap-grade --lab 3 --private brief.ini deaf | tee /dev/stderr |
+		grep 'endless loop with interrupts off'
+}
+
 prove_loop() {
 	local page
 
@@ -71,5 +81,6 @@ prove_loop() {
 	holds "the checking mode explains an overlap" checker_speaks
 	holds "a sealed guest has no host file, and no device but its line" is_sealed
 	holds "private tests, weights and the class's CSV" grades_privately
+	holds "a loop with interrupts off is ended" survives_a_deaf_loop
 	cd ..
 }
