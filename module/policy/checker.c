@@ -328,10 +328,12 @@ static void checked_move(struct kheap_mover *mover, const struct kheap_request *
 
 static int checked_compact(struct kheap_arena *arena, struct kheap_mover *mover)
 {
-	struct checked_mover job = { { checked_may_move, checked_move, mover->has_pins }, mover, arena };
+	struct checked_mover job = { .mover = *mover, .heap = mover, .arena = arena };
 	struct checker *checker = checker_of(arena);
 	int err = 0;
 
+	job.mover.may_move = checked_may_move;
+	job.mover.move = checked_move;
 	if (!has_failed(checker))
 		accounted(checker, arena, err = checker->policy->compact(arena, &job.mover));
 	return has_failed(checker) ? -EUCLEAN : err;

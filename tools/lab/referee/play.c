@@ -181,7 +181,10 @@ static int play_on(struct table *table)
 /* -ENOENT if there is no such policy; -EINVAL if its init() fails. */
 int referee_play(struct game *game)
 {
-	struct table table = { .mover = { may_move, move, .has_pins = true }, .game = game };
+	struct table table = {
+		.mover = { may_move, move, .has_pins = true, .has_aligned = true },
+		.game = game,
+	};
 	int err;
 
 	table.policy = kheap_policy_get(game->policy);

@@ -29,8 +29,9 @@ prints() {
 	while [[ $squeezed == kheap-*': '@(building|waiting|installing)* ]]; do
 		squeezed=${squeezed#*$'\n'}
 	done
+	# A command may fail only where the page shows all that it says.
 	# shellcheck disable=SC2053
-	[[ $'\n'$squeezed == $pattern && ($status == 0 || $2) ]] && return
+	[[ $'\n'$squeezed == $pattern && ($status == 0 || ($2 && $2 != *...*)) ]] && return
 	printf 'expected:\n%s\nbut, with status %d, it printed:\n%s' "$2" "$status" "$squeezed"
 	return 1
 }
