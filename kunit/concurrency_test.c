@@ -183,6 +183,19 @@ static void slots_cached_for_another_cpu_can_be_had(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 1);
 }
 
+static void the_peak_does_not_add_up_cpus_that_take_turns(struct kunit *test)
+{
+	struct errand *errand = new_errand(test, SZ_1M);
+
+	errand->size = 256;
+	for (int cpu = 0; cpu < 2; cpu++) {
+		KUNIT_ASSERT_EQ(test, work_on_cpu(cpu, alloc_blocks, errand), SLOTS);
+		KUNIT_ASSERT_EQ(test, work_on_cpu(cpu, free_blocks, errand), SLOTS);
+	}
+	KUNIT_EXPECT_GE(test, stats_of(test, errand->heap)->peak, SLOTS * 256);
+	KUNIT_EXPECT_LT(test, stats_of(test, errand->heap)->peak, SLOTS * 256 * 5 / 4);
+}
+
 static void runs_of_an_offline_cpu_go_back(struct kunit *test)
 {
 	struct errand *errand = new_errand(test, SZ_64K);
@@ -238,6 +251,7 @@ static struct kunit_case concurrency_cases[] = {
 	KUNIT_CASE(tasks_and_interrupts_share_a_heap),
 	KUNIT_CASE(a_double_free_is_seen_from_either_cpu),
 	KUNIT_CASE(slots_cached_for_another_cpu_can_be_had),
+	KUNIT_CASE(the_peak_does_not_add_up_cpus_that_take_turns),
 	KUNIT_CASE(runs_of_an_offline_cpu_go_back),
 	KUNIT_CASE(an_idle_owner_does_not_keep_freed_runs),
 	KUNIT_CASE(a_racing_double_free_leaves_the_heap_whole),

@@ -57,6 +57,33 @@ static void zones_keeps_a_common_size_together(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, 3 + 48 + 17);
 }
 
+static void zones_shrinks_a_block_in_its_slot(struct kunit *test)
+{
+	static const u64 sizes[] = { 200, 1, 250, 225 };
+	struct kheap *heap = atomic_heap(test, SZ_1M, "zones");
+	u64 block = heat_up(test, heap, 256);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		KUNIT_EXPECT_EQ(test, kheap_realloc(heap, sizes[i], 0, GFP_ATOMIC, &block), 0);
+		KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, sizes[i]);
+		assert_whole(test, heap);
+	}
+	must_free(test, heap, block);
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, block), -ENOENT);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, 0);
+}
+
+static void zones_refuses_only_when_no_slot_would_do(struct kunit *test)
+{
+	struct kheap *heap = atomic_heap(test, SZ_8K, "zones");
+	u64 slot = heat_up(test, heap, 24);
+
+	while (!try_alloc(heap, 24) || !try_alloc(heap, 8))
+		;
+	must_free(test, heap, slot);
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 16), slot);
+}
+
 /* There are more sizes than classes, so each in turn must be able to take one over. */
 static void zones_gives_any_hot_size_a_class(struct kunit *test)
 {
@@ -185,6 +212,8 @@ POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
 static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(tlsf_takes_a_hole_near_the_best),
 	KUNIT_CASE(zones_keeps_a_common_size_together),
+	KUNIT_CASE(zones_shrinks_a_block_in_its_slot),
+	KUNIT_CASE(zones_refuses_only_when_no_slot_would_do),
 	KUNIT_CASE(zones_gives_any_hot_size_a_class),
 	KUNIT_CASE(zones_lends_a_larger_slot_before_it_grows),
 	KUNIT_CASE(zones_survives_shifting_sizes),

@@ -104,7 +104,7 @@ void kheap_region_give_back(phys_addr_t phys)
 
 void kheap_region_info(struct kheap_region_info *info)
 {
-	struct kheap_holes holes;
+	struct kheap_holes holes = {};
 
 	mutex_lock(&region_lock);
 	kheap_arena_holes(region, &holes);

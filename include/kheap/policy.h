@@ -116,10 +116,12 @@ struct kheap_why {
  * struct kheap_holes - a summary of the free space
  * @count: how many extents are KHEAP_EXTENT_HOLE
  * @largest: the size of the largest
+ * @rough: in: time is short, so one of about the largest size will do
  */
 struct kheap_holes {
 	u64 count;
 	u64 largest;
+	bool rough;
 };
 
 /* Called for each extent of a walk, which goes on while it returns true. */

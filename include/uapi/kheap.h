@@ -145,7 +145,7 @@ enum kheap_op_code {
  *
  * KHEAP_BLOCK_EARLIER is replaced by the handle that it stands for. If that
  * earlier allocation was refused, it acts as NULL does in C: free does
- * nothing, and realloc allocates.
+ * nothing, and realloc becomes KHEAP_OP_ALLOC.
  */
 struct kheap_op {
 	__u32 code;

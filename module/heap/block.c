@@ -140,7 +140,7 @@ int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap
 static enum kheap_cause why_no_space(struct kheap *heap, const struct kheap_request *request)
 {
 	struct kheap_tally tally;
-	struct kheap_holes holes;
+	struct kheap_holes holes = { .rough = heap->atomic };
 	u64 free_bytes, rounded;
 
 	kheap_total(heap, &tally);

@@ -72,6 +72,8 @@ void kheap_cpus_destroy(struct kheap *heap)
 void kheap_cpu_release_run(struct kheap *heap, struct zones_run *run)
 {
 	kheap_lock(heap);
+	/* Another CPU may now take this space, so it must no longer count towards the peak. */
+	kheap_cpus_fold(heap);
 	kheap_zones_release_run(heap->arena, run);
 	kheap_unlock(heap);
 }

@@ -9,7 +9,7 @@
 #include "cpu_cache.h"
 
 /* No built-in policy needs more new bookkeeping than this for one request. */
-#define PRELOADS_MAX 8
+#define PRELOADS_MAX 16
 
 typedef int (*attempt_t)(struct kheap *heap, struct kheap_request *request);
 
@@ -45,23 +45,33 @@ static int persist(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
 	return err;
 }
 
-/* Run @attempt with all of the heap's locks, for a caller that may sleep. */
-static int run_entered(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
-		       attempt_t attempt)
+/*
+ * Run an @attempt that needs the heap entered. An atomic heap's mutex is held for that
+ * alone: a preload may reclaim memory, and so come back to this heap.
+ */
+static int with_mutex(struct kheap *heap, struct kheap_request *request, attempt_t attempt)
+	__must_hold(&heap->spinlock)
 {
+	gfp_t gfp = heap->arena->gfp;
 	int err;
 
-	if (heap->atomic)
-		mutex_lock(&heap->mutex);
+	if (!heap->atomic)
+		return attempt(heap, request);
+	kheap_unlock(heap);
+	mutex_lock(&heap->mutex);
 	kheap_lock(heap);
 	heap->arena->gfp = gfp;
-	err = persist(heap, request, gfp, attempt, attempt(heap, request));
-	if (err)
-		kheap_refused(heap, request, err);
+	err = attempt(heap, request);
 	kheap_unlock(heap);
-	if (heap->atomic)
-		mutex_unlock(&heap->mutex);
+	mutex_unlock(&heap->mutex);
+	kheap_lock(heap);
 	return err;
+}
+
+static int attempt_anywhere(struct kheap *heap, struct kheap_request *request)
+	__must_hold(&heap->spinlock)
+{
+	return with_mutex(heap, request, kheap_cpus_alloc_anywhere);
 }
 
 static __always_inline int attempt_alloc(struct kheap *heap, struct kheap_request *request)
@@ -78,10 +88,9 @@ static noinline int alloc_failed(struct kheap *heap, struct kheap_request *reque
 {
 	err = persist(heap, request, gfp, attempt_alloc, err);
 	if (err == -ENOSPC && request->size <= heap->range.size && gfpflags_allow_blocking(gfp) &&
-	    kheap_cpus_hold_space(heap)) {
-		kheap_unlock(heap);
-		return run_entered(heap, request, gfp, kheap_cpus_alloc_anywhere);
-	}
+	    kheap_cpus_hold_space(heap))
+		err = persist(heap, request, gfp, attempt_anywhere,
+			      attempt_anywhere(heap, request));
 	if (err)
 		kheap_refused(heap, request, err);
 	kheap_unlock(heap);
@@ -178,7 +187,7 @@ int kheap_alloc_aligned(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 
 }
 EXPORT_SYMBOL_GPL(kheap_alloc_aligned);
 
-static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
+static int reserve_entered(struct kheap *heap, struct kheap_request *request)
 {
 	int err;
 
@@ -190,6 +199,12 @@ static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
 		err = kheap_block_reserve(heap, request);
 	}
 	return err;
+}
+
+static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
+	__must_hold(&heap->spinlock)
+{
+	return with_mutex(heap, request, reserve_entered);
 }
 
 /**
@@ -208,8 +223,17 @@ static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
 int kheap_reserve(struct kheap *heap, u64 address, u64 size)
 {
 	struct kheap_request request = { .offset = address - heap->range.base, .size = size };
+	int err;
 
-	return heap->by_handle ? -EINVAL : run_entered(heap, &request, GFP_KERNEL, attempt_reserve);
+	if (wrong_context(heap, GFP_KERNEL))
+		return -EINVAL;
+	kheap_lock(heap);
+	heap->arena->gfp = GFP_KERNEL;
+	err = persist(heap, &request, GFP_KERNEL, attempt_reserve, attempt_reserve(heap, &request));
+	if (err)
+		kheap_refused(heap, &request, err);
+	kheap_unlock(heap);
+	return err;
 }
 EXPORT_SYMBOL_GPL(kheap_reserve);
 

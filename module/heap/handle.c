@@ -117,7 +117,7 @@ int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct khea
 	int err;
 
 	note_rounding(heap, request.size);
-	err = kheap_block_realloc(heap, &request, copy);
+	err = kheap_block_realloc(heap, &request, slot->fixed ? NULL : copy);
 	if (err)
 		return err;
 	slot->offset = request.offset;

@@ -47,8 +47,8 @@ static u64 ppm(u64 part, u64 whole)
 static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
 {
 	struct kheap_arena *arena = heap->arena;
+	struct kheap_holes holes = {};
 	struct kheap_tally tally;
-	struct kheap_holes holes;
 
 	kheap_total(heap, &tally);
 	kheap_arena_holes(arena, &holes);
@@ -85,9 +85,9 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
  * @heap: the heap
  * @stats: where they go
  *
- * They are exact while nobody allocates or frees. The one exception is the peak of
- * a ``zones`` heap that several CPUs have used, which may be off by as much as
- * their runs hold.
+ * They are exact while nobody allocates or frees. On an atomic ``zones`` heap the
+ * high water counts whole runs; and, once several CPUs have used it, the peak may be
+ * off by as much as their runs held.
  *
  * Context: Process context. May sleep.
  * Return: 0, or -EINTR if the caller is being killed.

@@ -41,11 +41,11 @@ static noinline int run_any_op(struct kheap *heap, struct kheap_op *op, bool nul
 	if (op->code == KHEAP_OP_FREE)
 		return null ? 0 : kheap_reclaim_free(heap, &op->block);
 	if (op->code == KHEAP_OP_REALLOC && !null)
-		return kheap_reclaim_realloc(heap, &op->block);
+		return op->block.pad ? -EINVAL : kheap_reclaim_realloc(heap, &op->block);
 	op->block.handle = 0;
-	if (op->code == KHEAP_OP_ALLOC || op->code == KHEAP_OP_REALLOC)
-		return kheap_reclaim_alloc(heap, &op->block);
-	return -EINVAL;
+	if (op->code == KHEAP_OP_REALLOC)
+		op->code = KHEAP_OP_ALLOC;
+	return op->code == KHEAP_OP_ALLOC ? kheap_reclaim_alloc(heap, &op->block) : -EINVAL;
 }
 
 /* On a @quick heap, a plain alloc or free is done in line, and takes too little time to yield. */

@@ -202,7 +202,8 @@ bool kheap_count_hole(const struct kheap_extent *extent, void *context)
 
 void kheap_arena_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 {
-	*holes = (struct kheap_holes){};
+	holes->count = 0;
+	holes->largest = 0;
 	if (arena->policy->holes)
 		arena->policy->holes(arena, holes);
 	else

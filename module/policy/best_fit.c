@@ -46,7 +46,7 @@ static void refile(struct fit *fit, struct fit_block *hole)
 	insert(fit, hole);
 }
 
-static u64 largest(struct fit *fit)
+static u64 largest(struct fit *fit, bool rough)
 {
 	unsigned int bin = bins_last(bins_of(fit));
 

@@ -173,12 +173,13 @@ static struct kheap_extent extent_of(const struct fit_block *piece)
 	};
 }
 
-static bool show(const struct fit_block *block, u64 from, kheap_visit_t visit, void *context)
+static bool show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
+		 void *context)
 {
 	struct kheap_extent extent = extent_of(block);
 
 	if (fit_is_hole(block) || block->offset < from)
-		return kheap_fit_show(block, from, visit, context);
+		return kheap_fit_show(fit, block, from, visit, context);
 	if (block->kind == FIT_USED)
 		extent.requested = chain_size(block) - block->slack;
 	return visit(&extent, context);

@@ -187,10 +187,11 @@ void kheap_fit_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 	struct fit_block *top = fit_top(fit);
 
 	holes->count = fit->holes;
-	holes->largest = max(fit->index->largest(fit), top ? top->size : 0);
+	holes->largest = max(fit->index->largest(fit, holes->rough), top ? top->size : 0);
 }
 
-bool kheap_fit_show(const struct fit_block *block, u64 from, kheap_visit_t visit, void *context)
+bool kheap_fit_show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
+		    void *context)
 {
 	struct kheap_extent extent = { .offset = block->offset, .size = block->size };
 
@@ -208,7 +209,7 @@ int kheap_fit_walk_with(struct fit *fit, fit_show_t show, u64 from, kheap_visit_
 
 	if (IS_ERR(block))
 		return PTR_ERR(block);
-	while (block != &fit->edge && show(block, from, visit, context))
+	while (block != &fit->edge && show(fit, block, from, visit, context))
 		block = block->above;
 	fit->cursor = block;
 	return 0;

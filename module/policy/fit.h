@@ -39,8 +39,8 @@ struct fit_index {
 	void (*shrunk)(struct fit *fit, struct fit_block *hole);
 	/* The hole has taken in a freed neighbour. */
 	void (*grown)(struct fit *fit, struct fit_block *hole);
-	/* The size of the largest hole in the index, or 0. */
-	u64 (*largest)(struct fit *fit);
+	/* The size of the largest hole in the index, or 0. See struct kheap_holes. */
+	u64 (*largest)(struct fit *fit, bool rough);
 	/* Check the index, and add its holes to @count. */
 	int (*check)(struct fit *fit, u64 *count, struct kheap_why *why);
 	/* How much of struct fit_block the index uses. */
@@ -76,10 +76,11 @@ int kheap_fit_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, voi
 int kheap_fit_check(struct kheap_arena *arena, struct kheap_why *why);
 
 /* For a policy that has blocks of its own kinds: visit the extents in @block. */
-typedef bool (*fit_show_t)(const struct fit_block *block, u64 from, kheap_visit_t visit,
-			   void *context);
+typedef bool (*fit_show_t)(struct fit *fit, const struct fit_block *block, u64 from,
+			   kheap_visit_t visit, void *context);
 
-bool kheap_fit_show(const struct fit_block *block, u64 from, kheap_visit_t visit, void *context);
+bool kheap_fit_show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
+		    void *context);
 int kheap_fit_walk_with(struct fit *fit, fit_show_t show, u64 from, kheap_visit_t visit,
 			void *context);
 

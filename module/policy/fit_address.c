@@ -37,7 +37,7 @@ static void remove(struct fit *fit, struct fit_block *hole)
 	hole_tree_remove(holes_of(fit), hole);
 }
 
-static u64 largest(struct fit *fit)
+static u64 largest(struct fit *fit, bool rough)
 {
 	return hole_tree_largest(holes_of(fit));
 }
@@ -116,8 +116,8 @@ static __always_inline struct fit_block *find_worst(struct fit *fit, u64 size, u
 {
 	struct fit_block *hole = fit_top(fit);
 
-	if (!hole || hole->size <= largest(fit))
-		hole = hole_tree_find(fit, holes_of(fit), largest(fit), 0);
+	if (!hole || hole->size <= largest(fit, false))
+		hole = hole_tree_find(fit, holes_of(fit), largest(fit, false), 0);
 	if (!hole || fit_consider(fit, hole, size, align))
 		return hole;
 	return align ? find_worst_aligned(fit, size, align) : NULL;

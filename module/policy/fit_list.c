@@ -77,7 +77,7 @@ static void grown(struct fit *fit, struct fit_block *hole)
 		refile(fit, hole);
 }
 
-static u64 largest(struct fit *fit)
+static u64 largest(struct fit *fit, bool rough)
 {
 	struct fit_block *hole;
 	u64 size = 0;

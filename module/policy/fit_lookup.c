@@ -16,7 +16,9 @@ static size_t directory_bytes(const struct fit_lookup *lookup)
 
 int kheap_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
-	lookup->directory = kheap_bookkeeping_alloc(arena, directory_bytes(lookup));
+	/* It may be tried again after a failure. */
+	if (!lookup->directory)
+		lookup->directory = kheap_bookkeeping_alloc(arena, directory_bytes(lookup));
 	if (!lookup->directory)
 		return -ENOMEM;
 	lookup->directory[0] = kheap_bookkeeping_alloc(arena, sizeof(struct lookup_segment));

@@ -6,7 +6,7 @@
 /* Before it refuses, a search looks past the heads, at this many holes. */
 #define LAST_RESORT_STEPS 32
 
-u64 kheap_tlsf_largest(struct fit *fit)
+u64 kheap_tlsf_largest(struct fit *fit, bool rough)
 {
 	unsigned int bin = bins_last(bins_of(fit));
 	struct fit_block *hole;
@@ -14,7 +14,7 @@ u64 kheap_tlsf_largest(struct fit *fit)
 
 	if (bin == BIN_NONE)
 		return 0;
-	if (bin_is_exact(bins_of(fit), bin))
+	if (rough || bin_is_exact(bins_of(fit), bin))
 		return tlsf_head(bins_of(fit), bin)->size;
 	hlist_for_each_entry(hole, &bins_of(fit)->bin[bin].list, in_bin)
 		size = max(size, hole->size);

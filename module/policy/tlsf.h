@@ -20,7 +20,7 @@
 
 #include "bins.h"
 
-u64 kheap_tlsf_largest(struct fit *fit);
+u64 kheap_tlsf_largest(struct fit *fit, bool rough);
 int kheap_tlsf_check(struct fit *fit, u64 *count, struct kheap_why *why);
 struct fit_block *kheap_tlsf_last_resort(struct fit *fit, u64 size, u64 align);
 

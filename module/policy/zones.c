@@ -12,7 +12,7 @@
  *
  * Runs belong to caches, so that the heap can give each CPU its own: see
  * zones_run.h. This file works on one cache at a time, under the heap's lock.
- * Every operation takes constant time.
+ * Every operation takes constant time, but for the rare doubling of a table.
  */
 #include <linux/sizes.h>
 
@@ -72,7 +72,10 @@ static noinline int alloc_slot(struct kheap_arena *arena, struct zones_cache *ca
 		 !kheap_zones_add_run(arena, cache, cache_class(cache, request->size)));
 
 	err = alloc_from_fit(arena, cache, request);
-	return err && zones->shared && cache_take_slot(zones->shared, request) ? 0 : err;
+	if (err && (kheap_zones_take_any_slot(cache, request) ||
+		    kheap_zones_take_any_slot(zones->shared, request)))
+		return 0;
+	return err;
 }
 
 int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
@@ -94,9 +97,36 @@ static int zones_alloc(struct kheap_arena *arena, struct kheap_request *request)
 	return kheap_zones_alloc(arena, NULL, request);
 }
 
-static noinline int free_to_fit(struct zones *zones, struct kheap_request *request)
+static __always_inline int free_slot(struct kheap_arena *arena, struct zones_cache *cache,
+				     struct zones_run *run, unsigned long slot)
 {
-	return fit_free(&zones->large.fit, request, &tlsf_index);
+	struct zones *zones = kheap_state(arena);
+
+	if (run->owner != zones->shared && run->owner != cache && !zones->owners_away)
+		return kheap_zones_leave_pending(run, slot);
+	if (cache_put_slot(run->owner, run, slot))
+		kheap_zones_release_run(arena, run);
+	return 0;
+}
+
+static noinline int free_noted(struct kheap_arena *arena, struct zones_cache *cache,
+			       struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+	struct zones_run *run = zones_map_find(&zones->map, request->offset);
+	unsigned long slot;
+
+	if (!run_slot_at(run, request->offset, &slot) || !kheap_zones_find_noted(zones, request))
+		return -ENOENT;
+	kheap_zones_set_size(arena, run, slot, run->slot_size);
+	return free_slot(arena, cache, run, slot);
+}
+
+static noinline int free_other(struct kheap_arena *arena, struct zones_cache *cache,
+			       struct kheap_request *request)
+{
+	return fit_free(kheap_state(arena), request, &tlsf_index) ?
+	       free_noted(arena, cache, request) : 0;
 }
 
 static __always_inline int free_as(struct kheap_arena *arena, struct zones_cache *cache,
@@ -107,12 +137,8 @@ static __always_inline int free_as(struct kheap_arena *arena, struct zones_cache
 	unsigned long slot;
 
 	if (!run_find(run, request, &slot))
-		return free_to_fit(zones, request);
-	if (run->owner != zones->shared && run->owner != cache && !zones->owners_away)
-		return kheap_zones_leave_pending(run, slot);
-	if (cache_put_slot(run->owner, run, slot))
-		kheap_zones_release_run(arena, run);
-	return 0;
+		return free_other(arena, cache, request);
+	return free_slot(arena, cache, run, slot);
 }
 
 /* Returns 0, ZONES_LEFT_PENDING or -ENOENT. */
@@ -133,12 +159,12 @@ static int zones_find(struct kheap_arena *arena, struct kheap_request *request)
 	struct zones *zones = kheap_state(arena);
 	unsigned long slot;
 
-	if (run_find(zones_map_find(&zones->map, request->offset), request, &slot))
+	if (run_find(zones_map_find(&zones->map, request->offset), request, &slot) ||
+	    kheap_zones_find_noted(zones, request))
 		return 0;
 	return kheap_fit_find(arena, request);
 }
 
-/* A block stays in its slot for as long as a tag can say how much slack it has. */
 static int zones_resize(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
@@ -147,11 +173,10 @@ static int zones_resize(struct kheap_arena *arena, struct kheap_request *request
 
 	if (!run_slot_at(run, request->offset, &slot))
 		return kheap_fit_resize(arena, request);
-	if (run->slot_size - request->size >= TAG_PENDING)
+	if (request->size > run->slot_size)
 		return -ENOSPC;
-	WRITE_ONCE(run->tag[slot], run->slot_size - request->size);
 	request->granted = run->slot_size;
-	return 0;
+	return kheap_zones_set_size(arena, run, slot, request->size);
 }
 
 static void zones_trim(struct kheap_arena *arena)
@@ -161,20 +186,26 @@ static void zones_trim(struct kheap_arena *arena)
 	kheap_zones_trim(arena, zones->shared);
 }
 
-static bool show(const struct fit_block *block, u64 from, kheap_visit_t visit, void *context)
+static struct kheap_extent extent_of(struct zones *zones, const struct zones_run *run,
+				     unsigned int slot)
 {
-	if (block->kind != FIT_RUN)
-		return kheap_fit_show(block, from, visit, context);
+	struct kheap_request block = { .offset = run_slot_offset(run, slot) };
+	unsigned long found;
+	bool live = run_find(run, &block, &found) || kheap_zones_find_noted(zones, &block);
 
+	return (struct kheap_extent){ block.offset, run->slot_size, block.size,
+				      live ? KHEAP_EXTENT_BLOCK : KHEAP_EXTENT_SLOT };
+}
+
+static bool show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
+		 void *context)
+{
+	struct zones *zones = kheap_state(fit_arena(fit));
+
+	if (block->kind != FIT_RUN)
+		return kheap_fit_show(fit, block, from, visit, context);
 	for (unsigned int slot = 0; slot < run_of(block)->slots; slot++) {
-		const struct zones_run *run = run_of(block);
-		u32 tag = READ_ONCE(run->tag[slot]);
-		struct kheap_extent extent = {
-			.offset = run_slot_offset(run, slot),
-			.size = run->slot_size,
-			.requested = tag < TAG_PENDING ? run->slot_size - tag : 0,
-			.kind = tag < TAG_PENDING ? KHEAP_EXTENT_BLOCK : KHEAP_EXTENT_SLOT,
-		};
+		struct kheap_extent extent = extent_of(zones, run_of(block), slot);
 
 		if (extent.offset >= from && !visit(&extent, context))
 			return false;
@@ -222,6 +253,7 @@ static void zones_destroy(struct kheap_arena *arena)
 	if (zones->shared)
 		kheap_zones_cache_destroy(arena, zones->shared);
 	kheap_bookkeeping_free(arena, zones->shared, sizeof(*zones->shared));
+	kheap_lookup_destroy(arena, &zones->notes);
 	kheap_zones_map_destroy(arena, &zones->map);
 	kheap_bins_destroy(arena);
 }

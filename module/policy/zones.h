@@ -22,6 +22,8 @@ struct zones {
 	bool owners_away;
 	/* For callers that have no other, made at the first. Whoever holds the lock owns it. */
 	struct zones_cache *shared;
+	/* Made at the first note. */
+	struct fit_lookup notes;
 	struct zones_map map;
 };
 
@@ -41,10 +43,16 @@ bool kheap_zones_take_second(struct zones_cache *cache, struct kheap_request *re
 bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size);
 bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cache,
 			     struct kheap_request *request);
+bool kheap_zones_take_any_slot(struct zones_cache *cache, struct kheap_request *request);
 void kheap_zones_before_growing(struct kheap_arena *arena, struct zones_cache *cache);
 int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot);
 bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache);
 void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache);
+
+/* zones_note.c */
+int kheap_zones_set_size(struct kheap_arena *arena, struct zones_run *run, unsigned long slot,
+			 u64 size);
+bool kheap_zones_find_noted(struct zones *zones, struct kheap_request *request);
 
 /* zones_run.c */
 void kheap_zones_records_init(struct zones_cache *cache);

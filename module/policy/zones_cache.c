@@ -8,12 +8,14 @@
 #define HOT			4
 /* The pending runs that one collection takes, which bounds the time under the lock. */
 #define COLLECT_RUNS		8
+/* The runs of each class that are tried before a request is refused. */
+#define LAST_RESORT_RUNS	8
 
 void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache)
 {
 	for (unsigned int class = 0; class < ZONES_CLASSES; class++)
 		INIT_LIST_HEAD(&cache->runs[class]);
-	cache->slack_limit = min_t(u64, arena->granule, TAG_PENDING);
+	cache->slack_limit = min_t(u64, arena->granule, TAG_NOTED);
 	cache->granule_shift = arena->granule_shift;
 	kheap_zones_records_init(cache);
 }
@@ -110,8 +112,25 @@ bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cach
 	     larger++) {
 		struct list_head *runs = &cache->runs[larger];
 
-		if (is_crowded(runs) && run_take_slot(first_run(runs), request, TAG_PENDING))
+		if (is_crowded(runs) && run_take_slot(first_run(runs), request, TAG_NOTED))
 			return true;
+	}
+	return false;
+}
+
+/* The fit has no room, so any slot that can say its slack will do. */
+bool kheap_zones_take_any_slot(struct zones_cache *cache, struct kheap_request *request)
+{
+	for (unsigned int class = 0; cache && class < ZONES_CLASSES; class++) {
+		unsigned int tries = LAST_RESORT_RUNS;
+		struct zones_run *run;
+
+		list_for_each_entry(run, &cache->runs[class], in_class) {
+			if (run_take_slot(run, request, TAG_NOTED))
+				return true;
+			if (!--tries)
+				break;
+		}
 	}
 	return false;
 }

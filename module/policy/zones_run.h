@@ -29,8 +29,10 @@
 #define ZONES_RECORDS		3
 
 enum {
-	/* Added to a live tag, which is therefore less. */
-	TAG_PENDING = 32,
+	/* Live, but shrunk by more than a tag can say: see zones_note.c. */
+	TAG_NOTED = 31,
+	/* Added to a live tag. */
+	TAG_PENDING,
 	/* Added to the number of the next free slot. */
 	TAG_LINK = 2 * TAG_PENDING,
 	TAG_END = U8_MAX,
@@ -130,7 +132,7 @@ static __always_inline bool run_slot_at(const struct zones_run *run, u64 offset,
 	return likely(*slot < run->slots) && likely(*slot * run->slot_size == distance);
 }
 
-/* Find the live slot at the request's offset, and report its sizes. */
+/* Find the live slot at the request's offset, and report its sizes, unless it is noted. */
 static __always_inline bool run_find(const struct zones_run *run, struct kheap_request *request,
 				     unsigned long *slot)
 {
@@ -139,7 +141,7 @@ static __always_inline bool run_find(const struct zones_run *run, struct kheap_r
 	if (unlikely(!run_slot_at(run, request->offset, slot)))
 		return false;
 	tag = READ_ONCE(run->tag[*slot]);
-	if (unlikely(tag >= TAG_PENDING))
+	if (unlikely(tag >= TAG_NOTED))
 		return false;
 	request->granted = run->slot_size;
 	request->size = request->granted - tag;

@@ -11,7 +11,7 @@
 
 #include "bench.h"
 
-#define SAMPLES 100000
+#define SAMPLES 20000U
 #define ALIGNMENT 64
 
 struct churn {
@@ -42,16 +42,20 @@ static __always_inline u32 stop_timing(const struct churn *churn, u64 start)
 	return ns - min(ns, churn->overhead);
 }
 
+static __always_inline void alloc(struct churn *churn, u32 size, u64 *block)
+{
+	struct kheap *heap = churn->heap;
+
+	churn->err |= churn->align ? kheap_alloc_aligned(heap, size, ALIGNMENT, GFP_ATOMIC, block) :
+				     kheap_alloc(heap, size, GFP_ATOMIC, block);
+}
+
 static u32 timed_alloc(struct churn *churn, u64 *block)
 {
 	u32 size = bench_size(&churn->random);
 	u64 start = start_timing();
 
-	if (churn->align)
-		churn->err |= kheap_alloc_aligned(churn->heap, size, churn->align, GFP_ATOMIC,
-						  block);
-	else
-		churn->err |= kheap_alloc(churn->heap, size, GFP_ATOMIC, block);
+	alloc(churn, size, block);
 	return stop_timing(churn, start);
 }
 
@@ -63,16 +67,9 @@ static u32 timed_free(struct churn *churn, u64 block)
 	return stop_timing(churn, start);
 }
 
-/* Replace @count random blocks. The samples end up holding the last ones' costs. */
-static void replace_blocks(struct churn *churn, u32 count)
+static u64 *random_block(struct churn *churn)
 {
-	for (u32 i = 0; i < count && !churn->err; i++) {
-		u64 *block = &churn->blocks[prandom_u32_state(&churn->random) % churn->count];
-
-		churn->samples[2 * i % SAMPLES] = timed_free(churn, *block);
-		churn->samples[2 * i % SAMPLES + 1] = timed_alloc(churn, block);
-		cond_resched();
-	}
+	return &churn->blocks[prandom_u32_state(&churn->random) % churn->count];
 }
 
 static int compare_samples(const void *a, const void *b)
@@ -92,11 +89,23 @@ static void measure(struct churn *churn)
 		churn->filling_max = max(churn->filling_max, cost);
 		cond_resched();
 	}
-	/* Long enough for the holes to reach their steady number. */
-	replace_blocks(churn, churn->count + SAMPLES / 2);
+	/* Let the holes reach their steady number. */
+	for (u32 i = 0; i < max(churn->count / 2, SAMPLES) && !churn->err; i++) {
+		u64 *block = random_block(churn);
+
+		churn->err |= kheap_free(churn->heap, *block);
+		alloc(churn, bench_size(&churn->random), block);
+		cond_resched();
+	}
+	for (u32 i = 0; i < SAMPLES && !churn->err; i += 2) {
+		u64 *block = random_block(churn);
+
+		churn->samples[i] = timed_free(churn, *block);
+		churn->samples[i + 1] = timed_alloc(churn, block);
+	}
 	sort(churn->samples, SAMPLES, sizeof(u32), compare_samples, NULL);
 	for (u32 i = 0; i < churn->count && !churn->err; i++) {
-		timed_free(churn, churn->blocks[i]);
+		churn->err |= kheap_free(churn->heap, churn->blocks[i]);
 		cond_resched();
 	}
 }
