@@ -14,6 +14,7 @@ select_kernel() {
 	case $1 in
 	stock | stock-[0-9]*) select_stock "$1" ;;
 	debug) select_built debug "$vm/arch/$HOSTTYPE.config" ;;
+	kcsan) select_built kcsan "$vm/arch/$HOSTTYPE.config" ;;
 	native) select_built native ;;
 	*) select_tree "$1" ;;
 	esac
@@ -126,6 +127,8 @@ build_kernel() {
 
 	need kernel
 	cached source fetch_source
+	# Only modules are watched, so that every race reported is ours.
+	[[ $1 != kcsan ]] || kbuild+=(KCSAN_SANITIZE=n)
 	say "building the $1 kernel in $PWD (once; several minutes)"
 	cat "$cache/source/Kconfig" "$vm/config/Kconfig" >Kconfig.guest
 	grep -h ^CONFIG_ "${@:2}" >wanted.config
