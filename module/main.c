@@ -41,6 +41,7 @@ static int __init kheap_init(void)
 		pr_err("size=%s: expected a size, such as 64M or 1G\n", size);
 		return -EINVAL;
 	}
+	kheap_limits_init(bytes);
 	err = kheap_builtin_policies_register() ?: kheap_region_init(bytes);
 	if (err)
 		return err;

@@ -71,6 +71,7 @@ struct kheap_arena {
 	/* private: a policy reaches these through the helpers below */
 	const struct kheap_policy *policy;
 	struct kheap_journal *journal;
+	struct kheap_quota *quota;
 	u64 splits;
 	u64 merges;
 	u64 search_steps;
@@ -81,6 +82,7 @@ struct kheap_arena {
 	size_t wanted;
 	gfp_t gfp;
 	bool atomic;
+	bool over_quota;
 
 	/* public: */
 	u64 state[];

@@ -140,12 +140,15 @@ int kheap_frame_store(struct kheap *heap, struct kheap_access *request)
 		return err;
 	if (would_dangle(frames, record, &request->value))
 		return -EXDEV;
-	err = kheap_word_prepare(record, word.key, &request->value);
-	if (err)
-		return err;
+	/* The cell first, since it pays for the word's entry. */
 	cell = kheap_cell_new(frames, &request->value);
 	if (IS_ERR(cell))
 		return PTR_ERR(cell);
+	err = kheap_word_prepare(record, word.key, &request->value);
+	if (err) {
+		kheap_cell_free(frames, cell);
+		return err;
+	}
 	kheap_word_store(frames, record, &word, cell);
 	kheap_kept_settle(frames);
 	return 0;

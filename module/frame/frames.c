@@ -15,6 +15,7 @@ static void destroy(struct kheap *heap)
 			xa_destroy(&frames->by_slot[slot]->cells);
 		cond_resched();
 	}
+	kheap_uncharge(heap, frames->entry_bytes);
 	kheap_procedures_destroy(frames);
 	kheap_pool_destroy(arena, &frames->records);
 	kheap_pool_destroy(arena, &frames->cells);

@@ -24,6 +24,7 @@
 #include <linux/xarray.h>
 #include <kheap/pool.h>
 
+#include "heap/charge.h"
 #include "frame.h"
 
 /* Where a procedure's records live, which follows from the heap's policy. */
@@ -127,6 +128,8 @@ struct frames {
 	struct kheap_pool records;
 	struct kheap_pool cells;
 	struct kheap_pool arrays;
+	/* What the cells have been charged for their entries in xarrays. */
+	size_t entry_bytes;
 	/* Records that are kept or idle, and those about to be freed. */
 	struct list_head resting;
 	struct list_head dying;

@@ -70,6 +70,27 @@ void kheap_value_release(struct frames *frames, const struct kheap_value *value)
 		kheap_unhold(frames->heap, value->handle);
 }
 
+/* A number is stored in the heap's bytes alone. */
+static size_t entry_bytes(const struct kheap_value *value)
+{
+	return value->kind == KHEAP_VALUE_NUMBER ? 0 : KHEAP_XA_ENTRY_BYTES;
+}
+
+static int charge_entry(struct frames *frames, const struct kheap_value *value)
+{
+	if (entry_bytes(value) && !kheap_charge(frames->heap, entry_bytes(value)))
+		return -ENOMEM;
+	frames->entry_bytes += entry_bytes(value);
+	return 0;
+}
+
+static void uncharge_entry(struct frames *frames, const struct kheap_value *value)
+{
+	if (entry_bytes(value))
+		kheap_uncharge(frames->heap, entry_bytes(value));
+	frames->entry_bytes -= entry_bytes(value);
+}
+
 struct cell *kheap_cell_new(struct frames *frames, const struct kheap_value *value)
 {
 	struct cell *cell = kheap_pool_get(frames->heap->arena, &frames->cells);
@@ -77,7 +98,12 @@ struct cell *kheap_cell_new(struct frames *frames, const struct kheap_value *val
 
 	if (!cell)
 		return ERR_PTR(-ENOMEM);
-	err = kheap_value_retain(frames, value);
+	err = charge_entry(frames, value);
+	if (!err) {
+		err = kheap_value_retain(frames, value);
+		if (err)
+			uncharge_entry(frames, value);
+	}
 	if (err) {
 		kheap_pool_put(&frames->cells, cell);
 		return ERR_PTR(err);
@@ -88,6 +114,7 @@ struct cell *kheap_cell_new(struct frames *frames, const struct kheap_value *val
 
 void kheap_cell_free(struct frames *frames, struct cell *cell)
 {
+	uncharge_entry(frames, &cell->value);
 	kheap_value_release(frames, &cell->value);
 	kheap_pool_put(&frames->cells, cell);
 }

@@ -18,7 +18,7 @@ int kheap_handles_grow(struct kheap *heap)
 
 	if (capacity > INDEX_MASK + 1)
 		return -ENOMEM;
-	slots = kheap_charged_alloc(heap, capacity * sizeof(*slots));
+	slots = kheap_charged_slots(heap, capacity, sizeof(*slots));
 	if (!slots)
 		return -ENOMEM;
 	if (table->slots)
@@ -31,7 +31,10 @@ int kheap_handles_grow(struct kheap *heap)
 
 void kheap_handles_destroy(struct kheap *heap)
 {
-	kvfree(heap->handles.slots);
+	struct kheap_handles *table = &heap->handles;
+
+	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_BLOCKS), table->capacity);
+	kheap_charged_free(heap, table->slots, table->capacity * sizeof(*table->slots));
 }
 
 int kheap_handles_prepare(struct kheap *heap)
@@ -64,7 +67,7 @@ noinline int kheap_handle_refuse(struct kheap *heap, struct kheap_request *reque
 {
 	kheap_refused(heap, request, err);
 	block->cause = request->cause;
-	return err;
+	return kheap_blame(heap, err);
 }
 
 int kheap_handle_set_options(struct kheap *heap, const struct kheap_block *block,

@@ -13,6 +13,7 @@
 #define _KHEAP_HANDLE_H
 
 #include "block.h"
+#include "charge.h"
 
 #define HANDLE_INDEX_BITS	26
 #define HANDLE_GENERATION_BITS	22

@@ -86,8 +86,40 @@ static int check_managed(const struct kheap *heap, const struct kheap_spec *spec
 	return 0;
 }
 
+static enum kheap_resource bookkeeping_of(const struct kheap *heap)
+{
+	return heap->description.fit.list ? KHEAP_USER_LIST_BOOKKEEPING : KHEAP_USER_BOOKKEEPING;
+}
+
+/* Charge the heap to its maker, unless that is a driver. */
+static int enrol(struct kheap *heap, struct kheap_why *why)
+{
+	struct kheap_account *account = heap->driver ? NULL : kheap_account_of_caller();
+
+	if (IS_ERR(account))
+		return PTR_ERR(account);
+	if (!kheap_quota_take(kheap_quota_of(account, KHEAP_USER_HEAPS), 1)) {
+		kheap_account_put(account);
+		return kheap_account_refuse(KHEAP_USER_HEAPS, why);
+	}
+	heap->account = account;
+	heap->bookkeeping = kheap_quota_of(account, bookkeeping_of(heap));
+	return 0;
+}
+
+static void strike_off(struct kheap *heap)
+{
+	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_HEAPS), 1);
+}
+
+static u64 region_bytes(const struct kheap *heap)
+{
+	return round_up(heap->range.size, (u64)PAGE_SIZE);
+}
+
 static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
 {
+	struct kheap_quota *quota = kheap_quota_of(heap->account, KHEAP_USER_REGION);
 	struct kheap_range *range = &heap->range;
 	int err;
 
@@ -98,10 +130,14 @@ static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct 
 	range->size = heap->description.size;
 	if (spec->bare)
 		return 0;
+	if (!kheap_quota_take(quota, region_bytes(heap)))
+		return kheap_account_refuse(KHEAP_USER_REGION, why);
 	err = kheap_region_take(range->size, spec->driver ? heap->description.granule : 0,
 				&range->phys, why);
-	if (err)
+	if (err) {
+		kheap_quota_return(quota, region_bytes(heap));
 		return err;
+	}
 	heap->in_region = true;
 	range->memory = phys_to_virt(range->phys);
 	range->base = spec->driver ? range->phys : 0;
@@ -118,11 +154,14 @@ static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct 
 		.fit = heap->description.fit,
 		/* A user's greed ends in ENOMEM and is charged to them, not in the OOM killer. */
 		.gfp = spec->driver ? GFP_KERNEL : GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL,
+		.quota = heap->bookkeeping,
 		.atomic = spec->atomic,
 		.journal = spec->journal,
 	};
 	struct kheap_arena *arena = kheap_arena_create(&arena_spec, why);
 
+	if (arena == ERR_PTR(-EDQUOT))
+		return kheap_account_refuse(bookkeeping_of(heap), why);
 	if (IS_ERR(arena))
 		return PTR_ERR(arena);
 	heap->arena = arena;
@@ -137,6 +176,7 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 	if (!heap)
 		return NULL;
 	spin_lock_init(&heap->spinlock);
+	spin_lock_init(&heap->mutator_lock);
 	mutex_init(&heap->mutex);
 	if (spec->driver) {
 		/* A driver may allocate under mmap_lock, which nests inside a user's heap. */
@@ -161,9 +201,11 @@ static void dismantle(struct kheap *heap)
 		kheap_cpus_destroy(heap);
 		kheap_arena_destroy(heap->arena);
 	}
-	kheap_handles_destroy(heap);
-	if (heap->in_region)
+	if (heap->in_region) {
 		kheap_region_give_back(heap->range.phys);
+		kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_REGION),
+				   region_bytes(heap));
+	}
 	kheap_policy_put(heap->description.policy);
 }
 
@@ -178,11 +220,14 @@ static int build(struct kheap *heap, const struct kheap_spec *spec, struct kheap
 			heap->description.poison;
 	err = complete_description(&heap->description, spec, why);
 	err = err ?: check_managed(heap, spec, why);
+	err = err ?: enrol(heap, why);
 	err = err ?: take_range(heap, spec, why);
 	err = err ?: make_arena(heap, spec, why);
 	err = err ?: kheap_table_add(heap, why);
-	if (err)
+	if (err) {
 		dismantle(heap);
+		strike_off(heap);
+	}
 	return err;
 }
 
@@ -203,31 +248,57 @@ struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why 
 		return heap;
 	if (!why->text[0])
 		kheap_refuse(why, err, "the heap could not be set up: %pe", ERR_PTR(err));
-	kfree(heap);
+	if (heap)
+		kheap_put(heap);
 	return ERR_PTR(err);
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_heap_create);
 
-/* The caller's reference stays good, but kheap_enter() fails from now on. */
-int kheap_heap_destroy(struct kheap *heap)
+/* With the mutex held. Nothing can enter, map or list the heap afterwards. */
+static int mark_dead(struct kheap *heap)
 {
 	int maps = atomic_cmpxchg(&heap->maps, 0, -1);
 	struct kheap_layer *layer, *next;
 
 	if (maps)
 		return maps > 0 ? -EBUSY : -ENODEV;
-	mutex_lock(&heap->mutex);
+	spin_lock_irq(&heap->spinlock);
 	heap->dead = true;
+	spin_unlock_irq(&heap->spinlock);
 	list_for_each_entry_safe(layer, next, &heap->layers, in_heap)
 		layer->destroy(heap);
-	mutex_unlock(&heap->mutex);
-
-	/* No reader of /proc can now be stuck on the mutex while the table waits for it. */
-	kheap_table_remove(heap);
-	dismantle(heap);
+	kheap_handles_destroy(heap);
 	return 0;
 }
+
+static int destroy_and_unlock(struct kheap *heap)
+{
+	int err = mark_dead(heap);
+
+	mutex_unlock(&heap->mutex);
+	if (err)
+		return err;
+	dismantle(heap);
+	/* Last, since it waits for those who are reading the heap's files in /proc. */
+	kheap_table_remove(heap);
+	strike_off(heap);
+	return 0;
+}
+
+/* The caller's reference stays good, but kheap_enter() fails from now on. */
+int kheap_heap_destroy(struct kheap *heap)
+{
+	mutex_lock(&heap->mutex);
+	return destroy_and_unlock(heap);
+}
 EXPORT_SYMBOL_FOR_TESTS(kheap_heap_destroy);
+
+/* For a heap that others may be using, and may never leave. */
+int kheap_heap_destroy_killable(struct kheap *heap)
+{
+	return mutex_lock_killable(&heap->mutex) ? -EINTR : destroy_and_unlock(heap);
+}
+EXPORT_SYMBOL_FOR_TESTS(kheap_heap_destroy_killable);
 
 /* At unload, when nothing is open or mapped. */
 void kheap_heap_destroy_all(void)
@@ -244,6 +315,7 @@ static void release(struct kref *ref)
 {
 	struct kheap *heap = container_of(ref, struct kheap, ref);
 
+	kheap_account_put(heap->account);
 	put_pid(heap->mutator.thread);
 	kfree(heap);
 }
@@ -266,23 +338,6 @@ struct kheap *kheap_open(const char *name)
 		return ERR_PTR(-EPERM);
 	}
 	return heap;
-}
-
-/* Zeroed memory for what a sleeping heap keeps above its policy. Needs the heap's mutex. */
-void *kheap_charged_alloc(struct kheap *heap, size_t bytes)
-{
-	void *memory = kvzalloc(bytes, heap->arena->gfp | __GFP_NOWARN);
-
-	if (memory)
-		heap->handles.bytes += bytes;
-	return memory;
-}
-
-void kheap_charged_free(struct kheap *heap, void *memory, size_t bytes)
-{
-	if (memory)
-		heap->handles.bytes -= bytes;
-	kvfree(memory);
 }
 
 /* Take all of a heap's locks, unless it is dead or the caller is being killed. */

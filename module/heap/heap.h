@@ -13,6 +13,9 @@
  * A sleeping heap is guarded by its mutex. An atomic heap is guarded by its
  * spinlock, and its mutex only lets one caller at a time do work that must drop
  * the spinlock on the way. mmap takes neither.
+ *
+ * A user can hold the mutex for ever, by stalling a copy. So nothing that another
+ * user needs, such as the table or a listing, may wait for it.
  */
 #ifndef _KHEAP_HEAP_H
 #define _KHEAP_HEAP_H
@@ -24,6 +27,7 @@
 #include <linux/workqueue.h>
 #include <kheap/kheap.h>
 
+#include "account.h"
 #include "description.h"
 #include "tally.h"
 
@@ -37,7 +41,7 @@ struct kheap_handles {
 	size_t bytes;
 };
 
-/* The one thread that uses a conservative heap's mapping. Under the heap's spinlock. */
+/* The one thread that uses a conservative heap's mapping. Under mutator_lock. */
 struct kheap_mutator {
 	struct pid *thread;
 	unsigned long address;
@@ -72,7 +76,7 @@ struct kheap {
 	unsigned long irq_flags;
 	struct kheap_tally tally;
 	struct mutex mutex; /* See the top of this file. */
-	/* Destroyed: the arena, handles and pages are gone. Set under the mutex. */
+	/* Destroyed: the arena, handles and pages are gone. Set under both locks. */
 	bool dead;
 	/* Its blocks must come and go through reclaim/. Never cleared. */
 	bool managed;
@@ -89,6 +93,11 @@ struct kheap {
 	struct delayed_work reaper;
 	struct kheap_description description;
 	struct kheap_mutator mutator;
+	/* Not the heap's spinlock, which interrupts take on other heaps. */
+	spinlock_t mutator_lock;
+	/* Its owner's, and the part of it that pays for records. NULL if there are no limits. */
+	struct kheap_account *account;
+	struct kheap_quota *bookkeeping;
 	kuid_t owner;
 	bool driver;
 	bool in_region;
@@ -111,12 +120,10 @@ struct kheap_spec {
 
 struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why *why);
 int kheap_heap_destroy(struct kheap *heap);
+int kheap_heap_destroy_killable(struct kheap *heap);
 void kheap_heap_destroy_all(void);
 void kheap_put(struct kheap *heap);
 struct kheap *kheap_open(const char *name);
-
-void *kheap_charged_alloc(struct kheap *heap, size_t bytes);
-void kheap_charged_free(struct kheap *heap, void *memory, size_t bytes);
 
 int kheap_enter(struct kheap *heap);
 void kheap_leave(struct kheap *heap);

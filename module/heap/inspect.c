@@ -108,15 +108,21 @@ int kheap_stats(struct kheap *heap, struct kheap_stats *stats)
 }
 EXPORT_SYMBOL_GPL(kheap_stats);
 
-int kheap_info(struct kheap *heap, struct kheap_info *info)
+/* A sleeping heap's counts are read as they change. */
+static void glance_at_tally(struct kheap *heap, struct kheap_tally *tally)
+{
+	if (heap->atomic)
+		kheap_total(heap, tally);
+	else
+		*tally = data_race(heap->tally); /* A listing is soon out of date anyway. */
+}
+
+static void fill_info(struct kheap *heap, struct kheap_info *info)
 {
 	const struct kheap_description *description = &heap->description;
 	struct kheap_tally tally;
-	int err = kheap_enter(heap);
 
-	if (err)
-		return err;
-	kheap_total(heap, &tally);
+	glance_at_tally(heap, &tally);
 	*info = (struct kheap_info){
 		.id = heap->id,
 		.flags = (heap->range.memory ? 0 : KHEAP_HEAP_BARE) |
@@ -128,13 +134,25 @@ int kheap_info(struct kheap *heap, struct kheap_info *info)
 		.size = description->size,
 		.granule = description->granule,
 		.granted = tally.granted,
-		.live_blocks = tally.allocs - tally.frees,
+		.live_blocks = max_t(s64, tally.allocs - tally.frees, 0),
 	};
 	strscpy(info->name, heap->name, sizeof(info->name));
 	strscpy(info->policy, description->policy->name, sizeof(info->policy));
 	kheap_description_print(description, info->description, sizeof(info->description));
-	kheap_leave(heap);
-	return 0;
+}
+
+/* Any user may ask, so this waits for no mutex. The spinlock keeps the heap alive. */
+int kheap_info(struct kheap *heap, struct kheap_info *info)
+{
+	int err = 0;
+
+	spin_lock_irq(&heap->spinlock);
+	if (heap->dead)
+		err = -ENODEV;
+	else
+		fill_info(heap, info);
+	spin_unlock_irq(&heap->spinlock);
+	return err;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_info);
 

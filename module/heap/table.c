@@ -2,11 +2,12 @@
 /* All heaps, by number and by name. The table holds a reference to each. */
 #include <linux/xarray.h>
 
+#include "testable.h"
 #include "table.h"
 
 #define ID_LIMIT XA_LIMIT(1, BIT(KHEAP_ID_BITS) - 1)
 
-/* Held while a heap comes or goes, so that a name and its /proc folder stay in step. */
+/* Held while a heap is added, so that only one has each name. */
 static DEFINE_MUTEX(change_lock);
 /* Readers take only its own lock, so they never wait for a change. */
 static DEFINE_XARRAY_ALLOC1(heaps);
@@ -85,13 +86,15 @@ int kheap_table_add(struct kheap *heap, struct kheap_why *why)
 	return err;
 }
 
+/*
+ * A watcher may wait for as long as the heap's owner likes, so no lock is held. The name
+ * stays taken until its folder has gone, and watchers change only at load and unload.
+ */
 void kheap_table_remove(struct kheap *heap)
 {
-	mutex_lock(&change_lock);
-	xa_erase(&heaps, heap->id);
 	if (*heap->name)
 		raw_notifier_call_chain(&watchers, KHEAP_REMOVED, heap);
-	mutex_unlock(&change_lock);
+	xa_erase(&heaps, heap->id);
 	kheap_put(heap);
 }
 
@@ -101,6 +104,7 @@ void kheap_table_watch(struct notifier_block *notifier)
 	raw_notifier_chain_register(&watchers, notifier);
 	mutex_unlock(&change_lock);
 }
+EXPORT_SYMBOL_FOR_TESTS(kheap_table_watch);
 
 void kheap_table_unwatch(struct notifier_block *notifier)
 {
@@ -108,3 +112,4 @@ void kheap_table_unwatch(struct notifier_block *notifier)
 	raw_notifier_chain_unregister(&watchers, notifier);
 	mutex_unlock(&change_lock);
 }
+EXPORT_SYMBOL_FOR_TESTS(kheap_table_unwatch);

@@ -114,7 +114,7 @@ int kheap_destroy_named(const char *name)
 
 	if (IS_ERR(heap))
 		return PTR_ERR(heap);
-	err = kheap_heap_destroy(heap);
+	err = kheap_heap_destroy_killable(heap);
 	kheap_put(heap);
 	return err;
 }
@@ -128,7 +128,7 @@ static long ioctl_destroy(struct kheap *own, const void __user *arg)
 		return err;
 	if (name.name[0])
 		return kheap_destroy_named(name.name);
-	return own ? kheap_heap_destroy(own) : -EBADFD;
+	return own ? kheap_heap_destroy_killable(own) : -EBADFD;
 }
 
 /* The calls that need a file bound to a heap. */

@@ -5,6 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "frame/frame.h"
+#include "heap/charge.h"
 #include "iface_frame.h"
 
 /* Answers follow changes that cannot be undone, so a read-only @arg is found first. */
@@ -16,6 +17,7 @@ static int get(void *request, void __user *arg, size_t size)
 /* Leave the heap, and answer even if the call was refused, since that may say why. */
 static long finish(struct kheap *heap, int err, const void *request, void __user *arg, size_t size)
 {
+	err = kheap_blame(heap, err);
 	kheap_leave(heap);
 	return copy_to_user(arg, request, size) ? -EFAULT : err;
 }

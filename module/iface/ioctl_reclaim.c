@@ -54,7 +54,7 @@ long kheap_ioctl_reclaim(struct kheap_file *file, unsigned int command, void __u
 	err = kheap_enter(file->heap);
 	if (err)
 		return err;
-	err = run(file, command, &arg);
+	err = kheap_blame(file->heap, run(file, command, &arg));
 	kheap_leave(file->heap);
 	if ((_IOC_DIR(command) & _IOC_READ) && copy_to_user(user_arg, &arg, size))
 		return -EFAULT;

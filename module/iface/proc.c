@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /proc/kheap/: the region, the policies, the heaps, and a folder for each named heap. */
+/* /proc/kheap/: the region, the policies, limits, heaps, and a folder for each named heap. */
+#include <linux/cred.h>
 #include <linux/seq_file.h>
 
 #include "heap/inspect.h"
@@ -27,6 +28,24 @@ static int show_policies(struct seq_file *file, void *unused)
 
 	for (info.index = 0; !kheap_policy_info(&info); info.index++)
 		seq_printf(file, "%-11s %s\n", info.name, info.summary);
+	return 0;
+}
+
+/* What the reader's own heaps hold. */
+static int show_limits(struct seq_file *file, void *unused)
+{
+	struct kheap_account *account = kheap_account_find(file->file->f_cred->euid);
+
+	seq_printf(file, "%-21s %12s %12s %8s\n", "name", "limit", "used", "refusals");
+	for (int resource = 0; resource < KHEAP_RESOURCES; resource++) {
+		const struct kheap_quota *quota = kheap_quota_of(account, resource);
+
+		seq_printf(file, "%-21s %12llu %12lld %8lld\n", kheap_limits[resource].name,
+			   READ_ONCE(kheap_limits[resource].value),
+			   quota ? atomic64_read(&quota->used) : 0,
+			   quota ? atomic64_read(&quota->refusals) : 0);
+	}
+	kheap_account_put(account);
 	return 0;
 }
 
@@ -103,6 +122,7 @@ int kheap_proc_init(void)
 	if (!heap_folders ||
 	    !proc_create_single("region", 0444, top_folder, show_region) ||
 	    !proc_create_single("policies", 0444, top_folder, show_policies) ||
+	    !proc_create_single("limits", 0444, top_folder, show_limits) ||
 	    !kheap_proc_add_frames(top_folder, NULL) ||
 	    !proc_create_seq_private("heaps", 0444, top_folder, &heaps_operations,
 				     sizeof(struct kheap_info), NULL)) {

@@ -35,6 +35,13 @@ static size_t true_size(size_t size)
 	return kmalloc_size_roundup(size);
 }
 
+/* Draw on @quota, and remember a refusal, which the policy can only report as -ENOMEM. */
+bool kheap_arena_take(struct kheap_arena *arena, struct kheap_quota *quota, u64 amount)
+{
+	arena->over_quota = !kheap_quota_take(quota, amount);
+	return !arena->over_quota;
+}
+
 void kheap_arena_charge(struct kheap_arena *arena, size_t bytes)
 {
 	arena->bookkeeping += bytes;
@@ -77,10 +84,15 @@ void *kheap_arena_memory(struct kheap_arena *arena, size_t size)
  */
 void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
 {
-	void *memory = kheap_arena_memory(arena, size);
+	void *memory;
 
+	if (!kheap_arena_take(arena, arena->quota, true_size(size)))
+		return NULL;
+	memory = kheap_arena_memory(arena, size);
 	if (memory)
 		kheap_arena_charge(arena, true_size(size));
+	else
+		kheap_quota_return(arena->quota, true_size(size));
 	return memory;
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_alloc);
@@ -98,6 +110,7 @@ void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size
 	if (!memory)
 		return;
 	arena->bookkeeping -= true_size(size);
+	kheap_quota_return(arena->quota, true_size(size));
 	kvfree(memory);
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_free);
@@ -149,9 +162,12 @@ struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, stru
 	arena->granule_shift = ilog2(spec->granule);
 	arena->fit = spec->fit;
 	arena->gfp = spec->gfp;
+	arena->quota = spec->quota;
 	kheap_arena_charge(arena, true_size(size));
 
 	err = arena->policy->init(arena, why);
+	if (err == -ENOMEM && arena->over_quota)
+		err = -EDQUOT;
 	if (!err && spec->journal) {
 		arena->journal = kvzalloc(sizeof(*arena->journal), spec->gfp);
 		if (!arena->journal)

@@ -5,6 +5,8 @@
 
 #include <kheap/policy.h>
 
+#include "quota.h"
+
 struct kheap_journal {
 	u32 count;
 	u32 lost;
@@ -19,6 +21,8 @@ struct kheap_arena_spec {
 	struct kheap_fit_options fit;
 	/* For all bookkeeping, until a request names its own. */
 	gfp_t gfp;
+	/* What pays for it. */
+	struct kheap_quota *quota;
 	/* The policy will be called under a spinlock. */
 	bool atomic;
 	bool journal;
@@ -27,6 +31,7 @@ struct kheap_arena_spec {
 struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);
 void kheap_arena_destroy(struct kheap_arena *arena);
 void *kheap_arena_memory(struct kheap_arena *arena, size_t size);
+bool kheap_arena_take(struct kheap_arena *arena, struct kheap_quota *quota, u64 amount);
 void kheap_arena_charge(struct kheap_arena *arena, size_t bytes);
 u64 kheap_arena_round(const struct kheap_arena *arena, u64 size);
 void kheap_arena_holes(struct kheap_arena *arena, struct kheap_holes *holes);

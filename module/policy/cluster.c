@@ -55,6 +55,7 @@ static void extend_chain(struct cluster *cluster, struct fit_block *last, u64 si
 			piece->next_piece = NULL;
 			last->next_piece = piece;
 			last = piece;
+			kheap_yield(fit_arena(fit));
 		}
 	}
 }
@@ -67,6 +68,8 @@ static void release_chain(struct cluster *cluster, struct fit_block *piece)
 		next = piece->next_piece;
 		cluster->free_bytes += piece->size;
 		kheap_fit_release(&cluster->units.fit, piece);
+		if (next)
+			kheap_yield(fit_arena(&cluster->units.fit));
 	}
 }
 

@@ -16,19 +16,30 @@ static unsigned long pins_on(struct kheap_client *client, u32 index)
 }
 
 /* Only a block's first pin needs memory. */
-static int set_pins(struct kheap_client *client, u32 index, unsigned long pins)
+static int set_pins(struct kheap *heap, struct kheap_client *client, u32 index, unsigned long pins)
 {
-	return xa_err(xa_store(&client->pins, index, pins ? xa_mk_value(pins) : NULL, GFP_KERNEL));
+	bool first = !pins_on(client, index);
+	int err;
+
+	if (first && !kheap_charge(heap, KHEAP_XA_ENTRY_BYTES))
+		return -ENOMEM;
+	err = xa_err(xa_store(&client->pins, index, pins ? xa_mk_value(pins) : NULL, GFP_KERNEL));
+	if (err || !pins)
+		kheap_uncharge(heap, KHEAP_XA_ENTRY_BYTES);
+	return err;
 }
 
 int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle)
 {
 	u32 index = kheap_handle_index(handle);
 	unsigned long pins = pins_on(client, index);
-	int err = set_pins(client, index, pins + 1) ?: kheap_reclaim_pin(heap, handle);
+	int err = set_pins(heap, client, index, pins + 1);
 
 	if (err)
-		set_pins(client, index, pins);
+		return err;
+	err = kheap_reclaim_pin(heap, handle);
+	if (err)
+		set_pins(heap, client, index, pins);
 	return err;
 }
 
@@ -39,7 +50,7 @@ int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 hand
 
 	if (err || !pins_on(client, index))
 		return err ?: -EINVAL;
-	set_pins(client, index, pins_on(client, index) - 1);
+	set_pins(heap, client, index, pins_on(client, index) - 1);
 	return kheap_reclaim_unpin(heap, handle);
 }
 
@@ -49,7 +60,9 @@ static void release_pins(struct kheap *heap, struct kheap_client *client)
 	void *pins;
 
 	xa_for_each(&client->pins, index, pins) {
-		kheap_object_lose_pins(heap, index, xa_to_value(pins));
+		if (!heap->dead)
+			kheap_object_lose_pins(heap, index, xa_to_value(pins));
+		kheap_uncharge(heap, KHEAP_XA_ENTRY_BYTES);
 		cond_resched();
 	}
 }
@@ -60,10 +73,9 @@ void kheap_client_release(struct kheap *heap, struct kheap_client *client)
 		return;
 	mutex_lock(&heap->mutex);
 	kheap_tickets_release(heap, client);
-	if (!heap->dead) {
-		release_pins(heap, client);
+	release_pins(heap, client);
+	if (!heap->dead)
 		kheap_serve_waiters(heap);
-	}
 	mutex_unlock(&heap->mutex);
 	xa_destroy(&client->pins);
 }

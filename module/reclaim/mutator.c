@@ -25,7 +25,7 @@ int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
 	struct pid *spare = get_pid(task_pid(current));
 	int err = -EBUSY;
 
-	spin_lock(&heap->spinlock);
+	spin_lock(&heap->mutator_lock);
 	if (!is_another_live_thread(mutator->thread) &&
 	    (!mutator->address || mutator->address == vma->vm_start)) {
 		swap(mutator->thread, spare);
@@ -33,7 +33,7 @@ int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
 		mutator->word_size = in_compat_syscall() ? sizeof(u32) : sizeof(long);
 		err = 0;
 	}
-	spin_unlock(&heap->spinlock);
+	spin_unlock(&heap->mutator_lock);
 	put_pid(spare);
 	return err;
 }
@@ -42,9 +42,9 @@ bool kheap_is_mutator(struct kheap *heap)
 {
 	bool is_mutator;
 
-	spin_lock(&heap->spinlock);
+	spin_lock(&heap->mutator_lock);
 	is_mutator = heap->mutator.thread == task_pid(current);
-	spin_unlock(&heap->spinlock);
+	spin_unlock(&heap->mutator_lock);
 	return is_mutator;
 }
 
@@ -57,11 +57,11 @@ int kheap_mutator_get(struct kheap *heap, struct kheap_mutator *mutator, struct 
 		*mutator = (struct kheap_mutator){ .address = (uintptr_t)heap->range.memory };
 		return 0;
 	}
-	spin_lock(&heap->spinlock);
+	spin_lock(&heap->mutator_lock);
 	*mutator = heap->mutator;
 	in_use = is_another_live_thread(mutator->thread) ||
 		 (mutator->thread != task_pid(current) && atomic_read(&heap->maps) > 0);
-	spin_unlock(&heap->spinlock);
+	spin_unlock(&heap->mutator_lock);
 	/* A thread that is closing its files on the way out has no memory left to scan. */
 	if (in_use || (current->flags & PF_EXITING))
 		return kheap_refuse(why, -EPERM,

@@ -81,7 +81,7 @@ int kheap_ticket_cancel(struct kheap *heap, struct kheap_client *client, u64 tic
 int kheap_reclaim_compact(struct kheap *heap, struct kheap_compaction *result);
 int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result);
 
-/* mutator.c: kheap_mutator_map() takes only the heap's spinlock */
+/* mutator.c: kheap_mutator_map() takes only mutator_lock */
 int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma);
 int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots);
 bool kheap_is_mutator(struct kheap *heap);

@@ -48,16 +48,26 @@ static int arrive(struct kheap *heap, struct kheap_waiter *waiter)
 	return attempt(heap, waiter);
 }
 
-static void enqueue(struct kheap *heap, struct kheap_waiter *waiter, wait_queue_head_t *wake)
+static int enqueue(struct kheap *heap, struct kheap_waiter *waiter, wait_queue_head_t *wake)
 {
 	struct kheap_reclaim *reclaim = heap->reclaim;
 
+	if (!kheap_quota_take(kheap_quota_of(heap->account, KHEAP_USER_WAITERS), 1))
+		return -EDQUOT;
 	waiter->wake = wake;
 	waiter->ticket = ++reclaim->waits;
 	waiter->pid = task_tgid_nr(current);
 	waiter->since = ktime_get();
 	list_add_tail(&waiter->in_queue, &reclaim->queue);
 	reclaim->waiters++;
+	return 0;
+}
+
+static int refuse_to_queue(struct kheap *heap, struct kheap_waiter *waiter,
+			   struct kheap_block *block)
+{
+	waiter->request.cause = KHEAP_CAUSE_FULL;
+	return kheap_handle_refuse(heap, &waiter->request, block, -EDQUOT);
 }
 
 static void dequeue(struct kheap *heap, struct kheap_waiter *waiter, int error)
@@ -65,6 +75,7 @@ static void dequeue(struct kheap *heap, struct kheap_waiter *waiter, int error)
 	waiter->error = error;
 	list_del_init(&waiter->in_queue);
 	heap->reclaim->waiters--;
+	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_WAITERS), 1);
 }
 
 static void finish(struct kheap *heap, struct kheap_waiter *waiter, int error)
@@ -148,7 +159,8 @@ int kheap_reclaim_wait(struct kheap *heap, struct kheap_block *block, ktime_t de
 	*block = waiter.block;
 	if (err != -EINPROGRESS)
 		return err;
-	enqueue(heap, &waiter, &wake);
+	if (enqueue(heap, &waiter, &wake))
+		return refuse_to_queue(heap, &waiter, block);
 	sleep_until(heap, &waiter, deadline);
 	if (heap->dead)
 		return -ENODEV;
@@ -176,9 +188,12 @@ int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kh
 		return -ENOBUFS;
 	waiter = kheap_charged_alloc(heap, sizeof(*waiter));
 	if (!waiter)
-		return -ENOMEM;
+		return kheap_blame(heap, -ENOMEM);
 	*waiter = request;
-	enqueue(heap, waiter, &client->poll);
+	if (enqueue(heap, waiter, &client->poll)) {
+		kheap_charged_free(heap, waiter, sizeof(*waiter));
+		return refuse_to_queue(heap, &request, &wait->block);
+	}
 	list_add_tail(&waiter->in_client, &client->waiting);
 	client->tickets++;
 	wait->ticket = waiter->ticket;

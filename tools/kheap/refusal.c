@@ -103,6 +103,9 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 		word(&refusal, "Wait longer, or free some blocks.", "no room came in time");
 	else if (err == -EAGAIN)
 		word(&refusal, "Wait in turn, with --wait.", "other requests are waiting for room");
+	else if (err == -EDQUOT && request->cause == KHEAP_CAUSE_FULL)
+		word(&refusal, "Let some of them end, or have root raise user_waiters.",
+		     "you have reached your limit on waiting requests");
 	else if (err == -ENOBUFS)
 		word(&refusal, NULL, "%d requests are waiting already", KHEAP_TICKETS_MAX);
 	else if (err == -E2BIG)
@@ -141,6 +144,10 @@ struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char 
 		word_forbidden(&refusal, heap, handle, name);
 	else if (err == -ENXIO)
 		word(&refusal, "Make the heap without --bare.", "a bare heap has no bytes");
+	else if (err == -EDQUOT)
+		word(&refusal,
+		     "Destroy one of your heaps, or have root raise the limit: see /proc/kheap/limits.",
+		     "you have reached your limit on blocks or on their bookkeeping");
 	else if (err == -ENOMEM)
 		word(&refusal, "Free some blocks, or some of the system's memory.",
 		     "there is no memory for bookkeeping");

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "device.h"
 #include "error.h"
 #include "progress.h"
+#include "refusal.h"
 #include "replay.h"
 #include "size.h"
 #include "stats.h"
@@ -87,6 +89,15 @@ static void fill_batch(struct replay *replay, size_t count)
 	}
 }
 
+/* Counted as a failure, it would be blamed on the policy. */
+static G_NORETURN void fail_over_limit(const struct replay *replay)
+{
+	struct refusal refusal = refusal_of_handle(replay->heap, -EDQUOT, 0, "");
+
+	progress_clear();
+	fail(EXIT_FAILURE, refusal.remedy, "cannot replay the trace: %s", refusal.why);
+}
+
 static void take_answers(struct replay *replay, size_t count)
 {
 	struct replay_result *result = &replay->result;
@@ -101,6 +112,8 @@ static void take_answers(struct replay *replay, size_t count)
 			slot->handle = 0;
 		} else if (!answer->error) {
 			slot->handle = answer->block.handle;
+		} else if (answer->error == EDQUOT) {
+			fail_over_limit(replay);
 		} else if (!result->failed++) {
 			result->first_failed = replay->done + i;
 			result->first_cause = answer->block.cause;
