@@ -11,6 +11,7 @@ ifeq ($(KHEAP_EXTRAS),y)
 obj-$(and $(CONFIG_KUNIT),m) += kunit/
 obj-$(and $(CONFIG_GENERIC_ALLOCATOR),$(CONFIG_DRM_BUDDY),m) += tools/bench/
 obj-m += Documentation/examples/driver/
+obj-m += tools/selftests/stress/module/
 obj-$(and $(CONFIG_KUNIT),m) += tools/lab/referee/
 # A student's hand-out has no solutions.
 obj-$(and $(wildcard $(src)/tools/lab/solutions),m) += tools/lab/solutions/

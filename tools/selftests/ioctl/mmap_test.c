@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mappings, and how long they keep a heap's pages. */
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "../heaps.h"
 
@@ -94,6 +95,16 @@ TEST(pages_outlive_fork_close_and_a_partial_unmap)
 	CHECK_EQ(region_free_bytes(), before - HEAP_SIZE);
 	munmap(base, HEAP_SIZE);
 	CHECK_EQ(region_free_bytes(), before);
+}
+
+TEST(a_mapping_alone_keeps_the_module_loaded)
+{
+	int heap = private_heap(DESCRIPTION);
+	char *base = mapped(heap);
+
+	close(heap);
+	CHECK(syscall(SYS_delete_module, "kheap", 0) && errno == EWOULDBLOCK);
+	munmap(base, HEAP_SIZE);
 }
 
 TEST(a_heap_cannot_be_destroyed_while_any_part_is_mapped)

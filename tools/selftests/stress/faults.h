@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's fault injection, for the debug kernel. */
+#ifndef KHEAP_SELFTEST_FAULTS_H
+#define KHEAP_SELFTEST_FAULTS_H
+
+#include <fcntl.h>
+
+#include "../heaps.h"
+
+static inline void write_number(const char *path, long number)
+{
+	int fd = open(path, O_WRONLY);
+
+	CHECK(dprintf(fd, "%ld", number) > 0);
+	close(fd);
+}
+
+static inline long read_number(int fd)
+{
+	char text[32] = {};
+
+	CHECK(pread(fd, text, sizeof(text) - 1, 0) > 0);
+	return strtol(text, NULL, 10);
+}
+
+/* By default a fault dumps the stack, and spares allocations that may sleep. */
+static inline void allow_faults(void)
+{
+	write_number("/sys/kernel/debug/failslab/verbose", 0);
+	write_number("/sys/kernel/debug/failslab/ignore-gfp-wait", 0);
+	write_number("/sys/kernel/debug/fail_usercopy/verbose", 0);
+}
+
+#endif

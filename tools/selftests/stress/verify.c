@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Workers that know what each of their blocks holds, and look before they let go of it. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stress.h"
+
+#define BLOCKS		512
+#define SIZE_MAX_BYTES	3000
+#define STEPS		60
+/* A batch is short where each block costs further calls to read and write. */
+#define SHORT_BATCH	8
+
+struct held {
+	/* 0 if there is no block. */
+	uint64_t handle;
+	uint64_t offset;
+	uint64_t size;
+	uint8_t first_byte;
+};
+
+static struct held blocks[BLOCKS];
+static int heap;
+/* NULL if blocks are chained, or may move at any time. */
+static uint8_t *base;
+static bool collected;
+
+/* Returns whether the call worked. A heap may be full, busy with waiters, or gone. */
+static bool worked(int err, const char *call)
+{
+	board->counts[COUNT_VERIFIED]++;
+	REQUIRE(!err || err == -ENOSPC || err == -EAGAIN || err == -ETIMEDOUT || err == -ENODEV,
+		"%s gave %d", call, err);
+	return !err;
+}
+
+static const uint8_t *pattern(const struct held *block)
+{
+	static uint8_t ramp[256 + SIZE_MAX_BYTES];
+
+	if (!ramp[1])
+		for (size_t i = 0; i < sizeof(ramp); i++)
+			ramp[i] = i + i / 256 * 7;
+	return ramp + block->first_byte;
+}
+
+static void fill(struct held *block)
+{
+	block->first_byte = random();
+	if (base)
+		memcpy(base + block->offset, pattern(block), block->size);
+	else
+		worked(kheap_write(heap, block->handle, 0, pattern(block), block->size), "write");
+}
+
+static void verify(const struct held *block)
+{
+	uint8_t copy[SIZE_MAX_BYTES];
+
+	if (!block->handle ||
+	    (!base && !worked(kheap_read(heap, block->handle, 0, copy, block->size), "read")))
+		return;
+	REQUIRE(!memcmp(base ? base + block->offset : copy, pattern(block), block->size),
+		"the block at %llu has changed", (unsigned long long)block->offset);
+}
+
+static void verify_all(void)
+{
+	for (int i = 0; i < BLOCKS; i++)
+		verify(&blocks[i]);
+}
+
+static struct kheap_op plan(const struct held *block)
+{
+	struct kheap_op op = { .code = KHEAP_OP_ALLOC, .block.handle = block->handle };
+
+	verify(block);
+	op.block.size = 1 + below(one_in(16) ? SIZE_MAX_BYTES : 200);
+	if (block->handle)
+		op.code = one_in(4) ? KHEAP_OP_REALLOC : KHEAP_OP_FREE;
+	else if (one_in(16))
+		op.block.align = 1 << below(8);
+	return op;
+}
+
+static void take_answer(struct held *block, const struct kheap_op *op)
+{
+	if (!worked(-op->error, "an operation"))
+		return;
+	if (op->code == KHEAP_OP_FREE) {
+		block->handle = 0;
+		return;
+	}
+	block->offset = op->block.offset;
+	if (op->block.size < block->size)
+		block->size = op->block.size;
+	verify(block);
+	block->handle = op->block.handle;
+	block->size = op->block.size;
+	fill(block);
+}
+
+static void run_batch(void)
+{
+	unsigned int count = base ? BLOCKS : SHORT_BATCH, first = below(BLOCKS);
+	static struct kheap_op ops[BLOCKS];
+	unsigned int done = 0;
+
+	for (unsigned int i = 0; i < count; i++)
+		ops[i] = plan(&blocks[(first + i) % BLOCKS]);
+	worked(kheap_batch(heap, ops, count, &done), "batch");
+	for (unsigned int i = 0; i < done; i++)
+		take_answer(&blocks[(first + i) % BLOCKS], &ops[i]);
+}
+
+static void run_single(struct held *block)
+{
+	struct kheap_op op = plan(block);
+
+	if (op.code == KHEAP_OP_FREE)
+		op.error = -kheap_free(heap, block->handle);
+	else if (op.code == KHEAP_OP_REALLOC)
+		op.error = -kheap_realloc(heap, &op.block);
+	else
+		op.error = -kheap_alloc_wait(heap, &op.block, 1);
+	take_answer(block, &op);
+}
+
+static void compact_around(const struct held *pinned)
+{
+	struct kheap_compaction result;
+	struct kheap_block where, after;
+	bool held = pinned->handle && worked(kheap_pin(heap, pinned->handle, &where), "pin");
+	int err = kheap_compact(heap, &result);
+
+	if (held && worked(kheap_locate(heap, pinned->handle, &after), "locate")) {
+		REQUIRE(after.offset == where.offset, "a pinned block has moved");
+		worked(kheap_unpin(heap, pinned->handle), "unpin");
+	}
+	if (err == -EOPNOTSUPP || !worked(err, "compact"))
+		return;
+	for (struct held *block = blocks; base && block < blocks + BLOCKS; block++)
+		if (block->handle && worked(kheap_locate(heap, block->handle, &where), "locate"))
+			block->offset = where.offset;
+}
+
+static void drop_and_collect(struct held *block)
+{
+	struct kheap_collection result;
+
+	if (block->handle && worked(kheap_drop(heap, block->handle), "drop"))
+		block->handle = 0;
+	worked(kheap_collect(heap, &result), "collect");
+}
+
+static void verify_in_child(void)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		close(heap);
+		verify_all();
+		_exit(0);
+	}
+	REQUIRE(waitpid(child, &status, 0) == child && !status, "a child lost the mapping");
+	board->counts[COUNT_FORKS]++;
+}
+
+static void churn(void)
+{
+	memset(blocks, 0, sizeof(blocks));
+	for (int step = 0; step < STEPS; step++) {
+		run_batch();
+		run_single(&PICK(blocks));
+		if (one_in(STEPS))
+			compact_around(&PICK(blocks));
+		if (collected && one_in(8))
+			drop_and_collect(&PICK(blocks));
+		if (base && one_in(2 * STEPS))
+			verify_in_child();
+	}
+	verify_all();
+	require_sound(heap);
+}
+
+static void require_no_lost_byte(void)
+{
+	struct kheap_stats stats;
+
+	REQUIRE(!kheap_stats(heap, &stats), "no statistics");
+	for (int i = 0; i < BLOCKS; i++) {
+		stats.live_blocks -= !!blocks[i].handle;
+		stats.requested -= blocks[i].handle ? blocks[i].size : 0;
+	}
+	REQUIRE(!stats.live_blocks && !stats.requested, "%lld blocks and %lld bytes are lost",
+		stats.live_blocks, stats.requested);
+}
+
+void verify_private_heap(void)
+{
+	static const char *const policies[] = {
+		"first-fit", "next-fit", "best-fit", "worst-fit", "buddy", "tlsf", "zones",
+		"first-fit,order=lifo,header=8", "best-fit,index=list,min-split=32",
+		"cluster,granule=64", "tlsf,on-failure=compact",
+	};
+	static const char *const options[] = {
+		"", "", "", ",reclaim=mark-sweep", ",reclaim=refcount",
+	};
+	static char description[KHEAP_DESCRIPTION_MAX];
+	char why[KHEAP_WHY_MAX];
+	size_t size;
+
+	snprintf(description, sizeof(description), "%s,size=%uK%s", PICK(policies), 48 << below(4),
+		 PICK(options));
+	context = description;
+	collected = strstr(description, "reclaim");
+	heap = connect_device();
+	REQUIRE(!kheap_create(heap, NULL, description, 0, why), "%s", why);
+	base = NULL;
+	if (!strstr(description, "cluster") && !strstr(description, "compact"))
+		REQUIRE(!kheap_map(heap, (void **)&base, &size), "cannot map the heap");
+	churn();
+	require_no_lost_byte();
+	close(heap);
+	if (base)
+		munmap(base, size);
+}
+
+void verify_shared_heap(void)
+{
+	context = shared_heap_name(below(SHARED_HEAPS));
+	heap = connect_device();
+	if (!kheap_open(heap, context)) {
+		churn();
+		for (int i = 0; i < BLOCKS; i++)
+			if (blocks[i].handle)
+				worked(kheap_free(heap, blocks[i].handle), "free");
+	}
+	close(heap);
+	/* Each operation here is a system call, which would take most of the machine. */
+	usleep(500000);
+}
