@@ -59,7 +59,7 @@ static void zones_keeps_a_common_size_together(struct kunit *test)
 
 static void zones_shrinks_a_block_in_its_slot(struct kunit *test)
 {
-	static const u64 sizes[] = { 200, 1, 250, 225 };
+	static const u64 sizes[] = { 100, 1, 250, 193 };
 	struct kheap *heap = atomic_heap(test, SZ_1M, "zones");
 	u64 block = heat_up(test, heap, 256);
 

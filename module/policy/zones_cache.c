@@ -6,10 +6,17 @@
 
 /* A size gets a run at this request. Until then, records of their own cost its blocks less. */
 #define HOT			4
+/* From this many granules, a slot that is kept empty costs much, so a size must do more. */
+#define BULKY			256
+#define HOT_IF_BULKY		24
 /* The pending runs that one collection takes, which bounds the time under the lock. */
 #define COLLECT_RUNS		8
 /* The runs of each class that are tried before a request is refused. */
 #define LAST_RESORT_RUNS	8
+/* A lent slot wastes less than this. */
+#define LENT_SLACK		32
+/* It serves only to mend the statistics after a double free that raced. */
+#define PENDING_SLACK_MAX	(TAG_LINK - TAG_PENDING - 1)
 
 void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache)
 {
@@ -65,7 +72,7 @@ bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cac
 	if (class->granules != granules) {
 		class->heat = class->rival == granules ? class->heat + 1 : 1;
 		class->rival = granules;
-		if (class->heat < HOT)
+		if (class->heat < (granules < BULKY ? HOT : HOT_IF_BULKY))
 			return false;
 		trim_class(arena, cache, number);
 		class->heat = 0;
@@ -112,7 +119,7 @@ bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cach
 	     larger++) {
 		struct list_head *runs = &cache->runs[larger];
 
-		if (is_crowded(runs) && run_take_slot(first_run(runs), request, TAG_NOTED))
+		if (is_crowded(runs) && run_take_slot(first_run(runs), request, LENT_SLACK))
 			return true;
 	}
 	return false;
@@ -171,11 +178,11 @@ static struct zones_run *next_pending(struct zones *zones, const struct zones_ru
 int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot)
 {
 	struct zones_cache *owner = run->owner;
-	u8 tag = READ_ONCE(run->tag[slot]);
+	u8 tag = READ_ONCE(run->tag[slot]), slack = min_t(u8, tag, PENDING_SLACK_MAX);
 
-	if (tag >= TAG_PENDING || cmpxchg(&run->tag[slot], tag, tag + TAG_PENDING) != tag)
+	if (tag >= TAG_PENDING || cmpxchg(&run->tag[slot], tag, TAG_PENDING + slack) != tag)
 		return -ENOENT;
-	count_free(&owner->uncollected, 1, run, tag);
+	count_free(&owner->uncollected, 1, run, slack);
 	if (!run->block.next_pending) {
 		run->block.next_pending = link_to(owner->pending ?: run);
 		owner->pending = run;
@@ -188,7 +195,7 @@ static void collect_run(struct kheap_arena *arena, struct zones_cache *cache, st
 	for (unsigned int slot = 0; slot < run->slots; slot++) {
 		u8 slack = run->tag[slot] - TAG_PENDING;
 
-		if (slack >= TAG_PENDING)
+		if (slack > PENDING_SLACK_MAX)
 			continue;
 		count_free(&cache->uncollected, -1, run, slack);
 		cache_put_slot(cache, run, slot);

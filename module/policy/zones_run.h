@@ -30,11 +30,11 @@
 
 enum {
 	/* Live, but shrunk by more than a tag can say: see zones_note.c. */
-	TAG_NOTED = 31,
-	/* Added to a live tag. */
+	TAG_NOTED = 63,
+	/* Added to the slack, or to as much of it as fits below TAG_LINK. */
 	TAG_PENDING,
 	/* Added to the number of the next free slot. */
-	TAG_LINK = 2 * TAG_PENDING,
+	TAG_LINK = TAG_PENDING + 16,
 	TAG_END = U8_MAX,
 };
 
