@@ -44,9 +44,8 @@ struct field {
 	size_t size;
 };
 
-#define MEMBER(type, member)	(((struct kheap_##type *)0)->member)
-#define FIELD(meaning, ...) \
-	{ meaning, (size_t)&MEMBER(__VA_ARGS__), sizeof(MEMBER(__VA_ARGS__)) }
+#define FIELD(meaning, type, ...) { meaning, offsetof(struct kheap_##type, __VA_ARGS__), \
+				    sizeof(((struct kheap_##type *)0)->__VA_ARGS__) }
 #define LONE(meaning)		{ meaning, 0, sizeof(uint64_t) }
 #define CALL(name, ...)		{ #name, KHEAP_IOC_##name, { __VA_ARGS__ } }
 /* Fields that several calls have. */
