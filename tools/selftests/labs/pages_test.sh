@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The guest's commands in the labs, with the solutions in the student's place.
+# The guest's commands in the tutorial, the README and the labs, with the solutions in
+# the student's place.
 . "$(dirname "$0")/../tap.sh"
 . "$top/tools/selftests/labs/transcript.sh"
 
@@ -18,9 +19,11 @@ cd "$scratch" || exit
 mkdir lab1
 ln -s "$top/build/user/lab/client" lab1
 ln -s "$top/tools/lab/solutions/5" lab5
-ln -s "$top/Documentation" .
+ln -s "$top"/{Documentation,README.md,tools} .
 
-each_command Documentation/labs/1-client.rst '#' in_place
+for page in Documentation/tutorial.rst README.md Documentation/labs/1-client.rst; do
+	each_command $page '#' in_place
+done
 for number in 2 3 4 5 6; do
 	insmod "$solutions/lab$number.ko"
 	each_command Documentation/labs/"$number"-*.rst '#' in_place
