@@ -80,7 +80,8 @@ static int ask(struct kheap_arena *arena, const char *name, operation_t operatio
 		return -EUCLEAN;
 	accounted(checker, arena, err = operation(arena, request));
 	if (err > 0 || err < -MAX_ERRNO)
-		return wrong(checker, "%s returned %d, but must return 0 or a negative errno such as -ENOSPC",
+		return wrong(checker,
+			     "%s returned %d, but must return 0 or a negative errno such as -ENOSPC",
 			     name, err);
 	return err;
 }
@@ -94,20 +95,24 @@ static int verify_place(struct kheap_arena *arena, const char *name,
 	const struct shadow *other;
 
 	if (granted < block->size)
-		return wrong(checker, "%s was asked for %llu bytes, but granted only %llu", name,
-			     block->size, granted);
+		return wrong(checker, "%s was asked for %llu bytes, but granted only %llu",
+			     name, block->size, granted);
 	if (offset >= arena->size || granted > arena->size - offset)
-		return wrong(checker, "%s put %llu bytes at %llu, which passes the heap's end at %llu",
+		return wrong(checker,
+			     "%s put %llu bytes at %llu, which passes the heap's end at %llu",
 			     name, granted, offset, arena->size);
 	if ((offset | granted) & (arena->granule - 1))
-		return wrong(checker, "%s put %llu bytes at %llu, but both must be multiples of the granule, %llu",
+		return wrong(checker,
+			     "%s put %llu bytes at %llu, but both must be multiples of the granule, %llu",
 			     name, granted, offset, arena->granule);
 	if (kheap_align_gap(arena, offset, block->align))
-		return wrong(checker, "%s put a block at %llu, whose address is not aligned to %llu",
+		return wrong(checker,
+			     "%s put a block at %llu, whose address is not aligned to %llu",
 			     name, offset, block->align);
 	other = shadow_within(&checker->blocks, offset, granted);
 	if (other)
-		return wrong(checker, "%s put %llu bytes at %llu, which overlaps the live block of %llu bytes at %llu",
+		return wrong(checker,
+			     "%s put %llu bytes at %llu, which overlaps the live block of %llu bytes at %llu",
 			     name, granted, offset, other->granted, other->offset);
 	return 0;
 }
@@ -184,14 +189,16 @@ static int look_up(struct kheap_arena *arena, const char *name, operation_t oper
 	int err = ask(arena, name, operation, &answer);
 
 	if (!block)
-		return err ?: wrong(checker, "%s returned 0 for offset %llu, where no live block starts: it must return -ENOENT",
+		return err ?: wrong(checker,
+				    "%s returned 0 for offset %llu, where no live block starts: it must return -ENOENT",
 				    name, request->offset);
 	if (err == -ENOENT)
 		return wrong(checker, "%s has lost the live block at %llu", name, block->offset);
 	if (err)
 		return err;
 	if (answer.size != block->size || answer.granted != block->granted)
-		return wrong(checker, "%s gave size %llu and granted %llu for the block at %llu, which has %llu and %llu",
+		return wrong(checker,
+			     "%s gave size %llu and granted %llu for the block at %llu, which has %llu and %llu",
 			     name, answer.size, answer.granted, block->offset, block->size,
 			     block->granted);
 	request->size = block->size;
@@ -239,19 +246,23 @@ static int verify_extent(struct checked_walk *walk, const struct kheap_extent *e
 	if (walk->stopped)
 		return wrong(checker, "walk went on after visit() returned false");
 	if (offset < walk->floor)
-		return wrong(checker, "walk gave an extent at %llu, but the next must start at %llu or later",
+		return wrong(checker,
+			     "walk gave an extent at %llu, but the next must start at %llu or later",
 			     offset, walk->floor);
 	if (!size || offset >= end || size > end - offset)
-		return wrong(checker, "walk gave %llu bytes at %llu, in a heap of %llu", size, offset,
-			     end);
+		return wrong(checker,
+			     "walk gave %llu bytes at %llu, in a heap of %llu",
+			     size, offset, end);
 	block = shadow_within(&checker->blocks, offset, size);
 	if (extent->kind == KHEAP_EXTENT_HOLE || extent->kind == KHEAP_EXTENT_SLOT) {
 		if (block)
-			return wrong(checker, "walk calls %llu bytes at %llu free, but the block at %llu is live",
+			return wrong(checker,
+				     "walk calls %llu bytes at %llu free, but the block at %llu is live",
 				     size, offset, block->offset);
 	} else if (extent->kind != KHEAP_EXTENT_BLOCK || !block || block->offset != offset ||
 		   block->granted != size || block->size != extent->requested) {
-		return wrong(checker, "walk gave a block of %llu bytes (%llu requested) at %llu, but none such is live",
+		return wrong(checker,
+			     "walk gave a block of %llu bytes (%llu requested) at %llu, but none such is live",
 			     size, extent->requested, offset);
 	}
 	return 0;
@@ -307,7 +318,8 @@ static void checked_move(struct kheap_mover *mover, const struct kheap_request *
 	struct kheap_request moved = { .offset = to, .size = told->size, .granted = told->granted };
 
 	if (!block || block->size != told->size || block->granted != told->granted)
-		wrong(checker, "compact moved %llu bytes from %llu, but no such block is live: move() takes the old offset",
+		wrong(checker,
+		      "compact moved %llu bytes from %llu, but no such block is live: move() takes the old offset",
 		      told->granted, told->offset);
 	else if (!checked_may_move(mover, block->offset, &moved.align))
 		wrong(checker, "compact moved the block at %llu, for which may_move() is false",
@@ -354,7 +366,8 @@ static int checked_init(struct kheap_arena *arena, struct kheap_why *why)
 
 	accounted(checker, arena, err = checker->policy->init(arena, why));
 	if (err > 0 || err < -MAX_ERRNO)
-		return kheap_refuse(why, -EINVAL, "init returned %d, but must return 0 or a negative errno",
+		return kheap_refuse(why, -EINVAL,
+				    "init returned %d, but must return 0 or a negative errno",
 				    err);
 	return err;
 }
@@ -383,7 +396,7 @@ const struct kheap_policy *kheap_checked(const struct kheap_policy *policy, gfp_
 		return policy;
 	if (policy->flags & KHEAP_POLICY_CHAINED)
 		return ERR_PTR(kheap_refuse(why, -EOPNOTSUPP,
-					    "a chained plug-in cannot be checked: to trust it, set kheap's parameter check=0"));
+					    "a chained plug-in needs kheap's parameter check=0"));
 	checker = kzalloc(sizeof(*checker), gfp);
 	if (!checker)
 		return ERR_PTR(-ENOMEM);

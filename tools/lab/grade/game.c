@@ -168,7 +168,8 @@ static void measure(const struct submission *submission, const struct round *rou
 		award(result, test->cost, test->cost.target / result->cost);
 		g_string_append_printf(result->output,
 				       "Cost %.1f instructions an operation (target %g): %llu in all.\n",
-				       result->cost, test->cost.target, round->played->instructions);
+				       result->cost, test->cost.target,
+				       round->played->instructions);
 	}
 }
 
