@@ -18,10 +18,10 @@ stops_at_a_breakpoint() {
 		kill -0 $! || return
 		sleep 1
 	done
-	timeout 300 gdb -batch -x kheap.gdb -ex 'break first_fit_alloc' -ex 'shell touch go' \
+	timeout 300 gdb -batch -x kheap.gdb -ex 'break my_first_alloc' -ex 'shell touch go' \
 		-ex continue -ex 'print request->size' -ex delete -ex detach | tee gdb.log
 	touch go
-	wait $! && grep -E 'Breakpoint 1, first_fit_alloc .*fit\.c:[0-9]+' gdb.log && grep '= 77$' gdb.log
+	wait $! && grep -E 'Breakpoint 1, my_first_alloc .*fit\.c:[0-9]+' gdb.log && grep '= 77$' gdb.log
 }
 
 # The planted overlap again, outside the grader: now the checking mode must speak.

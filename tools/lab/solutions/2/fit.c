@@ -105,14 +105,14 @@ static int place(struct kheap_arena *arena, struct extent *hole, struct kheap_re
 	/* END SOLUTION: return -ENOSPC; */
 }
 
-static int first_fit_alloc(struct kheap_arena *arena, struct kheap_request *request)
+static int my_first_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct extent *hole = first_hole(arena, request);
 
 	return hole ? place(arena, hole, request) : -ENOSPC;
 }
 
-static int best_fit_alloc(struct kheap_arena *arena, struct kheap_request *request)
+static int my_best_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct extent *hole = best_hole(arena, request);
 
@@ -135,7 +135,7 @@ static const struct kheap_policy first_fit = {
 	.summary = "the first hole that fits",
 	.flags = KHEAP_POLICY_GENERAL,
 	.init = fit_init,
-	.alloc = first_fit_alloc,
+	.alloc = my_first_alloc,
 	.free = fit_free,
 	EXTENT_LIST_OPERATIONS,
 };
@@ -145,7 +145,7 @@ static const struct kheap_policy best_fit = {
 	.summary = "the smallest hole that fits",
 	.flags = KHEAP_POLICY_GENERAL,
 	.init = fit_init,
-	.alloc = best_fit_alloc,
+	.alloc = my_best_alloc,
 	.free = fit_free,
 	EXTENT_LIST_OPERATIONS,
 };
