@@ -25,15 +25,16 @@ update_plugin() {
 }
 
 # Only the guest knows where it has put each module, so the job writes gdb's commands.
+# Code with no address would be laid over .text, so the freed .init.text is put aside.
 write_gdb_job() {
 	cat <<-EOF
 		symbols() {
 			cd "/sys/module/\$1/sections" 2>/dev/null || return 0
 			printf 'add-symbol-file %s' "\$2"
-			for name in .text .text.unlikely .rodata .data .bss; do
-				[ ! -e \$name ] || printf ' -s %s %s' \$name "\$(cat \$name)"
+			for name in .text* .exit.text .rodata* .data* .bss; do
+				[ ! -e \$name ] || { read -r at <\$name; printf ' -s %s %s' \$name \$at; }
 			done
-			echo
+			echo ' -s .init.text 0x1000'
 		}
 		(
 			echo 'set confirm off'
