@@ -13,6 +13,7 @@ has_no_answers() {
 stops_at_a_breakpoint() {
 	local script='until [ -e go ]; do sleep 1; done; echo "alloc A 77" | kheap run --heap my-first-fit'
 
+	cp "$lab/solutions/2/fit.c" lab2
 	tools/vm/kheap-vm --kernel debug --module lab2 --gdb gdb.socket --timeout 600 sh -c "$script" &
 	until [[ -e kheap.gdb ]]; do
 		kill -0 $! || return

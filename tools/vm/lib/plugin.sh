@@ -32,7 +32,7 @@ write_gdb_job() {
 			cd "/sys/module/\$1/sections" 2>/dev/null || return 0
 			printf 'add-symbol-file %s' "\$2"
 			for name in .text* .exit.text .rodata* .data* .bss; do
-				[ ! -e \$name ] || { read -r at <\$name; printf ' -s %s %s' \$name \$at; }
+				[ ! -e \$name ] || printf ' -s %s %s' \$name "\$(cat \$name)"
 			done
 			echo ' -s .init.text 0x1000'
 		}
