@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Starting a process is dear in the debug guest, so these tests start few.
+# Starting a process is dear in a guest, so these tests start few.
 . "$(dirname "$0")/../tap.sh"
 cd "$scratch" || exit
 # shellcheck disable=SC2034
