@@ -24,7 +24,9 @@ static __always_inline int prepare_slot(struct kheap *heap)
 {
 	struct kheap_handles *table = &heap->handles;
 
-	return likely(table->first_free || table->count < table->capacity) ? 0 : kheap_handles_grow(heap);
+	return likely(table->first_free || table->count < table->capacity) ?
+		       0 :
+		       kheap_handles_grow(heap);
 }
 
 static __always_inline u64 issue(struct kheap *heap, const struct kheap_request *block, bool fixed)
