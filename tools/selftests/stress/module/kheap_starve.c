@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Fails the nth allocation of kheap's init function. The loader's own would come first. */
+/* Fails the nth allocation in kheap's load, from the setting up of its sysfs files on. */
 #include <linux/module.h>
 #include <linux/sched.h>
 

@@ -17,6 +17,7 @@
 #define BURST		256
 /* Between bursts, so that userspace gets its share of the CPUs. */
 #define PAUSE_MS	10
+#define BURSTS_PER_STATS 8
 #define NO_BLOCK	U64_MAX
 
 static unsigned long seed = 1;
@@ -28,8 +29,13 @@ static struct pool {
 	struct kheap *heap;
 	atomic64_t slots[SLOTS];
 } pools[] = {
-	{ "zones,size=512K" }, { "zones,size=64K" }, { "tlsf,size=128K" }, { "buddy,size=128K" },
+	{ "zones,size=1M" }, { "zones,size=512K" }, { "tlsf,size=128K" }, { "buddy,size=128K" },
+	{ "zones,size=16K" },
 };
+
+/* The last is seldom used: it is full, and each refusal waits to empty the CPUs' caches. */
+#define FULL_POOL	(ARRAY_SIZE(pools) - 1)
+#define FULL_ODDS	1024
 
 static struct worker {
 	struct task_struct *task;
@@ -78,7 +84,8 @@ static void check_and_free(struct kheap *heap, u64 address)
 static int swap_block(struct rnd_state *random, gfp_t gfp)
 {
 	u32 choice = prandom_u32_state(random);
-	struct pool *pool = &pools[choice / SLOTS % ARRAY_SIZE(pools)];
+	u32 draw = choice / SLOTS % FULL_ODDS;
+	struct pool *pool = &pools[draw ? draw % FULL_POOL : FULL_POOL];
 	u64 new = make_block(pool->heap, prandom_u32_state(random), gfp);
 	u64 old = atomic64_xchg(&pool->slots[choice % SLOTS], new);
 
@@ -107,7 +114,8 @@ static int work(void *data)
 			calls += swap_block(&worker->random, GFP_KERNEL);
 		}
 		atomic64_add(calls, &operations);
-		kheap_stats(pools[burst % ARRAY_SIZE(pools)].heap, &stats);
+		if (burst % BURSTS_PER_STATS == 0)
+			kheap_stats(pools[burst % ARRAY_SIZE(pools)].heap, &stats);
 		msleep(PAUSE_MS);
 	}
 	irq_work_sync(&worker->interrupt);
