@@ -9,7 +9,7 @@
 #if IS_ENABLED(CONFIG_KUNIT)
 #define EXPORT_SYMBOL_FOR_TESTS(symbol) EXPORT_SYMBOL_GPL(symbol)
 #else
-#define EXPORT_SYMBOL_FOR_TESTS(symbol) static_assert(sizeof(&(symbol)))
+#define EXPORT_SYMBOL_FOR_TESTS(symbol) static_assert(sizeof(typeof(symbol) *))
 #endif
 
 #endif /* _KHEAP_TESTABLE_H */

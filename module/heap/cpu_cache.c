@@ -165,6 +165,20 @@ bool kheap_cpus_hold_space(struct kheap *heap)
 	return false;
 }
 
+/* After a task's attempt failed: whether a grace period could bring it anything more. */
+bool kheap_cpus_may_help(struct kheap *heap)
+{
+	unsigned int cpu;
+
+	if (!heap->cpus)
+		return false;
+	for_each_possible_cpu(cpu)
+		if (cpu == smp_processor_id() ? !!cache_of(heap, cpu)->pending :
+						cache_of(heap, cpu)->run_count)
+			return true;
+	return false;
+}
+
 static bool any_pending(struct kheap *heap)
 {
 	unsigned int cpu;

@@ -36,6 +36,7 @@ void kheap_cpus_fold(struct kheap *heap);
 void kheap_cpus_add_tallies(struct kheap *heap, struct kheap_tally *tally);
 u64 kheap_cpus_raced_frees(struct kheap *heap);
 bool kheap_cpus_hold_space(struct kheap *heap);
+bool kheap_cpus_may_help(struct kheap *heap);
 
 /* These need the heap entered, and may let it breathe. */
 void kheap_cpus_close(struct kheap *heap);

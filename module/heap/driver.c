@@ -88,7 +88,7 @@ static noinline int alloc_failed(struct kheap *heap, struct kheap_request *reque
 {
 	err = persist(heap, request, gfp, attempt_alloc, err);
 	if (err == -ENOSPC && request->size <= heap->range.size && gfpflags_allow_blocking(gfp) &&
-	    kheap_cpus_hold_space(heap))
+	    kheap_cpus_may_help(heap))
 		err = persist(heap, request, gfp, attempt_anywhere,
 			      attempt_anywhere(heap, request));
 	if (err)

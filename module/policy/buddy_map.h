@@ -147,7 +147,7 @@ static __always_inline void add_free(struct buddy_map *map, struct buddy_node *n
 
 	node->free[order] = others | BIT_ULL(slot_of(node, place));
 	map->free_orders |= BIT_ULL(order);
-	if (unlikely((node != lowest) & !others)) {
+	if (unlikely(node != lowest && !others)) {
 		if (node->place < lowest->place)
 			swap(node, lowest);
 		if (node->free[order])
@@ -163,7 +163,7 @@ static __always_inline void remove_free(struct buddy_map *map, struct buddy_node
 
 	node->free[order] = others;
 	map->free_orders ^= (u64)!--map->order[order].free_blocks << order;
-	if (unlikely((node != map->order[order].lowest) & !others))
+	if (unlikely(node != map->order[order].lowest && !others))
 		unpublish(node, order);
 }
 
