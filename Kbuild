@@ -1,10 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 
-subdir-ccflags-y += -I$(src)/include -I$(src)/module
+# Inside a kernel tree, what $(src) is relative to depends on the kernel's version.
+here := $(dir $(lastword $(MAKEFILE_LIST)))
+
+subdir-ccflags-y += -I$(here)include -I$(here)module
 subdir-ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
-obj-m += kheap.o
-kheap-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/module/*.c $(src)/module/*/*.c)))
+obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_KHEAP)) += kheap.o
+kheap-y := $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(here)module/*.c $(here)module/*/*.c)))
+
+ifndef KBUILD_EXTMOD
+obj-$(CONFIG_KHEAP_KUNIT_TEST) += kunit/
+endif
 
 # The modules that test, measure and show kheap. The benchmark needs its rivals.
 ifeq ($(KHEAP_EXTRAS),y)
