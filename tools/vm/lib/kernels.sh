@@ -102,11 +102,12 @@ fetch_stock() {
 	ln -s "lib/modules/$release" modules
 }
 
+# fetch_source [SERIES]: by default the newest.
 fetch_source() {
 	local package
 
 	refresh_archive
-	package=linux-source-$(stock_series | tail -n1 | cut -d' ' -f1)
+	package=linux-source-${1:-$(stock_series | tail -n1 | cut -d' ' -f1)}
 	say "fetching $package into $PWD (once)"
 	unpack "$package"
 	mv "usr/src/$package.tar.xz" .
