@@ -46,7 +46,7 @@ static int alloc_from_fit(struct kheap_arena *arena, struct zones_cache *cache,
 			    align, request, &tlsf_index);
 
 	if (!err)
-		zones->frontier = max(zones->frontier, request->offset + size);
+		zones_reach(zones, request->offset + size);
 	return err;
 }
 

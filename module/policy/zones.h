@@ -62,6 +62,13 @@ void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
 			  struct kheap_why *why);
 
+/* It shares a cache line with the map, which every CPU reads, so it is seldom written. */
+static __always_inline void zones_reach(struct zones *zones, u64 end)
+{
+	if (unlikely(end > zones->frontier))
+		zones->frontier = end;
+}
+
 static __always_inline struct fit_block *zones_find_hole(struct kheap_arena *arena,
 							 struct zones_cache *cache, u64 size,
 							 u64 align)

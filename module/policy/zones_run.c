@@ -128,7 +128,7 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	list_add(&run->in_class, &cache->runs[number]);
 	class->slots = min_t(u32, class->slots + slots, CLASS_SLOTS_MAX);
 	cache->run_count++;
-	zones->frontier = max(zones->frontier, fit_end(&run->block));
+	zones_reach(zones, fit_end(&run->block));
 	return 0;
 }
 
