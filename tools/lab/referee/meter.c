@@ -15,12 +15,6 @@
 
 struct meter referee_meter;
 
-void *__wrap_kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size);
-void __wrap_kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size);
-int __wrap_kheap_pool_grow(struct kheap_arena *arena, struct kheap_pool *pool);
-void __wrap_kheap_pool_destroy(struct kheap_arena *arena, struct kheap_pool *pool);
-__printf(1, 2) int __wrap__printk(const char *format, ...);
-
 static void resume(long bytes_taken)
 {
 	referee_meter.held += bytes_taken;
