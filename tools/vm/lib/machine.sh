@@ -28,6 +28,9 @@ qemu_machine() {
 	local share=local,security_model=none,multidevs=remap
 
 	[[ $accel == kvm ]] || kernel_args+=" $patient_watchdogs"
+	# Emulated CPUs can run stale code while another patches it, as a booting kernel
+	# often does. So the others start later, from guest/init.
+	[[ $accel != tcg ]] || kernel_args+=' maxcpus=1'
 	machine=("$qemu" -machine "$qemu_machine" -m "$memory" -smp "$cpus"
 		-nodefaults -no-user-config -no-reboot -display none -nic none -serial stdio
 		-kernel "$kernel_image" -initrd "$run/initramfs.cpio"
