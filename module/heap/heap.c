@@ -186,6 +186,7 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 	}
 	kref_init(&heap->ref);
 	INIT_LIST_HEAD(&heap->layers);
+	init_waitqueue_head(&heap->hangup);
 	strscpy(heap->name, spec->name, sizeof(heap->name));
 	heap->owner = spec->driver ? GLOBAL_ROOT_UID : current_euid();
 	heap->driver = spec->driver;
@@ -263,11 +264,12 @@ static int mark_dead(struct kheap *heap)
 	if (maps)
 		return maps > 0 ? -EBUSY : -ENODEV;
 	spin_lock_irq(&heap->spinlock);
-	heap->dead = true;
+	WRITE_ONCE(heap->dead, true);
 	spin_unlock_irq(&heap->spinlock);
 	list_for_each_entry_safe(layer, next, &heap->layers, in_heap)
 		layer->destroy(heap);
 	kheap_handles_destroy(heap);
+	wake_up_all(&heap->hangup);
 	return 0;
 }
 

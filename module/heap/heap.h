@@ -24,6 +24,7 @@
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 #include <linux/uidgid.h>
+#include <linux/wait.h>
 #include <linux/workqueue.h>
 #include <kheap/kheap.h>
 
@@ -90,6 +91,8 @@ struct kheap {
 	struct kref ref;
 	/* How many mappings it has; -1 once it can have none. */
 	atomic_t maps;
+	/* Woken when it dies. */
+	wait_queue_head_t hangup;
 	struct delayed_work reaper;
 	struct kheap_description description;
 	struct kheap_mutator mutator;

@@ -65,22 +65,22 @@ long kheap_ioctl_claim(struct kheap_file *file, unsigned int command, void __use
 	return err;
 }
 
-/* Readable when a ticket can be claimed; hung up once the heap is destroyed. */
+/*
+ * Readable when a ticket can be claimed; hung up once the heap is destroyed.
+ *
+ * It must not wait for the heap, which a user can hold for ever: epoll may call it under a
+ * global lock. The wait queues' locks order these reads after the change that woke them.
+ */
 __poll_t kheap_poll(struct file *file, poll_table *table)
 {
 	struct kheap_file *state = file->private_data;
 	struct kheap *heap = kheap_of_file(file);
-	__poll_t events;
 
 	if (!heap)
 		return EPOLLERR;
 	poll_wait(file, &state->client.poll, table);
-	/* A fatal signal will end the poll by itself. */
-	if (mutex_lock_killable(&heap->mutex))
-		return 0;
-	events = list_empty(&state->client.finished) ? 0 : EPOLLIN | EPOLLRDNORM;
-	if (heap->dead)
-		events = EPOLLHUP;
-	mutex_unlock(&heap->mutex);
-	return events;
+	poll_wait(file, &heap->hangup, table);
+	if (READ_ONCE(heap->dead))
+		return EPOLLHUP;
+	return list_empty(&state->client.finished) ? 0 : EPOLLIN | EPOLLRDNORM;
 }
