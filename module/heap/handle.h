@@ -67,6 +67,12 @@ static inline u32 kheap_handle_index(u64 handle)
 	return handle & (BIT_ULL(HANDLE_INDEX_BITS) - 1);
 }
 
+/* How long an array beside the table must be, to have an entry for the next block too. */
+static inline u32 kheap_slots_needed(const struct kheap_handles *table)
+{
+	return table->count + !table->first_free;
+}
+
 static inline bool kheap_slot_is_live(const struct kheap_handles *table, u32 index)
 {
 	return kheap_handle_index(table->slots[index].handle) == index;
