@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls of uapi/kheap_frame.h. */
-#include <linux/pagemap.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -8,10 +7,10 @@
 #include "heap/charge.h"
 #include "iface_frame.h"
 
-/* Answers follow changes that cannot be undone, so a read-only @arg is found first. */
+/* Answers follow changes that cannot be undone, so writing @arg back finds a read-only one. */
 static int get(void *request, void __user *arg, size_t size)
 {
-	return copy_from_user(request, arg, size) || fault_in_writeable(arg, size) ? -EFAULT : 0;
+	return copy_from_user(request, arg, size) || copy_to_user(arg, request, size) ? -EFAULT : 0;
 }
 
 /* Leave the heap, and answer even if the call was refused, since that may say why. */

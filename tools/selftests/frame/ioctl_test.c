@@ -146,6 +146,19 @@ TEST(a_call_that_cannot_be_answered_is_not_made)
 	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_CALL, (void *)&read_only), EFAULT);
 }
 
+TEST(a_refused_request_can_be_mended_and_made_again)
+{
+	int heap = private_heap("stack,size=4K");
+	struct kheap_procedure procedure = { .name = "p", .count = 2, .pad = 1 };
+	struct kheap_variable variables[] = { x, x };
+
+	CHECK_EQ(kheap_declare(heap, &procedure, variables), -EINVAL);
+	procedure.pad = 0;
+	CHECK_EQ(kheap_declare(heap, &procedure, variables), -EEXIST);
+	variables[1].name[0] = 'y';
+	CHECK_EQ(kheap_declare(heap, &procedure, variables), 0);
+}
+
 static size_t rows_in(const char *path, size_t piece)
 {
 	int fd = open(path, O_RDONLY);
