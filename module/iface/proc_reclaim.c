@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rows of /proc/kheap/heap/NAME/waiters and objects. The caller has entered the heap. */
+#include <linux/pid.h>
 #include <linux/seq_file.h>
 
 #include "reclaim/state.h"
@@ -10,15 +11,16 @@
 
 void kheap_show_waiters(struct seq_file *file, struct kheap *heap)
 {
+	struct pid_namespace *readers = proc_pid_ns(file_inode(file->file)->i_sb);
 	const struct kheap_waiter *waiter;
 
 	seq_puts(file, "ticket\tpid\tsize\talign\twaited_ms\tkind\n");
 	if (!heap->reclaim)
 		return;
 	list_for_each_entry(waiter, &heap->reclaim->queue, in_queue) {
-		seq_printf(file, "%llu\t%d\t%llu\t%u\t%lld\t%s\n", waiter->ticket, waiter->pid,
-			   waiter->block.size, waiter->block.align,
-			   ktime_ms_delta(ktime_get(), waiter->since),
+		seq_printf(file, "%llu\t%d\t%llu\t%u\t%lld\t%s\n", waiter->ticket,
+			   pid_nr_ns(waiter->process, readers), waiter->block.size,
+			   waiter->block.align, ktime_ms_delta(ktime_get(), waiter->since),
 			   waiter->client ? "polling" : "sleeping");
 		cond_resched();
 	}

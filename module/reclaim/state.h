@@ -74,7 +74,8 @@ struct kheap_waiter {
 	struct kheap_client *client;
 	struct list_head in_client;
 	u64 ticket;
-	pid_t pid;
+	/* While it is in the queue. */
+	struct pid *process;
 	ktime_t since;
 };
 
@@ -118,7 +119,7 @@ static inline bool is_rooted(const struct kheap_counts *counts)
 	return counts->roots || counts->holds || counts->pins;
 }
 
-/* In a loop whose steps are too short to pay for cond_resched() each. */
+/* In a loop whose steps are too short to pay for cond_resched() each. @step counts them. */
 static __always_inline void yield_now_and_then(unsigned long step)
 {
 	if (unlikely(step % 1024 == 1023))
@@ -177,7 +178,7 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 int kheap_mark_and_sweep(struct kheap *heap, struct kheap_why *why);
 void kheap_count_garbage(struct kheap *heap);
 
-/* poison.c: with poison=off, they do nothing */
+/* poison.c: with poison=off, all but the first do nothing */
 void kheap_fill(struct kheap *heap, u64 offset, u64 size, u8 byte);
 void kheap_poison(struct kheap *heap, u64 offset, u64 size);
 void kheap_poison_verify(struct kheap *heap, u64 offset, u64 size);

@@ -10,6 +10,7 @@
  * queue under the heap's mutex. The first one decides.
  */
 #include <linux/hrtimer.h>
+#include <linux/pid.h>
 #include <linux/sched/signal.h>
 
 #include "state.h"
@@ -56,7 +57,7 @@ static int enqueue(struct kheap *heap, struct kheap_waiter *waiter, wait_queue_h
 		return -EDQUOT;
 	waiter->wake = wake;
 	waiter->ticket = ++reclaim->waits;
-	waiter->pid = task_tgid_nr(current);
+	waiter->process = get_pid(task_tgid(current));
 	waiter->since = ktime_get();
 	list_add_tail(&waiter->in_queue, &reclaim->queue);
 	reclaim->waiters++;
@@ -74,6 +75,7 @@ static void dequeue(struct kheap *heap, struct kheap_waiter *waiter, int error)
 {
 	waiter->error = error;
 	list_del_init(&waiter->in_queue);
+	put_pid(waiter->process);
 	heap->reclaim->waiters--;
 	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_WAITERS), 1);
 }
