@@ -29,17 +29,18 @@ static int set_pins(struct kheap *heap, struct kheap_client *client, u32 index, 
 	return err;
 }
 
+/* The block is found first, so a client that has anything to release has a managed heap. */
 int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle)
 {
-	u32 index = kheap_handle_index(handle);
-	unsigned long pins = pins_on(client, index);
-	int err = set_pins(heap, client, index, pins + 1);
+	u32 index;
+	int err = kheap_object_find(heap, handle, &index);
 
+	err = err ?: set_pins(heap, client, index, pins_on(client, index) + 1);
 	if (err)
 		return err;
 	err = kheap_reclaim_pin(heap, handle);
 	if (err)
-		set_pins(heap, client, index, pins);
+		set_pins(heap, client, index, pins_on(client, index) - 1);
 	return err;
 }
 
