@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compaction, on demand and on failure. */
+#include <linux/hash.h>
+
 #include "objects.h"
+#include "reclaim/state.h"
 
 #define CELLS	96
 #define ROUNDS	6
@@ -221,6 +224,54 @@ static void addresses_and_handles_do_not_mix(struct kunit *test)
 	}
 }
 
+static void compaction_works_at_the_limit(struct kunit *test)
+{
+	u64 quarters[4];
+	struct kheap *heap = chequered_heap(test, "first-fit", quarters);
+	u8 *bytes = heap->range.memory;
+
+	memset(bytes + SZ_1K, 1, SZ_1K);
+	memset(bytes + 3 * SZ_1K, 3, SZ_1K);
+	limit_bookkeeping(test, heap, 0);
+	new_object(test, heap, SZ_2K, 0);
+	KUNIT_EXPECT_NULL(test, memchr_inv(bytes, 1, SZ_1K));
+	KUNIT_EXPECT_NULL(test, memchr_inv(bytes + SZ_1K, 3, SZ_1K));
+}
+
+/* A user chooses the offsets, and these are all one to hash_64(). */
+static void chosen_offsets_do_not_share_a_bucket(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "first-fit,size=16K,granule=1");
+	struct kheap_compaction result;
+	unsigned int buckets = 0;
+
+	for (u64 start = 0, end = 1; heap->handles.count < 60; end++) {
+		if (!hash_64(end, 6)) {
+			new_object(test, heap, end - start, 0);
+			start = end;
+		}
+	}
+	/* Any one hash may be unlucky. */
+	for (int round = 0; round < ROUNDS; round++) {
+		MUST(test, kheap_compact(heap, &result));
+		KUNIT_ASSERT_EQ(test, objects_of(heap)->capacity, 64);
+		for (int i = 0; i < 64; i++)
+			buckets += objects_of(heap)->by_place[i] != NULL_LINK;
+	}
+	KUNIT_EXPECT_GT(test, buckets, 4 * ROUNDS);
+}
+
+static void a_fatal_signal_cuts_a_compaction_short(struct kunit *test)
+{
+	u64 quarters[4], address;
+	struct kheap *heap = chequered_heap(test, "first-fit", quarters);
+	struct kheap_compaction result;
+
+	MUST(test, kheap_object_pin(heap, quarters[3], &address));
+	KUNIT_EXPECT_EQ(test, WHILE_DYING(kheap_compact(heap, &result)), -EINTR);
+	KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
+}
+
 static struct kunit_case compact_cases[] = {
 	KUNIT_CASE_PARAM(random_heaps_keep_their_bytes, mover_gen_params),
 	KUNIT_CASE(buddy_fills_the_holes_that_cannot_grow),
@@ -228,6 +279,9 @@ static struct kunit_case compact_cases[] = {
 	KUNIT_CASE(a_pinned_block_neither_goes_nor_moves),
 	KUNIT_CASE(other_policies_say_why_not),
 	KUNIT_CASE(addresses_and_handles_do_not_mix),
+	KUNIT_CASE(compaction_works_at_the_limit),
+	KUNIT_CASE(chosen_offsets_do_not_share_a_bucket),
+	KUNIT_CASE(a_fatal_signal_cuts_a_compaction_short),
 	{}
 };
 

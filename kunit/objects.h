@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the suites that use a driver's handles share. */
+/* What the suites that use handles share. */
 #ifndef _KHEAP_KUNIT_OBJECTS_H
 #define _KHEAP_KUNIT_OBJECTS_H
 
+#include <linux/sched/signal.h>
 #include <kheap/object.h>
 
 #include "fixture.h"
@@ -11,6 +12,44 @@
 	make_heap(test, (struct kheap_spec){ .driver = true, .by_handle = true }, __VA_ARGS__)
 
 #define MUST(test, call) KUNIT_ASSERT_EQ(test, call, 0)
+
+/* Make @call with a SIGKILL pending. Each case has a thread of its own. */
+#define WHILE_DYING(call) ({		\
+	int dying_err;			\
+					\
+	allow_signal(SIGKILL);		\
+	send_sig(SIGKILL, current, 1);	\
+	dying_err = (call);		\
+	flush_signals(current);		\
+	dying_err;			\
+})
+
+/* Put the heap's owner @room bytes below their limit on bookkeeping. */
+static inline void limit_bookkeeping(struct kunit *test, struct kheap *heap, u64 room)
+{
+	struct {
+		struct kheap_quota quota;
+		u64 limit;
+	} *owner = kunit_kzalloc(test, sizeof(*owner), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, owner);
+	/* More than the heap can give back. */
+	atomic64_set(&owner->quota.used, SZ_1G);
+	owner->limit = SZ_1G + room;
+	owner->quota.limit = &owner->limit;
+	heap->bookkeeping = &owner->quota;
+	heap->arena->quota = &owner->quota;
+}
+
+static inline u64 failures_of(struct kunit *test, struct kheap *heap)
+{
+	const struct kheap_stats *stats = stats_of(test, heap);
+	u64 sum = 0;
+
+	for (int cause = 0; cause < KHEAP_CAUSES; cause++)
+		sum += stats->failures[cause];
+	return sum;
+}
 
 static inline u64 new_object(struct kunit *test, struct kheap *heap, u64 size, u32 pointers)
 {

@@ -6,7 +6,6 @@
  * Marks, roots and live blocks are bitmaps, so only the trace costs anything for a
  * block that lives, and only the sweep for one that does not. Neither recurs or allocates.
  */
-#include "marker.h"
 #include "scanner.h"
 
 static struct kheap_marker mark_roots(struct kheap_objects *objects)
@@ -17,7 +16,7 @@ static struct kheap_marker mark_roots(struct kheap_objects *objects)
 	bitmap_copy(objects->marked, objects->rooted, objects->capacity);
 	for_each_set_bit(index, objects->rooted, objects->capacity) {
 		*marker.tail++ = index;
-		yield_now_and_then(index);
+		yield_now_and_then(marker.tail - marker.head);
 	}
 	return marker;
 }

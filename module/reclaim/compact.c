@@ -6,7 +6,7 @@
  * The copies are put off and made many at a time, in order. Were each made at once,
  * the bytes would push the records out of the CPU's cache between one block and the next.
  */
-#include <linux/hash.h>
+#include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
@@ -30,6 +30,8 @@ struct compaction {
 	u32 *buckets;
 	u32 *next;
 	unsigned int bucket_bits;
+	/* Odd and random: a user chooses the offsets, and could make any fixed hash collide. */
+	u64 multiplier;
 	/* To ask what would be possible with no pins. */
 	bool ignore_pins;
 	/* Not on failure, where the request may be another task's. */
@@ -37,11 +39,13 @@ struct compaction {
 	struct copy *copies;
 	u32 copy_count;
 	u32 copy_room;
+	/* With no memory for more, the copies are made one at a time. */
+	struct copy only_copy;
 };
 
 static u32 *bucket_of(const struct compaction *job, u64 offset)
 {
-	return &job->buckets[hash_64(offset, job->bucket_bits)];
+	return &job->buckets[offset * job->multiplier >> (64 - job->bucket_bits)];
 }
 
 static void file_block(struct compaction *job, u32 index)
@@ -146,7 +150,7 @@ static void move(struct kheap_mover *mover, const struct kheap_request *block, u
 static void prepare(struct compaction *job, struct kheap *heap)
 {
 	struct kheap_objects *objects = objects_of(heap);
-	unsigned long index;
+	unsigned long index, step = 0;
 
 	*job = (struct compaction){
 		.mover = { may_move, move, .has_pins = heap->reclaim->pinned_blocks },
@@ -154,34 +158,34 @@ static void prepare(struct compaction *job, struct kheap *heap)
 		.buckets = objects->by_place,
 		.next = objects->work,
 		.bucket_bits = ilog2(objects->capacity),
-		.copy_room = min(objects->capacity, COPIES_MAX),
+		.multiplier = get_random_u64() | 1,
 	};
 	memset32(job->buckets, NULL_LINK, objects->capacity);
 	for_each_set_bit(index, objects->live, objects->capacity) {
 		file_block(job, index);
 		job->mover.has_pins |= heap->handles.slots[index].fixed;
 		job->mover.has_aligned |= !!heap->handles.slots[index].align;
-		yield_now_and_then(index);
+		yield_now_and_then(step++);
 	}
 }
 
 /* After an error, the heap is whole but only partly compacted. */
 static int run(struct compaction *job)
 {
-	size_t bytes = job->copy_room * sizeof(*job->copies);
 	struct kheap *heap = job->heap;
+	u32 room = min(objects_of(heap)->capacity, COPIES_MAX);
+	struct copy *copies = kheap_charged_alloc(heap, room * sizeof(*copies));
 	int err;
 
-	job->copies = kheap_charged_alloc(heap, bytes);
-	if (!job->copies)
-		return -ENOMEM;
+	job->copies = copies ?: &job->only_copy;
+	job->copy_room = copies ? room : 1;
 	kheap_poison_free_space(heap, kheap_poison_verify);
 	err = heap->arena->policy->compact(heap->arena, &job->mover);
 	make_copies(job);
 	kheap_poison_free_space(heap, kheap_poison);
-	kheap_charged_free(heap, job->copies, bytes);
+	kheap_charged_free(heap, copies, room * sizeof(*copies));
 	heap->reclaim->compactions++;
-	return err ?: is_cut_short(job) ? -EINTR : 0;
+	return !err && is_cut_short(job) ? -EINTR : err;
 }
 
 static bool helps(struct compaction *job, const struct kheap_request *request)
@@ -202,18 +206,17 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 		return -ENOSPC;
 	prepare(&job, heap);
 	if (helps(&job, request)) {
-		int err;
-
 		/* Even a part of a compaction may be enough. */
-		run(&job);
-		err = attempt(heap, request, block);
-		if (err != -ENOSPC)
+		bool partial = run(&job);
+		int err = attempt(heap, request, block);
+
+		if (err != -ENOSPC || partial || !job.mover.has_pins)
 			return err;
 		/* It may have grown the arrays. */
 		prepare(&job, heap);
 	}
 	job.ignore_pins = true;
-	if (helps(&job, request))
+	if (job.mover.has_pins && helps(&job, request))
 		request->cause = KHEAP_CAUSE_PINNED;
 	return -ENOSPC;
 }
