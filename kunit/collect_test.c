@@ -294,6 +294,23 @@ static void misuse_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, is_live(heap, b));
 }
 
+/* The limit lets the table of handles double, but not the arrays beside it. */
+static void a_freed_block_makes_room_at_the_limit(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "buddy,size=4K,reclaim=mark-sweep");
+	struct kheap_block block = { .size = 8 };
+	u64 last;
+
+	do
+		last = new_object(test, heap, 8, 0);
+	while (heap->handles.count < heap->handles.capacity);
+	limit_bookkeeping(test, heap, 2 * heap->handles.capacity * sizeof(struct kheap_slot));
+	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), -EDQUOT);
+	KUNIT_EXPECT_GT(test, heap->handles.capacity, objects_of(heap)->capacity);
+	MUST(test, kheap_object_free(heap, last));
+	MUST(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT));
+}
+
 static struct kunit_case collect_cases[] = {
 	KUNIT_CASE(random_graphs_match_a_model),
 	KUNIT_CASE(a_long_chain_needs_no_stack_and_no_memory),
@@ -302,6 +319,7 @@ static struct kunit_case collect_cases[] = {
 	KUNIT_CASE(a_scan_stops_at_the_last_granule),
 	KUNIT_CASE(a_dangling_pointer_never_finds_another_block),
 	KUNIT_CASE(misuse_changes_nothing),
+	KUNIT_CASE(a_freed_block_makes_room_at_the_limit),
 	{}
 };
 

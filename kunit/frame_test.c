@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Activation records, from inside: the bytes, the side records, and failed allocations. */
-#include "fixture.h"
+#include <kheap/stack.h>
+
+#include "objects.h"
 #include "frame/record.h"
 
 /* outer(n) has the local f, and inner is nested in it. */
@@ -152,6 +154,7 @@ static void a_chain_of_closures_goes_with_its_last_use(struct kunit *test)
 		continue;
 	KUNIT_EXPECT_EQ(test, state_of(test, heap).records, state_of(test, heap).depth);
 	KUNIT_EXPECT_EQ(test, state_of(test, heap).depth, SZ_8K / 56);
+	KUNIT_EXPECT_EQ(test, failures_of(test, heap), 1);
 }
 
 static void check_finds_a_wrong_count(struct kunit *test)
@@ -229,6 +232,71 @@ static void a_step_that_gets_no_memory_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, failed[0] && failed[1] && failed[STEPS - 1]);
 }
 
+static void a_return_makes_room_at_the_limit(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "stack");
+
+	do
+		MUST(test, param(heap, number(0)) ?: call(heap, OUTER));
+	while (heap->handles.count < heap->handles.capacity);
+	limit_bookkeeping(test, heap, 0);
+	KUNIT_EXPECT_EQ(test, param(heap, number(0)) ?: call(heap, OUTER), -ENOMEM);
+	MUST(test, leave(heap, number(0)));
+	MUST(test, param(heap, number(0)) ?: call(heap, OUTER));
+}
+
+static void an_array_counts_as_a_failure_only_if_it_is_refused(struct kunit *test)
+{
+	struct kheap_array small = { .name = "a", .length = 3 };
+	struct kheap_array large = { .name = "b", .length = SZ_8K / KHEAP_WORD };
+	static const char *const policies[] = { "stack", "first-fit", "buddy" };
+
+	for (int i = 0; i < ARRAY_SIZE(policies); i++) {
+		struct kheap *heap = program_heap(test, policies[i]);
+
+		MUST(test, param(heap, number(0)) ?: call(heap, OUTER));
+		/* The record cannot grow past this. */
+		if (i)
+			new_object(test, heap, 64, 0);
+		MUST(test, ENTERED(kheap_frame_array(heap, &small)));
+		KUNIT_EXPECT_EQ(test, ENTERED(kheap_frame_array(heap, &large)), -ENOSPC);
+		KUNIT_EXPECT_EQ(test, failures_of(test, heap), 1);
+		KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_FULL], 1);
+	}
+}
+
+static void a_result_follows_its_block(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "first-fit");
+	struct kheap_value pointer = { .kind = KHEAP_VALUE_POINTER };
+	struct kheap_compaction result;
+
+	MUST(test, param(heap, number(0)) ?: call(heap, OUTER));
+	pointer.handle = new_object(test, heap, 8, 0);
+	MUST(test, leave(heap, pointer));
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).result.word, 56);
+	MUST(test, kheap_compact(heap, &result));
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).result.word, 0);
+}
+
+static void a_fatal_signal_stops_a_user_but_not_a_driver(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "stack");
+	struct kheap *drivers = object_heap(test, "stack,size=4K");
+	u64 mark;
+
+	MUST(test, param(heap, number(0)) ?: call(heap, OUTER) ?: call(heap, INNER));
+	KUNIT_EXPECT_EQ(test, WHILE_DYING(store(heap, "f", number(1))), -EINTR);
+	MUST(test, kheap_mark(heap, &mark));
+	new_object(test, heap, 8, 0);
+	KUNIT_EXPECT_EQ(test, WHILE_DYING(kheap_release(heap, mark)), -EINTR);
+
+	MUST(test, kheap_mark(drivers, &mark));
+	new_object(test, drivers, 8, 0);
+	KUNIT_EXPECT_EQ(test, WHILE_DYING(kheap_release(drivers, mark)), 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, drivers)->live_blocks, 0);
+}
+
 static struct kunit_case frame_cases[] = {
 	KUNIT_CASE(a_record_lies_in_the_bytes),
 	KUNIT_CASE(records_work_on_every_contiguous_policy),
@@ -236,6 +304,10 @@ static struct kunit_case frame_cases[] = {
 	KUNIT_CASE(a_chain_of_closures_goes_with_its_last_use),
 	KUNIT_CASE(check_finds_a_wrong_count),
 	KUNIT_CASE(a_step_that_gets_no_memory_changes_nothing),
+	KUNIT_CASE(a_return_makes_room_at_the_limit),
+	KUNIT_CASE(an_array_counts_as_a_failure_only_if_it_is_refused),
+	KUNIT_CASE(a_result_follows_its_block),
+	KUNIT_CASE(a_fatal_signal_stops_a_user_but_not_a_driver),
 	{}
 };
 

@@ -4,6 +4,7 @@
  * name's record, and its offset there. Under dynamic scope it knows neither: the
  * name is looked for in each record along the control links.
  */
+#include <linux/nospec.h>
 #include <linux/sched/signal.h>
 
 #include "policy/arena.h"
@@ -86,6 +87,7 @@ static struct record *locate(struct kheap *heap, struct kheap_access *access,
 {
 	struct activity *activity = kheap_activity_get(heap, access->activity, frames);
 	struct record *record;
+	unsigned long index;
 
 	if (IS_ERR(activity))
 		return ERR_CAST(activity);
@@ -103,8 +105,9 @@ static struct record *locate(struct kheap *heap, struct kheap_access *access,
 	access->length = word->length;
 	if (access->index >= word->length)
 		return ERR_PTR(-ERANGE);
-	word->address += access->index * KHEAP_WORD;
-	word->key += access->index;
+	index = array_index_nospec((unsigned long)access->index, (unsigned long)word->length);
+	word->address += index * KHEAP_WORD;
+	word->key += index;
 	access->address = word->address;
 	return record;
 }
@@ -117,7 +120,6 @@ int kheap_frame_load(struct kheap *heap, struct kheap_access *request)
 
 	return PTR_ERR_OR_ZERO(record) ?: kheap_word_load(frames, record, &word, &request->value);
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_frame_load);
 
 /* Algol 68's rule: on a stack, a variable may not be older than a record that its value needs. */
 static bool would_dangle(const struct frames *frames, const struct record *holder,

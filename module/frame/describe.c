@@ -3,6 +3,13 @@
 #include "testable.h"
 #include "record.h"
 
+/* A pointer's block may have moved. If it has been freed, the word stays as it was. */
+static struct kheap_value up_to_date(struct frames *frames, struct kheap_value value)
+{
+	kheap_value_check(frames, &value);
+	return value;
+}
+
 int kheap_frame_activity(struct kheap *heap, struct kheap_activity *request)
 {
 	struct frames *frames;
@@ -14,7 +21,7 @@ int kheap_frame_activity(struct kheap *heap, struct kheap_activity *request)
 	request->waiting = activity->waiting.count;
 	request->records = frames->record_count;
 	request->registers = kheap_registers(frames, activity);
-	request->result = activity->result;
+	request->result = up_to_date(frames, activity->result);
 	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_frame_activity);
@@ -74,7 +81,7 @@ static void list_field(struct listing *listing, u32 index, const char *name, enu
 	else if (role == KHEAP_ROLE_CONTROL_LINK)
 		field->value = link_to(record->caller);
 	else if (role == KHEAP_ROLE_RETURN_VALUE)
-		field->value = record->returned;
+		field->value = up_to_date(listing->frames, record->returned);
 	else
 		kheap_word_load(listing->frames, record, &span, &field->value);
 }

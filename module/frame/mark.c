@@ -16,6 +16,12 @@ static bool is_stack(const struct kheap *heap)
 	return heap->description.policy == &kheap_stack_policy;
 }
 
+/* A driver must be able to free blocks for a task that is dying. */
+static bool is_cut_short(const struct kheap *heap)
+{
+	return !heap->driver && fatal_signal_pending(current);
+}
+
 /* Each top that the stack can be popped to is 0, or the end of a live block. */
 static int check_mark(struct kheap *heap, u64 top)
 {
@@ -30,7 +36,7 @@ static int check_mark(struct kheap *heap, u64 top)
 /*
  * Slots are reused last in, first out too, so on a stack they lie in the order of
  * their blocks, and a search down from *@index ends at once. Only slots that
- * dangling pointers held back make it longer.
+ * dangling pointers held back make it longer, up to the whole table for each block.
  */
 static u64 handle_of(struct kheap *heap, const struct stack_block *block, u32 *index)
 {
@@ -69,8 +75,7 @@ static int check_above(struct kheap *heap, struct kheap_release *release)
 	for (u64 top = stack_top(heap->arena); top > release->top; cond_resched()) {
 		const struct stack_block *block = kheap_stack_below(heap->arena, top);
 		u64 handle = handle_of(heap, block, &index);
-		int err = fatal_signal_pending(current) ? -EINTR :
-							  kheap_reclaim_may_free(heap, handle);
+		int err = is_cut_short(heap) ? -EINTR : kheap_reclaim_may_free(heap, handle);
 
 		if (err) {
 			release->handle = handle;
@@ -81,6 +86,7 @@ static int check_above(struct kheap *heap, struct kheap_release *release)
 	return 0;
 }
 
+/* It frees all or none, unless the caller is killed on the way. */
 int kheap_handle_release(struct kheap *heap, struct kheap_release *release)
 {
 	u32 index = index_above_top(heap);
@@ -93,7 +99,7 @@ int kheap_handle_release(struct kheap *heap, struct kheap_release *release)
 			.handle = handle_of(heap, stack_highest(kheap_state(heap->arena)), &index),
 		};
 
-		err = kheap_reclaim_free(heap, &block);
+		err = is_cut_short(heap) ? -EINTR : kheap_reclaim_free(heap, &block);
 		release->freed_blocks += !err;
 		cond_resched();
 	}

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A record's storage: getting it, extending it, giving it back, and checking all records. */
 #include <linux/nospec.h>
-#include <linux/sizes.h>
 
 #include "heap/handle.h"
 #include "policy/stack.h"
 #include "reclaim/hold.h"
 #include "record.h"
 
-/* Bytes zeroed between chances to reschedule. */
-#define ZERO_STEP	SZ_1M
-#define SLOTS_MIN	64U
+#define SLOTS_MIN 64U
 
 struct record *kheap_record_find(const struct frames *frames, u64 handle)
 {
@@ -31,7 +28,7 @@ static int prepare_slot(struct frames *frames)
 	struct record **by_slot;
 	u32 slots;
 
-	if (likely(heap->handles.count < frames->slots))
+	if (likely(kheap_slots_needed(&heap->handles) <= frames->slots))
 		return 0;
 	slots = max(2 * heap->handles.count, SLOTS_MIN);
 	by_slot = kheap_bookkeeping_alloc(heap->arena, slots * sizeof(*by_slot));
@@ -45,32 +42,17 @@ static int prepare_slot(struct frames *frames)
 	return 0;
 }
 
-/* What an earlier record left must not pass for a value, nor a collector take it for a pointer. */
-static void zero(struct frames *frames, u64 address, u64 size)
-{
-	for (; size > ZERO_STEP; size -= ZERO_STEP, address += ZERO_STEP) {
-		memset(word_at(frames, address), 0, ZERO_STEP);
-		cond_resched();
-	}
-	memset(word_at(frames, address), 0, size);
-}
-
+/* Kept records that nothing needs may be holding the room, or the handles. */
 static int take_block(struct frames *frames, u64 size, struct kheap_block *block)
 {
+	struct kheap_request request;
 	int err;
 
 	do {
 		*block = (struct kheap_block){ .size = size, .align = KHEAP_WORD };
-		err = kheap_owned_alloc(frames->heap, block);
-	} while (err == -ENOSPC && kheap_kept_sweep(frames));
-	if (!err)
-		zero(frames, block->offset, size);
-	return err;
-}
-
-static void give_block_back(struct frames *frames, u64 handle)
-{
-	kheap_owned_free(frames->heap, &(struct kheap_block){ .handle = handle });
+		err = kheap_owned_alloc(frames->heap, &request, block);
+	} while ((err == -ENOSPC || err == -ENOMEM) && kheap_kept_sweep(frames));
+	return err ? kheap_handle_refuse(frames->heap, &request, block, err) : 0;
 }
 
 /* The record is zeroed, and has no links yet. */
@@ -103,20 +85,18 @@ struct record *kheap_record_new(struct frames *frames, struct procedure *procedu
 int kheap_record_extend(struct frames *frames, struct record *record, struct array *array)
 {
 	u64 size = array->span.length * KHEAP_WORD;
-	struct kheap_block block = { .handle = record->handle, .size = record->size + size };
-	int err = kheap_owned_resize(frames->heap, &block);
+	int err = kheap_owned_grow(frames->heap, record->handle, record->size, size);
+	struct kheap_block block;
 
 	if (!err) {
 		array->span.address = record->offset + record->size;
 		record->size += size;
-		zero(frames, array->span.address, size);
 		return 0;
 	}
 	if (frames->storage == STORAGE_STACK)
-		return err == -EOPNOTSUPP ? -ENOSPC : err;
+		return kheap_refused(frames->heap, &(struct kheap_request){ .size = size }, err);
 
-	/* A neighbour is in the way and a record cannot move, but that is no refusal yet. */
-	frames->heap->failures[block.cause]--;
+	/* A neighbour is in the way, and a record cannot move. */
 	err = take_block(frames, size, &block);
 	array->span.address = block.offset;
 	array->handle = block.handle;
@@ -135,12 +115,12 @@ void kheap_record_free(struct frames *frames, struct record *record)
 	for (struct array *array = record->arrays, *next; array; array = next) {
 		next = array->next;
 		if (array->handle)
-			give_block_back(frames, array->handle);
+			kheap_owned_free(frames->heap, array->handle);
 		kheap_pool_put(&frames->arrays, array);
 	}
 	if (!xa_empty(&record->cells))
 		xa_destroy(&record->cells);
-	give_block_back(frames, record->handle);
+	kheap_owned_free(frames->heap, record->handle);
 	frames->by_slot[kheap_handle_index(record->handle)] = NULL;
 	frames->record_count--;
 	kheap_pool_put(&frames->records, record);

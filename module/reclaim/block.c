@@ -54,16 +54,24 @@ int kheap_object_place(struct kheap *heap, struct kheap_request *request, struct
 }
 
 /* -EAGAIN if others are waiting, since a request that cannot wait may not pass them. */
+static int alloc(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
+{
+	int err = kheap_object_parse(heap, block, request);
+
+	if (err)
+		return err;
+	if (heap->reclaim->waiters && !kheap_never_fits(heap, request)) {
+		request->cause = KHEAP_CAUSE_FULL;
+		return -EAGAIN;
+	}
+	return kheap_persist(heap, request, block, kheap_object_place);
+}
+
 int kheap_managed_alloc(struct kheap *heap, struct kheap_block *block)
 {
 	struct kheap_request request;
-	int err = kheap_object_parse(heap, block, &request);
+	int err = alloc(heap, &request, block);
 
-	if (!err && heap->reclaim->waiters && !kheap_never_fits(heap, &request)) {
-		request.cause = KHEAP_CAUSE_FULL;
-		err = -EAGAIN;
-	}
-	err = err ?: kheap_persist(heap, &request, block, kheap_object_place);
 	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_managed_alloc);
@@ -82,7 +90,6 @@ int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block)
 		add_object(heap, block, (union kheap_links){});
 	return err;
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_reserve);
 
 int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block)
 {
@@ -115,10 +122,11 @@ static void resized(struct kheap *heap, const struct kheap_request *old,
 		take_space(heap, old->offset + old->granted, new->granted - old->granted);
 }
 
+/* Besides the blocks that their slots fix. */
 static bool must_stay(const struct kheap *heap, u32 index)
 {
-	return objects_of(heap)->counts[index].pins || heap->handles.slots[index].owned ||
-	       kheap_is_conservative(&heap->description) || (heap->driver && !heap->range.memory);
+	return objects_of(heap)->counts[index].pins || kheap_is_conservative(&heap->description) ||
+	       (heap->driver && !heap->range.memory);
 }
 
 static int attempt_resize(struct kheap *heap, struct kheap_request *request,
@@ -144,8 +152,8 @@ static int resize(struct kheap *heap, u32 index, struct kheap_block *block)
 		.align = heap->handles.slots[index].align,
 	};
 	struct kheap_objects *objects = objects_of(heap);
-	bool unrooted = !__test_and_set_bit(index, objects->rooted);
 	/* For now it is a root, or the collection that makes room could take it. */
+	bool unrooted = !__test_and_set_bit(index, objects->rooted);
 	int err = kheap_persist(heap, &request, block, attempt_resize);
 
 	if (unrooted) {
@@ -159,65 +167,54 @@ static int resize(struct kheap *heap, u32 index, struct kheap_block *block)
 	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
 }
 
-static int release(struct kheap *heap, u32 index, struct kheap_block *block)
+static int look_up_unowned(struct kheap *heap, u64 handle, u32 *index)
 {
-	struct kheap_request request = {};
-	int err = -EBUSY;
+	int err = kheap_handle_look_up(heap, handle, index);
 
-	if (objects_of(heap)->counts[index].pins)
-		request.cause = KHEAP_CAUSE_PINNED;
-	else
-		err = kheap_object_release(heap, index);
-	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
+	return !err && heap->handles.slots[*index].owned ? -EPERM : err;
 }
 
-static int change(struct kheap *heap, struct kheap_block *block, bool as_owner,
-		  int (*action)(struct kheap *heap, u32 index, struct kheap_block *block))
+int kheap_managed_realloc(struct kheap *heap, struct kheap_block *block)
 {
 	u32 index;
-	int err = kheap_handle_look_up(heap, block->handle, &index);
+	int err = look_up_unowned(heap, block->handle, &index);
 
-	if (!err && heap->handles.slots[index].owned != as_owner)
-		err = -EPERM;
 	if (err)
 		return kheap_handle_refuse(heap, &(struct kheap_request){}, block, err);
-	block->cause = KHEAP_CAUSE_NONE;
-	err = action(heap, index, block);
+	err = resize(heap, index, block);
+	/* Even a refusal may have collected. Serving may in turn move the block, or collect it. */
 	kheap_serve_waiters(heap);
-	/* Serving them may have compacted the heap. */
 	if (!err && !kheap_handle_look_up(heap, block->handle, &index))
 		block->offset = heap->handles.slots[index].offset;
 	return err;
 }
 
-int kheap_managed_realloc(struct kheap *heap, struct kheap_block *block)
-{
-	return change(heap, block, false, resize);
-}
-EXPORT_SYMBOL_FOR_TESTS(kheap_managed_realloc);
-
-int kheap_managed_free(struct kheap *heap, struct kheap_block *block)
-{
-	return change(heap, block, false, release);
-}
-EXPORT_SYMBOL_FOR_TESTS(kheap_managed_free);
-
-/* What kheap_reclaim_free() would say of a block before it asks the policy. */
+/* What kheap_reclaim_free() says of a block before it asks the policy. */
 int kheap_reclaim_may_free(struct kheap *heap, u64 handle)
 {
 	u32 index;
-	int err = kheap_handle_look_up(heap, handle, &index);
+	int err = look_up_unowned(heap, handle, &index);
 
-	if (err || !heap->reclaim)
-		return err;
-	if (heap->handles.slots[index].owned)
-		return -EPERM;
-	return objects_of(heap)->counts[index].pins ? -EBUSY : 0;
+	return !err && heap->reclaim && objects_of(heap)->counts[index].pins ? -EBUSY : err;
 }
 
-int kheap_owned_alloc(struct kheap *heap, struct kheap_block *block)
+int kheap_managed_free(struct kheap *heap, struct kheap_block *block)
 {
-	int err = kheap_managed_alloc(heap, block);
+	int err = kheap_reclaim_may_free(heap, block->handle);
+	enum kheap_cause cause = err == -EBUSY ? KHEAP_CAUSE_PINNED : KHEAP_CAUSE_NONE;
+
+	err = err ?: kheap_object_release(heap, kheap_handle_index(block->handle));
+	if (err)
+		return kheap_handle_refuse(heap, &(struct kheap_request){ .cause = cause }, block,
+					   err);
+	block->cause = KHEAP_CAUSE_NONE;
+	kheap_serve_waiters(heap);
+	return 0;
+}
+
+int kheap_owned_alloc(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
+{
+	int err = alloc(heap, request, block);
 	struct kheap_slot *slot;
 
 	if (err)
@@ -225,17 +222,22 @@ int kheap_owned_alloc(struct kheap *heap, struct kheap_block *block)
 	slot = &heap->handles.slots[kheap_handle_index(block->handle)];
 	slot->owned = true;
 	slot->fixed = true;
+	kheap_fill(heap, block->offset, block->size, 0);
 	return 0;
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_owned_alloc);
 
-int kheap_owned_resize(struct kheap *heap, struct kheap_block *block)
+int kheap_owned_grow(struct kheap *heap, u64 handle, u64 size, u64 more)
 {
-	return change(heap, block, true, resize);
+	struct kheap_block block = { .handle = handle, .size = size + more };
+	int err = attempt_resize(heap, NULL, &block);
+
+	if (!err)
+		kheap_fill(heap, block.offset + size, more, 0);
+	return err == -EOPNOTSUPP ? -ENOSPC : err;
 }
 
-int kheap_owned_free(struct kheap *heap, struct kheap_block *block)
+void kheap_owned_free(struct kheap *heap, u64 handle)
 {
-	return change(heap, block, true, release);
+	kheap_object_release(heap, kheap_handle_index(handle));
+	kheap_serve_waiters(heap);
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_owned_free);

@@ -31,8 +31,7 @@ static int check_object(struct kheap *heap, u32 index, struct kheap_why *why)
 				    handle);
 	if (counts->links != objects->work[index])
 		return kheap_broken(why, "block %#llx has %u pointers to it, but a count of %u",
-				    handle,
-				    objects->work[index], counts->links);
+				    handle, objects->work[index], counts->links);
 	return 0;
 }
 

@@ -18,7 +18,7 @@
 
 struct vm_area_struct;
 
-/* What belongs to one open file, and goes with it. Under the heap's mutex. */
+/* What belongs to one open file, and goes with it. It changes under the heap's mutex. */
 struct kheap_client {
 	/* The number of its pins on a block, by the block's index. */
 	struct xarray pins;
@@ -61,6 +61,8 @@ int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link);
 int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link);
 int kheap_reclaim_root(struct kheap *heap, u64 handle);
 int kheap_reclaim_drop(struct kheap *heap, u64 handle);
+/* Give up a new block's root, in a way that cannot start a collection. */
+void kheap_reclaim_unroot(struct kheap *heap, u64 handle);
 int kheap_reclaim_pin(struct kheap *heap, u64 handle);
 int kheap_reclaim_unpin(struct kheap *heap, u64 handle);
 
@@ -81,12 +83,9 @@ int kheap_ticket_cancel(struct kheap *heap, struct kheap_client *client, u64 tic
 int kheap_reclaim_compact(struct kheap *heap, struct kheap_compaction *result);
 int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result);
 
-/* mutator.c: kheap_mutator_map() takes only mutator_lock */
+/* mutator.c: only kheap_mutator_set_roots() needs the heap entered */
 int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma);
 int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots);
 bool kheap_is_mutator(struct kheap *heap);
-
-/* reference.c: give up a new block's root, in a way that cannot start a collection */
-void kheap_reclaim_unroot(struct kheap *heap, u64 handle);
 
 #endif /* _KHEAP_RECLAIM_H */

@@ -60,25 +60,24 @@ int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link)
 	return err;
 }
 
-static int gained(struct kheap *heap, u32 index)
+static void gained(struct kheap *heap, u32 index)
 {
 	if (!__test_and_set_bit(index, objects_of(heap)->rooted))
 		heap->reclaim->garbage_known = false;
-	return 0;
 }
 
-static int lost(struct kheap *heap, u32 index)
+static void lost(struct kheap *heap, u32 index)
 {
 	kheap_object_unrooted(heap, index);
 	kheap_serve_waiters(heap);
-	return 0;
 }
 
 /* An owned block's one root is its owner's. */
 static int find_unowned(struct kheap *heap, u64 handle, u32 *index)
 {
-	return kheap_object_find(heap, handle, index) ?:
-	       heap->handles.slots[*index].owned ? -EPERM : 0;
+	int err = kheap_object_find(heap, handle, index);
+
+	return !err && heap->handles.slots[*index].owned ? -EPERM : err;
 }
 
 int kheap_reclaim_root(struct kheap *heap, u64 handle)
@@ -89,7 +88,8 @@ int kheap_reclaim_root(struct kheap *heap, u64 handle)
 	if (err || counts_of(heap, index)->roots == KHEAP_COUNT_MAX)
 		return err ?: -EOVERFLOW;
 	counts_of(heap, index)->roots++;
-	return gained(heap, index);
+	gained(heap, index);
+	return 0;
 }
 
 int kheap_reclaim_drop(struct kheap *heap, u64 handle)
@@ -100,7 +100,8 @@ int kheap_reclaim_drop(struct kheap *heap, u64 handle)
 	if (err || !counts_of(heap, index)->roots)
 		return err ?: -EINVAL;
 	counts_of(heap, index)->roots--;
-	return lost(heap, index);
+	lost(heap, index);
+	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_drop);
 
@@ -118,21 +119,19 @@ int kheap_hold(struct kheap *heap, u64 handle)
 	if (err || counts_of(heap, index)->holds == U32_MAX)
 		return err ?: -EOVERFLOW;
 	counts_of(heap, index)->holds++;
-	return gained(heap, index);
+	gained(heap, index);
+	return 0;
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_hold);
 
-int kheap_unhold(struct kheap *heap, u64 handle)
+void kheap_unhold(struct kheap *heap, u64 handle)
 {
 	u32 index;
-	int err = kheap_handle_look_up(heap, handle, &index);
 
-	if (err || !heap->reclaim || !counts_of(heap, index)->holds)
-		return err ?: -EINVAL;
+	if (kheap_handle_look_up(heap, handle, &index))
+		return;
 	counts_of(heap, index)->holds--;
-	return lost(heap, index);
+	lost(heap, index);
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_unhold);
 
 int kheap_reclaim_pin(struct kheap *heap, u64 handle)
 {
@@ -143,7 +142,8 @@ int kheap_reclaim_pin(struct kheap *heap, u64 handle)
 		return err ?: -EOVERFLOW;
 	if (!counts_of(heap, index)->pins++)
 		heap->reclaim->pinned_blocks++;
-	return gained(heap, index);
+	gained(heap, index);
+	return 0;
 }
 
 void kheap_object_lose_pins(struct kheap *heap, u32 index, unsigned int pins)

@@ -31,13 +31,15 @@ int kheap_persist(struct kheap *heap, struct kheap_request *request, struct khea
 		  kheap_attempt_t attempt)
 {
 	unsigned int answers = heap->description.on_failure;
-	int err = attempt(heap, request, block);
+	int err;
 
-	if (likely(!err) || kheap_never_fits(heap, request))
-		return err;
+	/* A waiter's request has the cause that its last turn found. */
 	request->cause = KHEAP_CAUSE_NONE;
+	err = attempt(heap, request, block);
 	/* Garbage holds bookkeeping as well as room. */
-	if ((err == -ENOSPC || err == -ENOMEM) && (answers & KHEAP_TRY_COLLECT) && collect(heap))
+	if (likely(err != -ENOSPC && err != -ENOMEM) || kheap_never_fits(heap, request))
+		return err;
+	if ((answers & KHEAP_TRY_COLLECT) && collect(heap))
 		err = attempt(heap, request, block);
 	if (err == -ENOSPC && (answers & KHEAP_TRY_COMPACT))
 		err = kheap_compact_for(heap, request, block, attempt);

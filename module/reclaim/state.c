@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a managed heap's state. */
 #include "scanner.h"
-#include "state.h"
 
 #define OBJECTS_MIN BITS_PER_LONG
 
@@ -29,8 +28,6 @@ static int grow(struct kheap *heap, struct kheap_objects *old)
 {
 	struct kheap_objects new = { .capacity = max_t(u32, heap->handles.capacity, OBJECTS_MIN) };
 
-	if (objects_bytes(new.capacity) > INT_MAX)
-		return -ENOMEM;
 	new.links = kheap_charged_alloc(heap, objects_bytes(new.capacity));
 	if (!new.links)
 		return -ENOMEM;
@@ -49,13 +46,18 @@ static int grow(struct kheap *heap, struct kheap_objects *old)
 	return 0;
 }
 
-/* Make sure that the next block has a handle and an entry in each array. */
+/*
+ * Make sure that the next block has a handle and an entry in each array. The arrays may
+ * lag behind a table that has grown, and a freed block's entry must then still serve.
+ */
 int kheap_objects_prepare(struct kheap *heap)
 {
 	struct kheap_objects *objects = objects_of(heap);
 	int err = kheap_handles_prepare(heap);
 
-	return err || objects->capacity >= heap->handles.capacity ? err : grow(heap, objects);
+	if (err || likely(kheap_slots_needed(&heap->handles) <= objects->capacity))
+		return err;
+	return grow(heap, objects);
 }
 
 int kheap_links_init(struct kheap *heap, union kheap_links *links, u32 count)
