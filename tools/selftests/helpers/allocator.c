@@ -2,8 +2,10 @@
 /* A program to record. Its argument picks a scenario, whose sizes the test looks for. */
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,8 @@
 
 #define THREADS	4
 #define ROUNDS	20000
+#define FORKS	50
+#define RUN_US	100
 
 static int every_call(void)
 {
@@ -67,6 +71,62 @@ static int forks(void)
 	return !realloc(block, 4003);
 }
 
+static sem_t frozen, thawed;
+static atomic_bool finished;
+
+static void freeze(int signal __attribute__((unused)))
+{
+	sem_post(&frozen);
+	sem_wait(&thawed);
+	if (!finished)
+		ualarm(RUN_US, 0);
+}
+
+static void *churn_between_freezes(void *timer)
+{
+	/* Making this thread's arena locks the main one, which the children need. */
+	free(realloc(malloc(2001), 3001));
+	pthread_sigmask(SIG_UNBLOCK, timer, NULL);
+	ualarm(RUN_US, 0);
+	while (!finished)
+		free(realloc(malloc(2001), 3001));
+	return NULL;
+}
+
+/*
+ * A timer stops a thread wherever it is, which is mostly inside the recorder, and another
+ * thread forks. fork() would wait for the stopped thread's arena, and _Fork() does not.
+ */
+static int forks_beside_a_thread(void)
+{
+	void *block = malloc(4001);
+	sigset_t timer;
+	pthread_t id;
+	int status;
+
+	sem_init(&frozen, 0, 0);
+	sem_init(&thawed, 0, 0);
+	signal(SIGALRM, freeze);
+	sigemptyset(&timer);
+	sigaddset(&timer, SIGALRM);
+	pthread_sigmask(SIG_BLOCK, &timer, NULL);
+	if (pthread_create(&id, NULL, churn_between_freezes, &timer))
+		return 1;
+	for (int i = 1; i <= FORKS; i++) {
+		sem_wait(&frozen);
+		if (!_Fork()) {
+			free(block);
+			_exit(!malloc(4002));
+		}
+		if (wait(&status) < 0 || status)
+			return 1;
+		finished = i == FORKS;
+		sem_post(&thawed);
+	}
+	pthread_join(id, NULL);
+	return !realloc(block, 4003);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 2 || !strcmp(argv[1], "calls"))
@@ -75,6 +135,8 @@ int main(int argc, char **argv)
 		return threads();
 	if (!strcmp(argv[1], "fork"))
 		return forks();
+	if (!strcmp(argv[1], "fork-beside-thread"))
+		return forks_beside_a_thread();
 	if (!malloc(5001))
 		return 1;
 	if (!strcmp(argv[1], "exec"))

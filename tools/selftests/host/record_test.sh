@@ -25,12 +25,24 @@ equal "a child has blocks of its own, which end with it" '0,a 0 4001,a 1 4002,f 
 	"$(recorded fork)"
 equal "--no-children" '0,a 0 4001,r 0 4003' "$(recorded fork --no-children)"
 
+# lives FIRST SECOND: counts the blocks allocated with one size, resized to the other, and freed.
+lives() {
+	awk -v first="$1" -v second="$2" '$1 == "a" && $3 == first { size[$2] = $3; a++ }
+		$1 == "r" && $3 == second && size[$2] == first { size[$2] = $3; r++ }
+		$1 == "f" && size[$2] == second { f++ }
+		END { print a + 0, r + 0, f + 0 }' out.rep
+}
+
 recorded threads >/dev/null
 equal "threads: every block is allocated, resized and freed, in that order" '80000 80000 80000' \
-	"$(awk '$3 == 2001 && $1 == "a" { size[$2] = $3; a++ }
-		$3 == 3001 && $1 == "r" && size[$2] == 2001 { size[$2] = $3; r++ }
-		$1 == "f" && size[$2] == 3001 { f++ }
-		END { print a, r, f }' out.rep)"
+	"$(lives 2001 3001)"
+
+rm out.rep
+check "a child that is forked while a thread is in the recorder does not wait for it" \
+	timeout 20 kheap record -o out.rep "$allocator" fork-beside-thread
+equal "each child's block ends with it, and the parent keeps its own" '50 0 50, 1 1 0' \
+	"$(lives 4002 4002), $(lives 4001 4003)"
+matches "and the thread loses no call" '^([1-9][0-9]*) \1 \1$' "$(lives 2001 3001)"
 
 run kheap record -o out.rep.gz sh -c 'cat; echo "$1" >&2; exit 3' sh --help <<<typed
 equal "the program keeps its streams, options and status" '3 typed --help' "$status $out $err"
