@@ -26,11 +26,6 @@ const char *fit_name(unsigned int fit)
 	return fit_names[fit];
 }
 
-uint32_t narrow_alignment(uint64_t align)
-{
-	return MIN(align, UINT32_MAX);
-}
-
 GString *block_read(int heap, uint64_t handle, const char *name, uint64_t offset, uint64_t length,
 		    uint64_t limit, struct refusal *refusal)
 {

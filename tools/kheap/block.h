@@ -17,9 +17,6 @@ const char *parse_fit(const char *text, uint64_t *fit);
 /* The policy's name for an enum kheap_fit, or NULL for the default. */
 const char *fit_name(unsigned int fit);
 
-/* An alignment too large for the field becomes one that the module refuses. */
-uint32_t narrow_alignment(uint64_t align);
-
 /* Returns at most @limit bytes, or NULL with @refusal set. */
 GString *block_read(int heap, uint64_t handle, const char *name, uint64_t offset, uint64_t length,
 		    uint64_t limit, struct refusal *refusal);

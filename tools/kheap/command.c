@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "error.h"
+#include "size.h"
 
 static const struct command_option help_option = { "help", 'h', NULL, "show this help" };
 
@@ -110,6 +111,36 @@ int command_operands(int argc, char **argv, int least, int most)
 	if (count > most)
 		usage_error("unexpected '%s'", argv[optind + most]);
 	return count;
+}
+
+static uint64_t argument(const char *(*parse)(const char *, uint64_t *), const char *what,
+			 const char *text)
+{
+	uint64_t value;
+	const char *problem = parse(text, &value);
+
+	if (problem)
+		usage_error("%s '%s' %s", what, text, problem);
+	return value;
+}
+
+uint64_t number_argument(const char *what, const char *text)
+{
+	return argument(parse_number, what, text);
+}
+
+uint64_t size_argument(const char *what, const char *text)
+{
+	return argument(parse_size, what, text);
+}
+
+uint64_t limited_argument(const char *what, const char *text, uint64_t limit)
+{
+	uint64_t number = number_argument(what, text);
+
+	if (number > limit)
+		usage_error("%s '%s' is too large: the limit is %" PRIu64, what, text, limit);
+	return number;
 }
 
 void usage_error(const char *format, ...)

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "registry.h"
 
@@ -58,6 +59,11 @@ extern const struct command_option json_only_options[];
 
 /* The number of operands, which has to be from @least to @most. */
 int command_operands(int argc, char **argv, int least, int most);
+
+/* As parse_number() and parse_size(), but a mistake is a usage error that names @what. */
+uint64_t number_argument(const char *what, const char *text);
+uint64_t limited_argument(const char *what, const char *text, uint64_t limit);
+uint64_t size_argument(const char *what, const char *text);
 
 /* Exits with EXIT_USAGE, and points to the running command's help. */
 G_NORETURN void usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -78,6 +78,24 @@ int device_open_heap(const char *name)
 	return fd;
 }
 
+struct kheap_region_info device_region(void)
+{
+	struct kheap_region_info region;
+	int fd = device_connect();
+
+	must(kheap_region(fd, &region), "describe the region");
+	close(fd);
+	return region;
+}
+
+struct kheap_info device_info(int heap)
+{
+	struct kheap_info info;
+
+	must(kheap_info(heap, &info), "describe the heap");
+	return info;
+}
+
 const GArray *device_policies(void)
 {
 	static GArray *policies;

@@ -6,10 +6,6 @@
 #include <glib.h>
 #include <libkheap.h>
 
-/* The heap that the module makes when it is loaded. */
-#define DEFAULT_HEAP "default"
-#define ON_DEFAULT_HEAP "Without HEAP, the heap is '" DEFAULT_HEAP "'.\n"
-
 /* A descriptor that is bound to no heap. */
 int device_connect(void);
 
@@ -18,6 +14,9 @@ int device_open_heap(const char *name);
 
 /* Exits for @err, from opening or destroying the named heap. */
 G_NORETURN void device_fail_heap(const char *name, int err);
+
+struct kheap_region_info device_region(void);
+struct kheap_info device_info(int heap);
 
 /* The registered policies, as an array of struct kheap_policy_info. Do not free it. */
 const GArray *device_policies(void);

@@ -19,9 +19,4 @@ void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Exits if @result, from a libkheap call that has no reason to fail, is negative. */
 int must(int result, const char *action);
 
-/* A copy of a user's text that is valid UTF-8 and cannot drive a terminal. */
-char *printable(const char *text);
-char *printable_bytes(const char *bytes, size_t length);
-void append_printable(GString *safe, const char *bytes, size_t length);
-
 #endif

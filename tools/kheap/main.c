@@ -10,33 +10,20 @@
 
 #define VERSION "0.1.0"
 
-static int compare_names(const void *a, const void *b)
-{
-	const struct command *const *first = a, *const *second = b;
-
-	return strcmp((*first)->name, (*second)->name);
-}
-
 static void print_overview(FILE *out)
 {
-	size_t count = registry_count(kheap_commands);
-	const struct command **sorted = g_new(const struct command *, count);
-
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = registry_entry(kheap_commands, i);
-	qsort(sorted, count, sizeof(*sorted), compare_names);
+	g_autofree const struct command **sorted = registry_sorted(kheap_commands);
 
 	fputs("Usage: kheap COMMAND [OPTION]... [OPERAND]...\n"
 	      "Drive, measure, explain and draw the allocators of the kheap module.\n"
 	      "\nCommands:\n", out);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; sorted[i]; i++)
 		fprintf(out, "  %-10s %s\n", sorted[i]->name, sorted[i]->summary);
 	fputs("\nExamples:\n"
 	      "  kheap alloc 100\n"
 	      "  kheap run --explain --heap buddy,size=1M\n"
 	      "  kheap compare ls.rep\n"
 	      "\n'kheap COMMAND --help' says more. 'kheap --version' is the version.\n", out);
-	g_free(sorted);
 }
 
 static const struct command *find_command(const char *name)

@@ -8,7 +8,6 @@
 
 #include "error.h"
 #include "output.h"
-#include "progress.h"
 
 static const char *name;
 static gzFile stream;
@@ -20,11 +19,8 @@ static bool is_standard(void)
 
 static G_NORETURN void fail_to_write(void)
 {
-	int err = errno;
-
-	progress_clear();
 	fail(EXIT_FAILURE, NULL, "cannot write %s: %s", is_standard() ? "the output" : name,
-	     strerror(err));
+	     strerror(errno));
 }
 
 void output_prepare(const char *path)

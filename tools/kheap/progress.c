@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "error.h"
 #include "progress.h"
+#include "text.h"
 
 #define INTERVAL_US	(200 * G_TIME_SPAN_MILLISECOND)
 #define ERASE_LINE	"\r\033[K"

@@ -8,7 +8,7 @@
 /* @share is from 0 to 1, or negative if unknown. Cheap enough for every few thousand steps. */
 void progress_show(double share, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Call it before printing anything else. */
+/* Call it before printing anything else. fail() and complain() do. */
 void progress_clear(void);
 
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Seeded exercises. Each is a script, so its key comes from the module. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "command.h"
 #include "script/script.h"
-#include "size.h"
 
 #define HOLES		5
 #define REQUESTS	4
@@ -108,15 +108,6 @@ static int print_key(const struct quiz *quiz, const struct topic *topic, bool ex
 	return status;
 }
 
-static uint32_t seed_argument(const char *text)
-{
-	uint64_t seed = number_argument("the seed", text);
-
-	if (seed > UINT32_MAX)
-		usage_error("the seed '%s' is too large for 32 bits", text);
-	return seed;
-}
-
 static int run_quiz(int argc, char **argv)
 {
 	g_autoptr(GString) question = g_string_new(NULL);
@@ -129,7 +120,7 @@ static int run_quiz(int argc, char **argv)
 
 	while ((key = command_option(argc, argv)) != -1) {
 		if (key == 's')
-			seed = seed_argument(optarg);
+			seed = limited_argument("the seed", optarg, UINT32_MAX);
 		with_key |= key == 'k' || key == 'e';
 		explain |= key == 'e';
 		as_script |= key == OPTION_SCRIPT;

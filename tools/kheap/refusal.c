@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <glib.h>
-#include <inttypes.h>
 #include <kheap_reclaim.h>
+#include <libkheap_frame.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include <libkheap_frame.h>
-
 #include "refusal.h"
+#include "text.h"
 
 static G_GNUC_PRINTF(3, 4) void word(struct refusal *refusal, const char *remedy,
 				     const char *format, ...)
@@ -157,6 +156,34 @@ struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char 
 		word(&refusal, NULL, "the heap has been destroyed");
 	else
 		word(&refusal, NULL, "%s", strerror(-err));
+	return refusal;
+}
+
+struct refusal refusal_of_link(int heap, int err, uint64_t handle, const char *name,
+			       const char *target_name)
+{
+	struct kheap_block block;
+	bool holder_lives = !kheap_locate(heap, handle, &block);
+	struct refusal refusal = refusal_of_handle(heap, err, handle,
+						   holder_lives ? target_name : name);
+
+	if (err == -ERANGE)
+		word(&refusal, "Allocate the block with more pointers.",
+		     "no such slot: block %.80s has %u pointer%s, counted from 0", name,
+		     block.pointers, plural(block.pointers));
+	return refusal;
+}
+
+struct refusal refusal_of_count(int heap, int err, uint64_t handle, const char *name,
+				const char *reference)
+{
+	struct refusal refusal = refusal_of_handle(heap, err, handle, name);
+
+	if (err == -EINVAL)
+		word(&refusal, NULL, "block %.80s has no %s", name, reference);
+	else if (err == -EOVERFLOW)
+		word(&refusal, NULL, "block %.80s has %d %ss already", name, KHEAP_COUNT_MAX,
+		     reference);
 	return refusal;
 }
 

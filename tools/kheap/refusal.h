@@ -23,6 +23,14 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 /* For @err from any other call that takes a handle. */
 struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char *name);
 
+/* For @err from link or follow, in which @name and @target_name are the two blocks. */
+struct refusal refusal_of_link(int heap, int err, uint64_t handle, const char *name,
+			       const char *target_name);
+
+/* For @err from pin, unpin, root or drop. @reference is "pin" or "root". */
+struct refusal refusal_of_count(int heap, int err, uint64_t handle, const char *name,
+				const char *reference);
+
 /* Such as "ENOSPC". */
 const char *errno_name(int error);
 

@@ -16,4 +16,8 @@
 #define registry_count(list) ((size_t)(__stop_##list - __start_##list))
 #define registry_entry(list, index) (__start_##list[index])
 
+/* A copy of the list, ending in NULL, in the order of the names that its objects start with. */
+#define registry_sorted(list) sort_by_name(__start_##list, registry_count(list))
+void *sort_by_name(const void *objects, size_t count);
+
 #endif

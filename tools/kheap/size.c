@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <glib.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
 #include "size.h"
 
 #define UNIT_SHIFT 10
@@ -55,25 +56,9 @@ const char *parse_size(const char *text, uint64_t *size)
 	return NULL;
 }
 
-static uint64_t argument(const char *(*parse)(const char *, uint64_t *), const char *what,
-			 const char *text)
+uint32_t clamp_to_u32(uint64_t number)
 {
-	uint64_t value;
-	const char *problem = parse(text, &value);
-
-	if (problem)
-		usage_error("%s '%s' %s", what, text, problem);
-	return value;
-}
-
-uint64_t number_argument(const char *what, const char *text)
-{
-	return argument(parse_number, what, text);
-}
-
-uint64_t size_argument(const char *what, const char *text)
-{
-	return argument(parse_size, what, text);
+	return MIN(number, UINT32_MAX);
 }
 
 struct size_text size_exact(uint64_t size)

@@ -13,9 +13,8 @@
 const char *parse_number(const char *text, uint64_t *number);
 const char *parse_size(const char *text, uint64_t *size);
 
-/* The same for the command line, where a mistake in @what is a usage error. */
-uint64_t number_argument(const char *what, const char *text);
-uint64_t size_argument(const char *what, const char *text);
+/* For a field of 32 bits: what is too large for it becomes a value that the module refuses. */
+uint32_t clamp_to_u32(uint64_t number);
 
 /* Returned by value, so that size_exact(n).text can be an argument of printf(). */
 struct size_text {

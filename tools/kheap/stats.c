@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <string.h>
 
-#include "command.h"
-#include "device.h"
 #include "error.h"
-#include "size.h"
 #include "stats.h"
 #include "table.h"
 
@@ -110,30 +108,3 @@ void row_stats(struct json_object *row, const struct kheap_stats *stats)
 	for (unsigned int cause = KHEAP_CAUSE_NONE + 1; cause < KHEAP_CAUSES; cause++)
 		row_u64(failures, kheap_cause_name(cause), stats->failures[cause]);
 }
-
-static int run_stats(int argc, char **argv)
-{
-	struct json_object *row = command_wants_json(argc, argv) ? row_new() : NULL;
-	const char *name = command_operands(argc, argv, 0, 1) ? argv[optind] : DEFAULT_HEAP;
-	struct kheap_stats stats = stats_of(device_open_heap(name));
-
-	if (!row)
-		stats_print(&stats);
-	row_string(row, "heap", name);
-	row_stats(row, &stats);
-	row_print(row);
-	return 0;
-}
-
-static const struct command stats_command = {
-	.name = "stats",
-	.operands = "[HEAP]",
-	.summary = "show a heap's statistics",
-	.details = ON_DEFAULT_HEAP,
-	.examples = "kheap stats\n"
-		    "kheap stats --json lab | jq .largest_hole\n",
-	.options = json_only_options,
-	.run = run_stats,
-};
-
-REGISTER_COMMAND(stats_command);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
 #include "table.h"
+#include "text.h"
 
 #define GAP 2
 
@@ -19,21 +19,6 @@ struct table {
 	GString *cells;
 	size_t count;
 };
-
-size_t text_width(const char *text)
-{
-	size_t width = 0;
-
-	for (; *text; text = g_utf8_next_char(text)) {
-		gunichar letter = g_utf8_get_char(text);
-
-		if (letter < 0x80)
-			width++;
-		else if (!g_unichar_iszerowidth(letter))
-			width += 1 + g_unichar_iswide(letter);
-	}
-	return width;
-}
 
 static struct column *column_of(struct table *table, size_t cell)
 {

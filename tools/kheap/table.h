@@ -16,7 +16,4 @@ void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3
 /* Prints the table and frees it. */
 void table_print(struct table *table);
 
-/* The columns that valid UTF-8 takes on a terminal. */
-size_t text_width(const char *text);
-
 #endif

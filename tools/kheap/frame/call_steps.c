@@ -5,17 +5,13 @@
 
 #include "expression.h"
 #include "size.h"
+#include "text.h"
 
 #define NO_COUNT UINT64_MAX
 
 static size_t waiting_count(const struct activity *activity)
 {
 	return activity->waiting->len - activity->running->waiting_base;
-}
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 static void show_phase(struct step *step, struct json_object *phases, const char *name,
@@ -168,7 +164,7 @@ static void make_call(struct step *step, struct program *program, struct kheap_c
 	if (count == NO_COUNT)
 		count = implied_count(program->activity, callee);
 	call->activity = program->activity->number;
-	call->count = MIN(count, UINT32_MAX);
+	call->count = clamp_to_u32(count);
 	call->return_address = step->script->line;
 	err = kheap_call(step->script->heap, call);
 	if (err) {
@@ -199,8 +195,7 @@ static void run_call(struct step *step)
 }
 
 static const struct step_type call_step = {
-	"call", "NAME [COUNT]", "call a procedure with the latest COUNT parameters, and enter it",
-	run_call
+	"call", "NAME [COUNT]", "call a procedure with the latest COUNT parameters", run_call
 };
 
 REGISTER_STEP(call_step);
@@ -270,8 +265,7 @@ static void run_return(struct step *step)
 }
 
 static const struct step_type return_step = {
-	"return", "[VALUE]", "end the running procedure; its caller reads VALUE as 'result'",
-	run_return
+	"return", "[VALUE]", "end the call; its caller reads VALUE as 'result'", run_return
 };
 
 REGISTER_STEP(return_step);

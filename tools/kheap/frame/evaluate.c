@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "error.h"
 #include "expression.h"
 
 /* No variable lies here, so the module goes by the name. */

@@ -35,6 +35,8 @@ struct expression {
 
 /* parse.c: each reports its own mistakes */
 
+/* Takes the name of a procedure or an activity. */
+const char *take_name(struct step *step, const char *what);
 struct operand take_variable(struct step *step);
 struct expression take_expression(struct step *step);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The syntax of values. Spaces between their parts are optional. */
+/* The syntax of names and values. Spaces between the parts of a value are optional. */
 #include <string.h>
 
 #include "expression.h"
@@ -20,6 +20,21 @@ static bool take_character(struct step *step, char character)
 		return false;
 	skip(step, 1);
 	return true;
+}
+
+const char *take_name(struct step *step, const char *what)
+{
+	char *name = (char *)take_word(step, what);
+	size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-");
+
+	/* Textbooks write "call P, n". */
+	if (!strcmp(name + length, ","))
+		name[length] = '\0';
+	if (name[length] || length >= KHEAP_NAME_MAX || !(g_ascii_isalpha(*name) || *name == '_'))
+		step_malformed(step,
+			       "%s '%.80s' is not a letter and then up to %d letters, digits, '_' or '-'",
+			       what, name, KHEAP_NAME_MAX - 2);
+	return name;
 }
 
 static int64_t parse_signed(struct step *step, const char *digits, bool negative)

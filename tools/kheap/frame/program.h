@@ -106,10 +106,8 @@ struct procedure *program_procedure_named(const struct program *program, const c
 struct meaning program_resolve(const struct program *program, const char *name);
 bool program_is_on(const struct program *program, const char *policy);
 
-/* words.c: text that is returned lasts as long as the program */
+/* describe.c: text that is returned lasts as long as the program */
 
-/* Takes the name of a procedure or an activity. */
-const char *take_name(struct step *step, const char *what);
 const char *value_text(struct program *program, const struct kheap_value *value);
 /* Such as "fact#2", for the heap's second call; NULL if @handle is no record. */
 const char *record_label(struct program *program, uint64_t handle);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "program.h"
+#include "text.h"
 
 #define DATA_KEY "marks"
 #define DEFAULT_MARK "mark"
@@ -127,7 +128,7 @@ static void release_to(struct step *step, const struct kheap_mark *mark)
 		row_u64(step->row, "freed_blocks", release.freed_blocks);
 		row_u64(step->row, "top", mark->top);
 		step_say(step, "freed %llu block%s; top %llu", release.freed_blocks,
-			 release.freed_blocks == 1 ? "" : "s", mark->top);
+			 plural(release.freed_blocks), mark->top);
 	}
 }
 

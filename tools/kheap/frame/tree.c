@@ -118,4 +118,5 @@ static void run_tree(struct step *step)
 }
 
 static const struct step_type tree_step = { "tree", "[all]", "draw the activation tree", run_tree };
+
 REGISTER_STEP(tree_step);

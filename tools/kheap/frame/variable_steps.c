@@ -5,6 +5,7 @@
 
 #include "expression.h"
 #include "size.h"
+#include "text.h"
 
 static void report_access(struct step *step, struct program *program,
 			  const struct kheap_access *access)
@@ -23,7 +24,7 @@ static void report_access(struct step *step, struct program *program,
 	row_u64(step->row, "offset", access->address);
 	if (access->hops)
 		step_say(step, "%s, at %llu in %s: %u hop%s along the %s links", text,
-			 access->address, record, access->hops, access->hops == 1 ? "" : "s", link);
+			 access->address, record, access->hops, plural(access->hops), link);
 	else
 		step_say(step, "%s, at %llu in %s: local", text, access->address, record);
 }

@@ -4,7 +4,6 @@
 
 #include "command.h"
 #include "distribution.h"
-#include "size.h"
 
 /* Up to here a double holds every whole number. */
 #define LARGEST (UINT64_C(1) << 53)

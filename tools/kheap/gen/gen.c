@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "command.h"
 #include "output.h"
-#include "size.h"
 #include "workload.h"
 
 #define DEFAULT_OPS		100000
@@ -20,15 +19,6 @@ static const struct command_option options[] = {
 	OPTION_TRACE_OUTPUT,
 	{}
 };
-
-static uint64_t limited_argument(const char *option, const char *text, uint64_t limit)
-{
-	uint64_t number = number_argument(option, text);
-
-	if (number > limit)
-		usage_error("%s is above the limit of %" PRIu64, option, limit);
-	return number;
-}
 
 static void take_option(struct workload *workload, int key)
 {

@@ -2,17 +2,16 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "command.h"
 #include "device.h"
-#include "error.h"
 #include "map.h"
 #include "size.h"
 #include "table.h"
+#include "text.h"
 
 /* More than this would scroll the strip off a screen. */
 #define LISTED_MAX 48
 
-static const char *kind_name(const struct kheap_extent *extent)
+const char *extent_kind_name(const struct kheap_extent *extent)
 {
 	static const char * const names[] = {
 		[KHEAP_EXTENT_HOLE] = "hole",
@@ -28,7 +27,7 @@ struct map map_read(int heap, GHashTable *names)
 {
 	struct map map = { .names = names, .storage = device_extents(heap) };
 
-	must(kheap_info(heap, &map.info), "describe the heap");
+	map.info = device_info(heap);
 	map.extents = &g_array_index(map.storage, struct kheap_extent, 0);
 	map.count = map.storage->len;
 	return map;
@@ -47,7 +46,7 @@ const char *map_name(const struct map *map, const struct kheap_extent *extent)
 
 char *map_caption(const struct map *map, const struct kheap_extent *extent)
 {
-	g_autofree char *name = printable(map_name(map, extent) ?: kind_name(extent));
+	g_autofree char *name = printable(map_name(map, extent) ?: extent_kind_name(extent));
 
 	if (extent->kind == KHEAP_EXTENT_BLOCK && extent->requested != extent->size)
 		return g_strdup_printf("%s (asked for %s)", name,
@@ -81,14 +80,13 @@ void map_print(const struct map *map, bool all)
 		print_table(map);
 }
 
-static void row_extent(struct json_object *row, const struct map *map,
-		       const struct kheap_extent *extent)
+void row_extent(struct json_object *row, const struct map *map, const struct kheap_extent *extent)
 {
 	const char *name = map_name(map, extent);
 
 	row_u64(row, "offset", extent->offset);
 	row_u64(row, "size", extent->size);
-	row_string(row, "kind", kind_name(extent));
+	row_string(row, "kind", extent_kind_name(extent));
 	if (extent->kind == KHEAP_EXTENT_BLOCK)
 		row_u64(row, "requested", extent->requested);
 	if (name)
@@ -102,51 +100,3 @@ void row_map(struct json_object *row, const struct map *map)
 	for (size_t i = 0; extents && i < map->count; i++)
 		row_extent(row_object(extents, NULL), map, &map->extents[i]);
 }
-
-static int run_map(int argc, char **argv)
-{
-	bool json = false, all = false;
-	const char *name;
-	struct map map;
-	int key;
-
-	while ((key = command_option(argc, argv)) != -1) {
-		json |= key == 'j';
-		all |= key == 'a';
-	}
-	name = command_operands(argc, argv, 0, 1) ? argv[optind] : DEFAULT_HEAP;
-	map = map_read(device_open_heap(name), NULL);
-	for (size_t i = 0; json && i < map.count; i++) {
-		struct json_object *row = row_new();
-
-		row_extent(row, &map, &map.extents[i]);
-		row_print(row);
-	}
-	if (!json) {
-		printf("heap '%s': %s\n", map.info.name, map.info.description);
-		map_print(&map, all);
-	}
-	map_release(&map);
-	return 0;
-}
-
-static const struct command_option map_options[] = {
-	{ "all", 'a', NULL, "list every block and hole, however many" },
-	OPTION_JSON,
-	{}
-};
-
-static const struct command map_command = {
-	.name = "map",
-	.operands = "[HEAP]",
-	.summary = "draw a heap's blocks and holes",
-	.details = "The strip fits the terminal, or COLUMNS, and has colour on a terminal unless\n"
-		   "NO_COLOR is set. A buddy heap also shows its tree of splits.\n"
-		   ON_DEFAULT_HEAP,
-	.examples = "kheap map\n"
-		    "kheap map --json lab | jq 'select(.kind == \"hole\").size'\n",
-	.options = map_options,
-	.run = run_map,
-};
-
-REGISTER_COMMAND(map_command);

@@ -32,8 +32,13 @@ void map_print(const struct map *map, bool all);
 void map_print_strip(const struct map *map);
 void map_print_tree(const struct map *map);
 
+void row_extent(struct json_object *row, const struct map *map, const struct kheap_extent *extent);
+
 /* Adds "extents", an array. */
 void row_map(struct json_object *row, const struct map *map);
+
+/* Such as "hole". */
+const char *extent_kind_name(const struct kheap_extent *extent);
 
 static inline bool extent_is_used(const struct kheap_extent *extent)
 {

@@ -12,10 +12,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "error.h"
 #include "map.h"
 #include "size.h"
-#include "table.h"
+#include "text.h"
 
 #define WIDTH_DEFAULT	80
 #define WIDTH_MIN	16

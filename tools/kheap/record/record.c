@@ -3,7 +3,6 @@
 #include "error.h"
 #include "output.h"
 #include "record.h"
-#include "size.h"
 
 #define DEFAULT_BUFFER (8 << 20)
 

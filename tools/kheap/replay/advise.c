@@ -3,12 +3,15 @@
 
 #include "choice.h"
 #include "command.h"
+#include "device.h"
 #include "error.h"
 #include "progress.h"
 #include "row.h"
+#include "score.h"
 #include "search.h"
 #include "size.h"
 #include "table.h"
+#include "text.h"
 
 /* By default each round of probes replays about this many operations. */
 #define PROBE_BUDGET	200000
@@ -147,9 +150,9 @@ static void print_advice(const struct advice *advice)
 		if (advice->candidates[i].chained && !advice->smallest->chained)
 			printf("%s is not recommended, since its blocks are not contiguous.\n",
 			       advice->candidates[i].policy);
-	if (advice->smallest->found.size > region_size())
+	if (advice->smallest->found.size > device_region().size)
 		printf("The region is only %s: load the module with a larger size=.\n",
-		       size_exact(region_size()).text);
+		       size_exact(device_region().size).text);
 	putchar('\n');
 	if (advice->trace->count >= FEWEST_OPS_TO_TIME)
 		printf("Fastest%s: %s\n", times_are_emulated() ? "*" : "", fastest);

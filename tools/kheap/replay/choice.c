@@ -4,7 +4,6 @@
 #include "choice.h"
 #include "command.h"
 #include "device.h"
-#include "size.h"
 
 GPtrArray *choice_new(void)
 {

@@ -4,13 +4,13 @@
 
 #include "choice.h"
 #include "command.h"
-#include "error.h"
 #include "progress.h"
-#include "replay.h"
 #include "row.h"
+#include "score.h"
 #include "size.h"
 #include "stats.h"
 #include "table.h"
+#include "text.h"
 
 struct outcome {
 	struct replay_result result;

@@ -7,7 +7,6 @@
 #include "choice.h"
 #include "device.h"
 #include "error.h"
-#include "progress.h"
 #include "refusal.h"
 #include "replay.h"
 #include "size.h"
@@ -20,21 +19,11 @@ struct replay_slot {
 	size_t used_until;
 };
 
-uint64_t region_size(void)
-{
-	struct kheap_region_info region;
-	int fd = device_connect();
-
-	must(kheap_region(fd, &region), "ask about the region");
-	close(fd);
-	return region.size;
-}
-
 bool replay_try_open(struct replay *replay, const struct trace *trace, const char *description,
 		     uint64_t size, char *why)
 {
 	g_autofree char *sized = choice_has_size(description) ? g_strdup(description) :
-		g_strdup_printf("%s,size=%s", description, size_exact(size ?: region_size()).text);
+		g_strdup_printf("%s,size=%s", description, size_exact(size ?: device_region().size).text);
 	int err;
 
 	*replay = (struct replay){ .trace = trace, .heap = device_connect() };
@@ -58,7 +47,6 @@ void replay_open(struct replay *replay, const struct trace *trace, const char *d
 
 	if (replay_try_open(replay, trace, description, size, why))
 		return;
-	progress_clear();
 	fail(EXIT_USAGE, "'kheap policies' lists the policies.", "cannot make a heap '%s': %s",
 	     description, why);
 }
@@ -94,7 +82,6 @@ static G_NORETURN void fail_over_limit(const struct replay *replay)
 {
 	struct refusal refusal = refusal_of_handle(replay->heap, -EDQUOT, 0, "");
 
-	progress_clear();
 	fail(EXIT_FAILURE, refusal.remedy, "cannot replay the trace: %s", refusal.why);
 }
 
@@ -149,7 +136,7 @@ struct replay_result replay_close(struct replay *replay)
 {
 	replay->result.done = replay->done;
 	replay->result.stats = stats_of(replay->heap);
-	must(kheap_info(replay->heap, &replay->result.info), "ask about the heap");
+	replay->result.info = device_info(replay->heap);
 	close(replay->heap);
 	g_free(replay->batch);
 	g_free(replay->slots);
@@ -173,31 +160,4 @@ bool replay_is_possible(const char *description)
 		return false;
 	replay_close(&replay);
 	return true;
-}
-
-double utilization(const struct kheap_stats *stats)
-{
-	return (double)stats->peak / stats->high_water;
-}
-
-double utilization_total(const struct kheap_stats *stats)
-{
-	return stats->peak / ((double)stats->high_water + stats->bookkeeping_peak);
-}
-
-double ns_per_op(const struct replay_result *result)
-{
-	return (double)result->nanoseconds / result->done;
-}
-
-bool times_are_emulated(void)
-{
-	const char *accelerator = getenv("KHEAP_VM_ACCEL");
-
-	return !g_strcmp0(accelerator, "tcg") || !g_strcmp0(accelerator, "icount");
-}
-
-const char *time_heading(void)
-{
-	return times_are_emulated() ? ">NS/OP*" : ">NS/OP";
 }

@@ -59,16 +59,4 @@ struct replay_result replay_close(struct replay *replay);
 uint64_t replay_granule(const char *description);
 bool replay_is_possible(const char *description);
 
-/* As the contract defines them; not a number if nothing was allocated. */
-double utilization(const struct kheap_stats *stats);
-double utilization_total(const struct kheap_stats *stats);
-double ns_per_op(const struct replay_result *result);
-
-/* If they are, the heading of a column of times has a star, and the note goes below. */
-bool times_are_emulated(void);
-const char *time_heading(void);
-#define EMULATED_NOTE "* Timed under emulation, which says little about real hardware."
-
-uint64_t region_size(void);
-
 #endif

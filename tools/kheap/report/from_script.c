@@ -35,7 +35,6 @@ struct watcher {
 
 static G_NORETURN void fail_too_long(const char *source)
 {
-	progress_clear();
 	fail(EXIT_USAGE, "Draw a part of it, or write it as a trace, which may be far longer.",
 	     "%s: a report draws at most %d steps of a script, and %d blocks and holes", source,
 	     SCRIPT_STEPS_MAX, SPANS_MAX);

@@ -69,7 +69,7 @@ static uint64_t fit_size(struct report *report, const struct trace *trace)
 		size = MAX(size, replay_granule(history_at(report, i)->label));
 	while (size < peak + peak / 4)
 		size *= 2;
-	limit = MAX(region_size(), MIN(4 * size, 2ULL * FITTED_PEAK_MAX));
+	limit = MAX(device_region().size, MIN(4 * size, 2ULL * FITTED_PEAK_MAX));
 	while (!measure_all(report, trace, size, size >= limit) && size < limit)
 		size *= 2;
 	return size;

@@ -2,6 +2,7 @@
 #include "figures.h"
 #include "map/map.h"
 #include "markup.h"
+#include "replay/score.h"
 #include "size.h"
 
 /* The room that a block's name needs. */
@@ -24,18 +25,6 @@ static const char *fill_of(const struct span *span)
 	return span->name ? fills[g_str_hash(span->name) % G_N_ELEMENTS(fills)] : "#cbd2d9";
 }
 
-static const char *name_of(const struct span *span)
-{
-	static const char *const kinds[] = {
-		[KHEAP_EXTENT_HOLE] = "hole", [KHEAP_EXTENT_BLOCK] = "block",
-		[KHEAP_EXTENT_PIECE] = "piece", [KHEAP_EXTENT_SLOT] = "free slot",
-	};
-
-	if (span->name)
-		return span->name;
-	return span->extent.kind < G_N_ELEMENTS(kinds) ? kinds[span->extent.kind] : "";
-}
-
 /* The page's script reads a span back from its rectangle, to draw the heap at one step. */
 static void draw_span(const struct plot *plot, const struct span *span)
 {
@@ -52,7 +41,7 @@ static void draw_span(const struct plot *plot, const struct span *span)
 		put(plot->out, " stroke-dasharray='%.1f 9999'", width);
 	put(plot->out, " data-span='%zu %zu %llu %llu %llu %d'><title>%s</title></rect>\n",
 	    span->first, span->last, extent->offset, extent->size, extent->requested, used,
-	    name_of(span));
+	    span->name ?: extent_kind_name(extent));
 	if (span->name && !span_is_reserved(span) && height >= LETTER_HEIGHT &&
 	    width >= LETTER_WIDTH * strlen(span->name))
 		put(plot->out,

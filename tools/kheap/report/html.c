@@ -5,6 +5,7 @@
 #include "figures.h"
 #include "markup.h"
 #include "raster.h"
+#include "replay/score.h"
 #include "size.h"
 
 /* Defines the string @name as the text of a file. */

@@ -4,6 +4,7 @@
 #define KHEAP_REPORT_H
 
 #include "replay/replay.h"
+#include "script/script.h"
 
 #define SCRIPT_STEPS_MAX 2000
 
@@ -21,10 +22,9 @@ struct span {
 	size_t first, last;
 };
 
-/* Is it what `holes` puts between the holes? */
 static inline bool span_is_reserved(const struct span *span)
 {
-	return !g_strcmp0(span->name, "(reserved)");
+	return !g_strcmp0(span->name, SEPARATOR_NAME);
 }
 
 struct step_note {

@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "block.h"
-#include "error.h"
 #include "size.h"
 #include "step.h"
+#include "text.h"
 
 static void report_place(struct step *step, struct named_block *block,
 			 const struct kheap_block *place)
@@ -98,7 +98,7 @@ REGISTER_STEP(alloc_step);
 
 static void apply_align(struct kheap_block *request, uint64_t align)
 {
-	request->align = narrow_alignment(align);
+	request->align = clamp_to_u32(align);
 }
 
 static const struct alloc_option align_option = { "align", parse_size, apply_align };

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "device.h"
-#include "error.h"
 #include "size.h"
 #include "stats.h"
 #include "step.h"
+#include "text.h"
 
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
@@ -105,7 +105,7 @@ static void expect_value(struct step *step)
 }
 
 static const struct step_type value_expectation = {
-	"value", "TEXT", "the last read gave this", expect_value
+	"value", "TEXT", "the last read, get or return gave this", expect_value
 };
 
 REGISTER_EXPECTATION(value_expectation);

@@ -8,8 +8,6 @@
 
 #include "step.h"
 
-#define SEPARATOR_NAME "(reserved)"
-
 guint hash_name(const void *name)
 {
 	guint hash = 0;

@@ -72,7 +72,7 @@ REGISTER_STEP(unpin_step);
 
 static void apply_pointers(struct kheap_block *request, uint64_t count)
 {
-	request->pointers = narrow_count(count);
+	request->pointers = clamp_to_u32(count);
 }
 
 static const struct alloc_option pointers_option = { "pointers", parse_size, apply_pointers };
@@ -82,7 +82,7 @@ REGISTER_ALLOC_OPTION(pointers_option);
 static void run_link(struct step *step)
 {
 	const char *name = take_word(step, "NAME");
-	uint32_t slot = narrow_count(take_value(step, "SLOT", parse_number));
+	uint32_t slot = clamp_to_u32(take_value(step, "SLOT", parse_number));
 	const char *target_name = take_keyword(step, "null") ? NULL : take_word(step, "TARGET");
 	struct named_block *block = step_ready_on(step, name), *target = NULL;
 	int heap = step->script->heap, err;
@@ -162,7 +162,7 @@ REGISTER_STEP(alias_step);
 static void run_follow(struct step *step)
 {
 	const char *name = take_word(step, "NEW"), *from_name = take_word(step, "NAME");
-	uint32_t slot = narrow_count(take_value(step, "SLOT", parse_number));
+	uint32_t slot = clamp_to_u32(take_value(step, "SLOT", parse_number));
 	struct named_block *from = ready_on_other(step, "from", from_name);
 	struct named_block *new = from ? step_new_block(step, name) : NULL;
 	int heap = step->script->heap, err;

@@ -7,6 +7,7 @@
 #include "input.h"
 #include "step.h"
 #include "table.h"
+#include "text.h"
 
 /* Where results start, after the echo of their step. */
 #define RESULT_COLUMN 24

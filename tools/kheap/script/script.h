@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The name of what `holes` puts between and after the holes. */
+#define SEPARATOR_NAME "(reserved)"
+
 struct script;
 
 /* What a step did. Its strings last until the observer returns. */

@@ -4,10 +4,10 @@
 
 #include "block.h"
 #include "device.h"
-#include "error.h"
 #include "map/map.h"
 #include "stats.h"
 #include "step.h"
+#include "text.h"
 
 static const struct dialect silberschatz = { "first-fit,size=1M", true };
 

@@ -5,11 +5,10 @@
  *	static void run_pin(struct step *step)
  *	{
  *		struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+ *		int heap = step->script->heap;
  *
  *		if (block)
- *			step_check_handle(step, block,
- *					  kheap_pin(step->script->heap, block->handle,
- *								 NULL));
+ *			step_check_handle(step, block, kheap_pin(heap, block->handle, NULL));
  *	}
  *
  *	static const struct step_type pin_step = { "pin", "NAME", "fix a block", run_pin };
@@ -190,7 +189,7 @@ struct named_block *step_new_block(struct step *step, const char *name);
 /* Refuses the step if @err, from a call on @block, says so. Returns true if it does not. */
 bool step_check_handle(struct step *step, const struct named_block *block, int err);
 
-/* heap_steps.c */
+/* heap.c */
 
 /* Makes sure that there is a heap which suits @dialect, which may be NULL. */
 bool step_need_heap(struct step *step, const struct dialect *dialect);
@@ -215,7 +214,7 @@ void step_reclaim(struct step *step, reclaim_action action);
 int step_alloc_or_wait(struct step *step, struct named_block *block);
 void script_report_grants(struct script *script, const struct step_type *after);
 
-/* ../frame/ */
+/* ../frame/stack_steps.c and ../frame/draw.c */
 
 /* If a stack heap refused to change the block @name, says which is on top, by its name. */
 void step_name_top(struct step *step, const char *name);

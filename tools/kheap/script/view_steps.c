@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `map`, `stats`, `check`, `help` and `quit`, which change no heap. */
+#include <stdio.h>
 #include <string.h>
 
 #include "map/map.h"
 #include "stats.h"
 #include "step.h"
-#include "table.h"
+
+#define SUMMARY_COLUMN 22
 
 static void run_map(struct step *step)
 {
@@ -60,36 +62,27 @@ static const struct step_type check_step = { "check", "", "test the heap's invar
 
 REGISTER_STEP(check_step);
 
-static int compare_names(const void *a, const void *b)
+/* Frees @types. The longest forms would make a table too wide for a terminal. */
+static void print_forms(const char *prefix, const struct step_type **types)
 {
-	const struct step_type *const *first = a, *const *second = b;
+	for (const struct step_type **type = types; *type; type++) {
+		int width = printf("%s%s %s", prefix, (*type)->name, (*type)->operands);
 
-	return strcmp((*first)->name, (*second)->name);
-}
-
-static void add_help(struct table *table, const char *prefix, const struct step_type *const *types,
-		     size_t count)
-{
-	g_autofree const struct step_type **sorted = g_memdup2(types, count * sizeof(*types));
-
-	qsort(sorted, count, sizeof(*sorted), compare_names);
-	for (size_t i = 0; i < count; i++) {
-		table_cell(table, "%s%s %s", prefix, sorted[i]->name, sorted[i]->operands);
-		table_cell(table, "%s", sorted[i]->summary);
+		if (width > SUMMARY_COLUMN - 2) {
+			putchar('\n');
+			width = 0;
+		}
+		printf("%*s%s\n", SUMMARY_COLUMN - width, "", (*type)->summary);
 	}
+	g_free(types);
 }
 
 static void run_help(struct step *step)
 {
-	struct table *table;
-
 	if (!step_parsed(step) || !step_show(step))
 		return;
-	table = table_new("STEP", "MEANING", NULL);
-	add_help(table, "", &registry_entry(kheap_steps, 0), registry_count(kheap_steps));
-	add_help(table, "expect ", &registry_entry(kheap_expectations, 0),
-		 registry_count(kheap_expectations));
-	table_print(table);
+	print_forms("", registry_sorted(kheap_steps));
+	print_forms("expect ", registry_sorted(kheap_expectations));
 }
 
 static const struct step_type help_step = { "help", "", "list the steps", run_help };

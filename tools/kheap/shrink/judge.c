@@ -7,7 +7,6 @@
 
 #include "error.h"
 #include "judge.h"
-#include "progress.h"
 #include "replay/replay.h"
 
 /* A check reads the whole heap, so only a short trace gets one after each operation. */
@@ -94,10 +93,8 @@ static struct verdict ask_command(char **command, const struct trace *trace)
 	words = command_line(command);
 	if (!g_spawn_sync(NULL, (char **)words->pdata, NULL, G_SPAWN_SEARCH_PATH |
 			  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-			  NULL, NULL, NULL, NULL, &status, &error)) {
-		progress_clear();
+			  NULL, NULL, NULL, NULL, &status, &error))
 		fail(EXIT_USAGE, NULL, "%s", error->message);
-	}
 	if (WIFSIGNALED(status))
 		sprintf(verdict.failure, "the command dies of signal %d", WTERMSIG(status));
 	else if (WEXITSTATUS(status))

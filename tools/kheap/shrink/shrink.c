@@ -3,7 +3,9 @@
  * Delta debugging: try each edit on each half of the trace, then on each quarter,
  * and so on, keeping whatever still fails in the same way.
  */
+#include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "command.h"
@@ -12,7 +14,6 @@
 #include "judge.h"
 #include "output.h"
 #include "progress.h"
-#include "size.h"
 
 #define DEFAULT_TRIES 10000
 
@@ -23,7 +24,7 @@ struct shrinker {
 	uint64_t tries, most_tries;
 };
 
-static sig_atomic_t interrupted;
+static atomic_int interrupted;
 
 static void interrupt(int signal)
 {

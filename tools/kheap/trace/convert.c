@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "command.h"
 #include "output.h"
-#include "size.h"
 #include "trace.h"
 
 static const struct command_option options[] = {

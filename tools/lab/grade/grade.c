@@ -5,6 +5,7 @@
 #include "error.h"
 
 #include "guest.h"
+#include "text.h"
 
 #define QUOTED_LINES	30
 #define QUOTED_WIDTH	300

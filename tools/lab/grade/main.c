@@ -9,6 +9,7 @@
 #include "error.h"
 
 #include "report.h"
+#include "text.h"
 
 static int lab_number, jobs;
 static gboolean json;

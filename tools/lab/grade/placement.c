@@ -8,6 +8,7 @@
 
 #include "model.h"
 #include "placement.h"
+#include "text.h"
 
 struct bench {
 	const struct rule *rule;

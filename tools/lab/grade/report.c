@@ -6,6 +6,7 @@
 #include "row.h"
 
 #include "report.h"
+#include "text.h"
 
 struct summary {
 	/* The first that is not a pass. */

@@ -7,6 +7,7 @@
 #include "error.h"
 
 #include "grade.h"
+#include "text.h"
 
 #define SOURCES_MAX	64
 #define SOURCE_BYTES_MAX (1 << 20)

@@ -37,7 +37,8 @@ done
 missing=
 while read -r step _; do
 	grep -qi "\`\`${step}[ \`]" "$top/Documentation/scripts.rst" || missing+=" $step"
-done < <(kheap run <<<help | sed 1,2d)
+done < <(kheap run <<<help | sed '1d; /^ /d')
 equal "the manual has every step" "" "$missing"
+equal "their list fits a terminal" "" "$(kheap run <<<help | grep '.\{81\}')"
 equal "a prefix completes" "--explain" "$(completions run --ex)"
 finish

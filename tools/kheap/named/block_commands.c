@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* alloc, realloc, free, read, write, link and drop: one request to a named heap. */
 #include <errno.h>
+#include <libkheap_reclaim.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,8 +10,9 @@
 #include "command.h"
 #include "device.h"
 #include "error.h"
-#include "reclaim.h"
+#include "named.h"
 #include "size.h"
+#include "text.h"
 
 struct request {
 	const char *heap_name;
@@ -53,12 +55,12 @@ static struct request parse_request(int argc, char **argv, int operands)
 		request.json |= key == 'j';
 		request.quiet |= key == 'q';
 		if (key == 'a')
-			request.block.align = narrow_alignment(size_argument("--align", optarg));
+			request.block.align = clamp_to_u32(size_argument("--align", optarg));
 		request.wait |= key == 'w' || key == 't';
 		if (key == 't')
 			request.timeout_ms = parse_timeout(optarg);
 		if (key == 'n')
-			request.block.pointers = narrow_count(size_argument("the count", optarg));
+			request.block.pointers = clamp_to_u32(size_argument("the count", optarg));
 		if (key == 'p')
 			parse_fit_option(&request);
 	}
@@ -76,22 +78,17 @@ static struct request parse_handle_request(int argc, char **argv, int operands)
 	return request;
 }
 
-static struct json_object *begin_row(const struct request *request, bool ok)
+static struct json_object *success_row(const struct request *request)
 {
-	struct json_object *row = request->json ? row_new() : NULL;
+	struct json_object *row = heap_row(request->json, request->heap_name);
 
-	row_string(row, "heap", request->heap_name);
-	row_bool(row, "ok", ok);
+	row_bool(row, "ok", true);
 	return row;
 }
 
 static G_NORETURN void refuse(const struct request *request, struct refusal refusal)
 {
-	struct json_object *row = begin_row(request, false);
-
-	row_refusal(row, &refusal);
-	row_print(row);
-	fail(EXIT_FAILURE, refusal.remedy, "heap '%s': %s", request->heap_name, refusal.why);
+	fail_refused(heap_row(request->json, request->heap_name), request->heap_name, refusal);
 }
 
 static int place(struct request *request, int (*call)(int, struct kheap_block *))
@@ -104,7 +101,7 @@ static int place(struct request *request, int (*call)(int, struct kheap_block *)
 
 	if (err)
 		refuse(request, refusal_of_request(heap, err, block, request->operands[0]));
-	row = begin_row(request, true);
+	row = success_row(request);
 	row_block(row, block);
 	row_print(row);
 	if (request->json)
@@ -123,7 +120,7 @@ static int conclude(const struct request *request, int heap, int err)
 	if (err)
 		refuse(request, refusal_of_handle(heap, err, request->block.handle,
 						  request->operands[0]));
-	row_print(begin_row(request, true));
+	row_print(success_row(request));
 	return 0;
 }
 
@@ -154,7 +151,7 @@ static int run_free(int argc, char **argv)
 static int run_link(int argc, char **argv)
 {
 	struct request request = parse_handle_request(argc, argv, 3);
-	uint32_t slot = narrow_count(number_argument("the slot", request.operands[1]));
+	uint32_t slot = clamp_to_u32(number_argument("the slot", request.operands[1]));
 	const char *name = request.operands[2];
 	bool null = !g_ascii_strcasecmp(name, "null");
 	uint64_t target = null ? 0 : number_argument("the target", name);
@@ -193,7 +190,7 @@ static int run_read(int argc, char **argv)
 			   request.json ? READ_AS_TEXT_MAX : G_MAXSSIZE, &refusal);
 	if (!bytes)
 		refuse(&request, refusal);
-	row = begin_row(&request, true);
+	row = success_row(&request);
 	row_bytes(row, "value", bytes->str, bytes->len);
 	row_print(row);
 	if (request.json)

@@ -4,26 +4,23 @@
 
 #include "command.h"
 #include "device.h"
-#include "error.h"
+#include "named.h"
 #include "reclaim.h"
 
 static int run_action(int argc, char **argv, reclaim_action action)
 {
-	struct json_object *row = command_wants_json(argc, argv) ? row_new() : NULL;
-	const char *name = command_operands(argc, argv, 0, 1) ? argv[optind] : DEFAULT_HEAP;
-	g_autofree char *result = NULL;
+	bool json = command_wants_json(argc, argv);
+	const char *name = heap_operand(argc, argv);
+	struct json_object *row = heap_row(json, name);
 	struct refusal refusal;
+	g_autofree char *result = action(device_open_heap(name), row, &refusal);
 
-	row_string(row, "heap", name);
-	result = action(device_open_heap(name), row, &refusal);
-	row_bool(row, "ok", result);
 	if (!result)
-		row_refusal(row, &refusal);
-	else if (!row)
+		fail_refused(row, name, refusal);
+	if (!json)
 		puts(result);
+	row_bool(row, "ok", true);
 	row_print(row);
-	if (!result)
-		fail(EXIT_FAILURE, refusal.remedy, "heap '%s': %s", name, refusal.why);
 	return 0;
 }
 

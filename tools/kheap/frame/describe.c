@@ -4,24 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
 #include "program.h"
 #include "stats.h"
-
-const char *take_name(struct step *step, const char *what)
-{
-	char *name = (char *)take_word(step, what);
-	size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-");
-
-	/* Textbooks write "call P, n". */
-	if (!strcmp(name + length, ","))
-		name[length] = '\0';
-	if (name[length] || length >= KHEAP_NAME_MAX || !(g_ascii_isalpha(*name) || *name == '_'))
-		step_malformed(step,
-			       "%s '%.80s' is not a letter and then up to %d letters, digits, '_' or '-'",
-			       what, name, KHEAP_NAME_MAX - 2);
-	return name;
-}
 
 static G_GNUC_PRINTF(2, 3) const char *keep(struct program *program, const char *format, ...)
 {

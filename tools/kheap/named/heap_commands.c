@@ -6,6 +6,7 @@
 #include "command.h"
 #include "device.h"
 #include "error.h"
+#include "named.h"
 #include "row.h"
 #include "size.h"
 #include "table.h"
@@ -68,7 +69,7 @@ static int run_create(int argc, char **argv)
 	if (err)
 		fail(err == -EINVAL || err == -ENAMETOOLONG ? EXIT_USAGE : EXIT_FAILURE,
 		     create_remedy(err), "cannot create heap '%s': %s", name, why);
-	must(kheap_info(heap, &info), "describe the heap");
+	info = device_info(heap);
 	if (json)
 		print_heap_row(&info);
 	else
@@ -89,8 +90,7 @@ static int run_destroy(int argc, char **argv)
 
 		if (err)
 			device_fail_heap(*name, err);
-		row = json ? row_new() : NULL;
-		row_string(row, "heap", *name);
+		row = heap_row(json, *name);
 		row_bool(row, "ok", true);
 		row_print(row);
 	}
@@ -108,11 +108,10 @@ static void add_heap_cells(struct table *table, const struct kheap_info *info)
 	table_cell(table, "%s", info->description);
 }
 
-static void print_region(int fd)
+static void print_region(void)
 {
-	struct kheap_region_info region;
+	struct kheap_region_info region = device_region();
 
-	must(kheap_region(fd, &region), "describe the region");
 	printf("\nThe region has %s free of %s. The largest new heap can have %s.\n",
 	       size_rounded(region.free_bytes).text, size_rounded(region.size).text,
 	       size_exact(region.largest_hole).text);
@@ -139,7 +138,7 @@ static int run_list(int argc, char **argv)
 	}
 	if (table) {
 		table_print(table);
-		print_region(fd);
+		print_region();
 	}
 	return 0;
 }

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* `heap` and `holes`, and the choice of a script's heap. */
+/* `heap`, and the choice of a script's heap. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "device.h"
-#include "error.h"
 #include "size.h"
-#include "stats.h"
 #include "step.h"
 
 static const struct dialect native = { "first-fit,size=1M,granule=1", false };
@@ -104,7 +102,7 @@ static bool make_heap(struct step *step, char *chosen, const struct dialect *dia
 		script_drop_heap(script);
 		return false;
 	}
-	must(kheap_info(script->heap, &script->info), "describe the heap");
+	script->info = device_info(script->heap);
 	return true;
 }
 
@@ -154,98 +152,3 @@ static const struct step_type heap_step = {
 };
 
 REGISTER_STEP(heap_step);
-
-static bool holes_fit(struct step *step, const uint64_t *sizes, size_t count)
-{
-	const struct kheap_info *info = &step->script->info;
-	uint64_t left = info->size;
-
-	for (size_t i = 0; i < count && !step->refusal.error; i++) {
-		uint64_t gap = i ? info->granule : 0;
-
-		if (!sizes[i])
-			step_refuse(step, EINVAL, "a hole cannot have size 0");
-		else if (sizes[i] % info->granule)
-			step_refuse(step, EINVAL,
-				    "%" PRIu64 " is no multiple of %llu; use granule=1",
-				    sizes[i], info->granule);
-		else if (sizes[i] > left || gap > left - sizes[i])
-			step_refuse(step, ENOSPC,
-				    "the holes, a granule apart, need more than %llu bytes",
-				    info->size);
-		left -= gap + sizes[i];
-	}
-	return !step->refusal.error;
-}
-
-static void reserve(struct step *step, uint64_t offset, uint64_t size)
-{
-	struct script *script = step->script;
-	struct kheap_block block = { .offset = offset, .size = size };
-	int err = kheap_reserve(script->heap, &block);
-
-	if (!err)
-		g_array_append_val(script->separators, block.handle);
-	else if (err == -EINVAL || err == -EOPNOTSUPP)
-		step_refuse(step, -err, "%s cannot leave holes of just these sizes",
-			    script->info.policy);
-	else
-		step->refusal = refusal_of_request(script->heap, err, &block, "");
-}
-
-static void reserve_around(struct step *step, const uint64_t *sizes, size_t count)
-{
-	struct script *script = step->script;
-	GArray *separators = script->separators;
-	size_t before = separators->len;
-	uint64_t offset = 0;
-
-	for (size_t i = 0; i < count && !step->refusal.error; i++) {
-		uint64_t gap;
-
-		offset += sizes[i];
-		gap = i + 1 < count ? script->info.granule : script->info.size - offset;
-		if (gap)
-			reserve(step, offset, gap);
-		offset += gap;
-	}
-	while (step->refusal.error && separators->len > before) {
-		kheap_free(script->heap, g_array_index(separators, uint64_t, separators->len - 1));
-		g_array_set_size(separators, separators->len - 1);
-	}
-}
-
-/* Textbooks write "100, 500, 200". */
-static const char *parse_listed_size(const char *text, uint64_t *size)
-{
-	g_autofree char *word = g_strndup(text, strlen(text) - g_str_has_suffix(text, ","));
-
-	return parse_size(word, size);
-}
-
-static void run_holes(struct step *step)
-{
-	g_autoptr(GArray) list = g_array_new(false, false, sizeof(uint64_t));
-	const uint64_t *sizes;
-
-	do {
-		uint64_t size = take_value(step, "SIZE", parse_listed_size);
-
-		g_array_append_val(list, size);
-	} while (step_has_words(step));
-	sizes = &g_array_index(list, uint64_t, 0);
-	if (!step_ready(step) || !holes_fit(step, sizes, list->len))
-		return;
-	if (stats_of(step->script->heap).live_blocks)
-		step_refuse(step, EBUSY,
-			    "holes needs an empty heap; put it just after the heap line");
-	else
-		reserve_around(step, sizes, list->len);
-	step->unexplained = true;
-}
-
-static const struct step_type holes_step = {
-	"holes", "SIZE...", "leave only these free, from offset 0, a granule apart", run_holes
-};
-
-REGISTER_STEP(holes_step);
