@@ -10,7 +10,8 @@
 
 /* Defines the string @name as the text of a file. */
 #define EMBED(name, path) \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
+	__asm__(".pushsection .rodata\n.globl " #name "\n" \
+		#name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(page_style, "kheap/report/report.css");
 EMBED(page_script, "kheap/report/report.js");

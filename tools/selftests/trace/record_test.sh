@@ -22,9 +22,12 @@ equal "--kernel loses nothing" '0 ' "$said"
 load kernel.rep
 like "and sees the command's kmalloc, and frees" $'\na [0-9]+ 111\n.*\nf ' "$text"
 
-# The recorder is stopped, and so cannot empty the buffer.
-capture kheap record --kernel --buffer 4K -o lossy.rep -- \
-	sh -c 'kill -STOP $PPID; rm /dev/shm/kheap-link; kill -CONT $PPID'
+rm /dev/shm/kheap-link
+
+# The recorder is stopped, and so cannot empty the buffer, which has a few pages however small.
+capture kheap record --kernel --buffer 4K -o lossy.rep -- bash -c 'kill -STOP $PPID
+	for ((i = $0 / 16; i; i--)); do : </dev/null; done
+	kill -CONT $PPID' "$(getconf PAGESIZE)"
 like "lost events are reported" 'lost [0-9]+ events' "$said"
 
 shopt -s nullglob
