@@ -33,12 +33,18 @@ static void print_option(const struct command_option *option)
 	printf("--%-17s  %s\n", form, option->help);
 }
 
+static char *usage_line(void)
+{
+	return g_strdup_printf("Usage: kheap %s [OPTION]...%s%s", running->name,
+			       running->operands ? " " : "", running->operands ?: "");
+}
+
 static void print_help(void)
 {
 	g_auto(GStrv) examples = g_strsplit(running->examples ?: "", "\n", 0);
+	g_autofree char *usage = usage_line();
 
-	printf("Usage: kheap %s [OPTION]...%s%s\n", running->name, running->operands ? " " : "",
-	       running->operands ?: "");
+	puts(usage);
 	printf("%c%s.\n", g_ascii_toupper(running->summary[0]), running->summary + 1);
 	if (running->details)
 		printf("\n%s", running->details);
@@ -73,6 +79,23 @@ int command_run(const struct command *command, int argc, char **argv)
 	return command->run(argc, argv);
 }
 
+/* @word is the last that getopt has finished, which in "-xy" is the one before. */
+static G_NORETURN void reject_option(const char *word)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (const struct option *each = (void *)long_options->data; each->name; each++) {
+		if (each->val == optopt)
+			usage_error("--%s takes no value", each->name);
+		g_string_append_printf(known, " --%s", each->name);
+	}
+	if (g_ascii_isdigit(optopt))
+		usage_error("a number cannot be negative; put -- before text that starts with -");
+	if (optopt)
+		usage_error("bad option '-%c'; %s has%s", optopt, running->name, known->str);
+	usage_error("bad option '%s'; %s has%s", word, running->name, known->str);
+}
+
 int command_option(int argc, char **argv)
 {
 	int key = getopt_long(argc, argv, short_options->str,
@@ -84,12 +107,8 @@ int command_option(int argc, char **argv)
 	}
 	if (key == ':')
 		usage_error("option '%s' needs a value", argv[optind - 1]);
-	if (key == '?' && g_str_has_prefix(argv[optind - 1], "--"))
-		usage_error("bad option '%s'", argv[optind - 1]);
-	if (key == '?' && g_ascii_isdigit(optopt))
-		usage_error("a number cannot be negative");
 	if (key == '?')
-		usage_error("bad option '-%c'", optopt);
+		reject_option(argv[optind - 1]);
 	return key;
 }
 
@@ -145,6 +164,7 @@ uint64_t limited_argument(const char *what, const char *text, uint64_t limit)
 
 void usage_error(const char *format, ...)
 {
+	g_autofree char *usage = running ? usage_line() : NULL;
 	g_autofree char *remedy = NULL;
 	g_autofree char *cause = NULL;
 	va_list args;
@@ -152,7 +172,7 @@ void usage_error(const char *format, ...)
 	va_start(args, format);
 	cause = g_strdup_vprintf(format, args);
 	va_end(args);
-	remedy = g_strdup_printf("See 'kheap %s%s--help'.", running ? running->name : "",
-				 running ? " " : "");
-	fail(EXIT_USAGE, remedy, "%s", cause);
+	if (running)
+		remedy = g_strdup_printf("%s\nSee 'kheap %s --help'.", usage, running->name);
+	fail(EXIT_USAGE, remedy ?: "'kheap --help' lists the commands.", "%s", cause);
 }

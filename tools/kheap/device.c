@@ -117,7 +117,7 @@ const GArray *device_policies(void)
 const struct kheap_policy_info *device_policy(const char *description)
 {
 	const GArray *policies = device_policies();
-	size_t length = strcspn(description, ", \t");
+	size_t length = strcspn(description, ",");
 
 	for (size_t i = 0; i < policies->len; i++) {
 		const struct kheap_policy_info *policy =

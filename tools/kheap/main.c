@@ -31,7 +31,16 @@ static const struct command *find_command(const char *name)
 	for (size_t i = 0; i < registry_count(kheap_commands); i++)
 		if (!strcmp(registry_entry(kheap_commands, i)->name, name))
 			return registry_entry(kheap_commands, i);
+	if (*name == '-')
+		usage_error("'%s' has to come after a command", name);
+	if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+		usage_error("'%s' is a file: give it to 'kheap run' or 'kheap compare'", name);
 	usage_error("there is no command '%s'", name);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
 }
 
 static int dispatch(int argc, char **argv)
@@ -44,9 +53,9 @@ static int dispatch(int argc, char **argv)
 		puts("kheap " VERSION);
 		return EXIT_SUCCESS;
 	}
-	if (strcmp(argv[0], "help") && strcmp(argv[0], "--help") && strcmp(argv[0], "-h"))
+	if (!asks_for_help(argv[0]))
 		return command_run(find_command(argv[0]), argc, argv);
-	if (argc > 1)
+	if (argc > 1 && !asks_for_help(argv[1]))
 		return command_run(find_command(argv[1]), 2, (char *[]){ argv[1], "--help", NULL });
 	print_overview(stdout);
 	return EXIT_SUCCESS;

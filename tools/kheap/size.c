@@ -23,7 +23,11 @@ static const char *parse_digits(const char *text, uint64_t *number, char **rest)
 		return "is not a number";
 	errno = 0;
 	*number = strtoull(text, rest, hexadecimal ? 16 : 10);
-	return errno ? too_large : NULL;
+	if (errno)
+		return too_large;
+	if (**rest == ',' && g_ascii_isdigit((*rest)[1]))
+		return "is not a whole number: write no commas in a number, and spaces between two";
+	return NULL;
 }
 
 const char *parse_number(const char *text, uint64_t *number)

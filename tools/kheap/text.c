@@ -16,7 +16,7 @@ void append_printable(GString *safe, const char *bytes, size_t length)
 			continue;
 		}
 		letter = g_utf8_get_char_validated(bytes, end - bytes);
-		if (!g_unichar_validate(letter) || g_unichar_iscntrl(letter)) {
+		if (!g_unichar_validate(letter) || !g_unichar_isgraph(letter)) {
 			g_string_append_printf(safe, "\\x%02x", (unsigned char)*bytes++);
 			continue;
 		}

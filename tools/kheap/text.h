@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* A copy of a user's text that is valid UTF-8 and cannot drive a terminal. */
+/* A copy of a user's text that is valid UTF-8, hides nothing and cannot drive a terminal. */
 char *printable(const char *text);
 char *printable_bytes(const char *bytes, size_t length);
 void append_printable(GString *safe, const char *bytes, size_t length);

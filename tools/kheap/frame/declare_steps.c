@@ -11,7 +11,7 @@ static void run_scope(struct step *step)
 	bool dynamic = take_keyword(step, "dynamic");
 
 	if (!dynamic && !take_keyword(step, "static"))
-		step_malformed(step, "the form is: scope static, or scope dynamic");
+		step_misformed(step, "the rule is neither static nor dynamic");
 	if (!step_parsed(step))
 		return;
 	step->script->dynamic_scope = dynamic;

@@ -38,6 +38,8 @@ struct expression {
 /* Takes the name of a procedure or an activity. */
 const char *take_name(struct step *step, const char *what);
 struct operand take_variable(struct step *step);
+/* Takes "=" or ":=", if one comes next. */
+void take_assignment_sign(struct step *step);
 struct expression take_expression(struct step *step);
 
 /* evaluate.c: on false, the step has been refused */

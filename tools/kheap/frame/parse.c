@@ -24,12 +24,9 @@ static bool take_character(struct step *step, char character)
 
 const char *take_name(struct step *step, const char *what)
 {
-	char *name = (char *)take_word(step, what);
+	const char *name = take_word(step, what);
 	size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-");
 
-	/* Textbooks write "call P, n". */
-	if (!strcmp(name + length, ","))
-		name[length] = '\0';
 	if (name[length] || length >= KHEAP_NAME_MAX || !(g_ascii_isalpha(*name) || *name == '_'))
 		step_malformed(step,
 			       "%s '%.80s' is not a letter and then up to %d letters, digits, '_' or '-'",
@@ -91,9 +88,13 @@ struct operand take_variable(struct step *step)
 	struct operand variable = take_operand(step, "VAR");
 
 	if (!variable.atom.name[0])
-		step_malformed(step, "VAR must be a name; the form is: %s %s", step->type->name,
-			       step->type->operands);
+		step_misformed(step, "VAR must be a name");
 	return variable;
+}
+
+void take_assignment_sign(struct step *step)
+{
+	skip(step, g_str_has_prefix(step->rest, ":=") ? 2 : *step->rest == '=');
 }
 
 struct expression take_expression(struct step *step)

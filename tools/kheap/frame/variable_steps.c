@@ -36,8 +36,7 @@ static void run_set(struct step *step)
 	struct expression expression;
 	struct program *program;
 
-	if (!take_keyword(step, "="))
-		take_keyword(step, ":=");
+	take_assignment_sign(step);
 	expression = take_expression(step);
 	program = program_ready(step);
 	if (!program)
@@ -132,7 +131,7 @@ static void run_array(struct step *step)
 	int err;
 
 	if (variable.indexed)
-		step_malformed(step, "the form is: array VAR LENGTH");
+		step_misformed(step, "VAR cannot have an index");
 	program = program_ready(step);
 	if (!program)
 		return;

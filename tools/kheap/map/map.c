@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -37,6 +38,13 @@ void map_release(struct map *map)
 {
 	g_clear_pointer(&map->names, g_hash_table_unref);
 	g_clear_pointer(&map->storage, g_array_unref);
+}
+
+bool map_is_refused(const struct map *map, int heap, struct refusal *refusal)
+{
+	if (!map->count)
+		*refusal = refusal_of_handle(heap, -EUCLEAN, 0, "");
+	return !map->count;
 }
 
 const char *map_name(const struct map *map, const struct kheap_extent *extent)

@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <libkheap.h>
 
-#include "row.h"
+#include "refusal.h"
 
 struct map {
 	struct kheap_info info;
@@ -20,6 +20,9 @@ struct map {
 /* Takes over @names. */
 struct map map_read(int heap, GHashTable *names);
 void map_release(struct map *map);
+
+/* A policy that was caught at fault shows no extents. Returns true, with the reason, if so. */
+bool map_is_refused(const struct map *map, int heap, struct refusal *refusal);
 
 /* The block's name, or NULL. */
 const char *map_name(const struct map *map, const struct kheap_extent *extent);

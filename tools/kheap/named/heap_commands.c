@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "command.h"
+#include "description.h"
 #include "device.h"
 #include "error.h"
 #include "named.h"
@@ -48,6 +49,8 @@ static const char *create_remedy(int err)
 
 static int run_create(int argc, char **argv)
 {
+	g_autofree char *description = NULL;
+	g_autofree char *words = NULL;
 	char why[KHEAP_WHY_MAX];
 	struct kheap_info info;
 	unsigned int flags = 0;
@@ -59,13 +62,15 @@ static int run_create(int argc, char **argv)
 		json |= key == 'j';
 		flags |= key == 'b' ? KHEAP_CREATE_BARE : 0;
 	}
-	command_operands(argc, argv, 2, 2);
+	command_operands(argc, argv, 2, INT_MAX);
 	name = argv[optind];
 	if (!*name)
 		usage_error("the heap's name is empty");
+	words = g_strjoinv(" ", argv + optind + 1);
+	description = description_tidy(words);
 
 	heap = device_connect();
-	err = kheap_create(heap, name, argv[optind + 1], flags, why);
+	err = kheap_create(heap, name, description, flags, why);
 	if (err)
 		fail(err == -EINVAL || err == -ENAMETOOLONG ? EXIT_USAGE : EXIT_FAILURE,
 		     create_remedy(err), "cannot create heap '%s': %s", name, why);
@@ -82,7 +87,7 @@ static int run_destroy(int argc, char **argv)
 	bool json = command_wants_json(argc, argv);
 	int fd;
 
-	command_operands(argc, argv, 1, argc);
+	command_operands(argc, argv, 1, INT_MAX);
 	fd = device_connect();
 	for (char **name = argv + optind; *name; name++) {
 		int err = kheap_destroy(fd, *name);
@@ -157,6 +162,9 @@ static const struct command create_command = {
 		   "\n"
 		   "  size=N           in bytes, K, M or G; by default an eighth of the region\n"
 		   "  granule=N        the unit of size and alignment; by default 8\n"
+		   "  reclaim=HOW      manual, refcount, mark-sweep or conservative\n"
+		   "  on-failure=WHAT  fail, or any of collect, compact and wait, joined by +\n"
+		   "  poison=on        fill freed bytes with a pattern, and notice writes to them\n"
 		   "\n"
 		   "The sequential fits also take:\n"
 		   "\n"

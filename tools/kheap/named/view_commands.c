@@ -38,16 +38,20 @@ REGISTER_COMMAND(stats_command);
 static int run_map(int argc, char **argv)
 {
 	bool json = false, all = false;
+	struct refusal refusal;
 	const char *name;
 	struct map map;
-	int key;
+	int key, heap;
 
 	while ((key = command_option(argc, argv)) != -1) {
 		json |= key == 'j';
 		all |= key == 'a';
 	}
 	name = heap_operand(argc, argv);
-	map = map_read(device_open_heap(name), NULL);
+	heap = device_open_heap(name);
+	map = map_read(heap, NULL);
+	if (map_is_refused(&map, heap, &refusal))
+		fail_refused(heap_row(json, name), name, refusal);
 	for (size_t i = 0; json && i < map.count; i++) {
 		struct json_object *row = row_new();
 

@@ -3,6 +3,7 @@
 
 #include "choice.h"
 #include "command.h"
+#include "description.h"
 #include "device.h"
 #include "error.h"
 #include "progress.h"
@@ -211,7 +212,7 @@ static int advise(int argc, char **argv)
 	}
 	command_operands(argc, argv, 1, 1);
 	for (size_t i = 0; i < choice->len; i++)
-		if (choice_has_size(choice->pdata[i]))
+		if (description_find(choice->pdata[i], "size"))
 			usage_error("the search finds the size, so leave size= out of --policy");
 
 	trace = trace_load(argv[optind]);

@@ -3,6 +3,7 @@
 
 #include "choice.h"
 #include "command.h"
+#include "description.h"
 #include "device.h"
 
 GPtrArray *choice_new(void)
@@ -12,14 +13,13 @@ GPtrArray *choice_new(void)
 
 void choice_add(GPtrArray *choice, const char *list)
 {
-	g_auto(GStrv) words = g_strsplit(list, ",", 0);
+	g_autofree char *tidy = description_tidy(list);
+	g_auto(GStrv) words = g_strsplit(tidy, ",", 0);
 	size_t before = choice->len;
 
 	for (char **word = words; *word; word++) {
 		g_autofree char *start = NULL;
 
-		if (!*g_strstrip(*word))
-			continue;
 		if (strchr(*word, '=') && choice->len == before)
 			usage_error("'%s' has to follow a policy", *word);
 		if (strchr(*word, '='))
@@ -44,11 +44,6 @@ void choice_default(GPtrArray *choice)
 		if (policy->flags & KHEAP_POLICY_GENERAL)
 			g_ptr_array_add(choice, g_strdup(policy->name));
 	}
-}
-
-bool choice_has_size(const char *description)
-{
-	return strcasestr(description, ",size=") || strcasestr(description, " size=");
 }
 
 bool choice_is_chained(const char *description)

@@ -17,7 +17,6 @@ void choice_add(GPtrArray *choice, const char *list);
 /* Adds every general policy if none was chosen. */
 void choice_default(GPtrArray *choice);
 
-bool choice_has_size(const char *description);
 bool choice_is_chained(const char *description);
 
 /* An argument of --size, which cannot be 0. */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "choice.h"
 #include "command.h"
+#include "device.h"
 #include "progress.h"
 #include "row.h"
 #include "score.h"
@@ -33,6 +35,7 @@ struct comparison {
 	bool json;
 	struct total *totals;
 	unsigned int traces;
+	bool too_small;
 };
 
 static struct outcome play(const struct trace *trace, const char *description, uint64_t size)
@@ -73,6 +76,8 @@ static void print_row(const struct trace *trace, const char *policy, const struc
 	row_u64(row, "size", stats->size);
 	if (result->failed)
 		row_string(row, "first_cause", kheap_cause_name(result->first_cause));
+	if (*result->fault)
+		row_string(row, "fault", result->fault);
 	row_u64(row, "failed_frees", result->failed_frees);
 	row_u64(row, "allocs", stats->allocs);
 	row_u64(row, "splits", stats->splits);
@@ -112,20 +117,27 @@ static void add_line(struct table *table, const char *policy, const struct repla
 	add_scores(table, utilization(stats), utilization_total(stats), ns_per_op(result));
 }
 
-static void explain_refusals(const char *policy, const struct trace *trace,
+/* Returns whether a larger heap might refuse less. */
+static bool explain_refusals(const char *policy, const struct trace *trace,
 			     const struct replay_result *result)
 {
 	g_autofree char *name = printable(policy);
+	g_autofree char *obstacle = replay_obstacle(result);
+	g_autofree char *reason = printable(obstacle ?: "");
 
 	if (result->failed)
 		printf("%s first refused %" PRIu64 " bytes, in a heap of %s: %s.\n", name,
 		       trace->ops[result->first_failed].size, size_exact(result->stats.size).text,
 		       kheap_cause_name(result->first_cause));
 	if (result->failed_frees)
-		printf("%s refused %zu frees.\n", name, result->failed_frees);
+		printf("%s refused %zu free%s.\n", name, result->failed_frees,
+		       plural(result->failed_frees));
+	if (obstacle)
+		printf("%s cannot serve the trace: %s.\n", name, reason);
+	return result->failed && !obstacle;
 }
 
-static void print_table(const struct comparison *comparison, const struct trace *trace,
+static void print_table(struct comparison *comparison, const struct trace *trace,
 			const struct outcome *outcomes)
 {
 	struct table *table = table_new("POLICY", ">FAILED", ">PEAK", ">HIGH WATER", ">RECORDS",
@@ -139,7 +151,8 @@ static void print_table(const struct comparison *comparison, const struct trace 
 		add_line(table, choice->pdata[i], &outcomes[i].result);
 	table_print(table);
 	for (size_t i = 0; i < choice->len; i++)
-		explain_refusals(choice->pdata[i], trace, &outcomes[i].result);
+		comparison->too_small |=
+			explain_refusals(choice->pdata[i], trace, &outcomes[i].result);
 	putchar('\n');
 	fflush(stdout);
 }
@@ -190,16 +203,12 @@ static void print_means(const struct comparison *comparison)
 
 static void print_footer(const struct comparison *comparison)
 {
-	size_t failed = 0;
-
 	if (comparison->traces > 1)
 		print_means(comparison);
 	puts("UTIL is the peak of live bytes over the high water. TOTAL counts the records too.");
 	if (times_are_emulated())
 		puts(EMULATED_NOTE);
-	for (size_t i = 0; i < comparison->choice->len; i++)
-		failed += comparison->totals[i].failed;
-	if (failed)
+	if (comparison->too_small)
 		puts("--size gives larger heaps, and 'kheap advise' finds the size needed.");
 }
 
@@ -208,6 +217,13 @@ static void check_descriptions(const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->choice->len; i++)
 		play(&empty_trace, comparison->choice->pdata[i], comparison->size);
+}
+
+/* "--policy buddy tlsf TRACE" */
+static void check_not_a_policy(const char *path)
+{
+	if (access(path, F_OK) && device_policy(path))
+		usage_error("'%s' is a policy, not a file; join policies with commas", path);
 }
 
 static int compare(int argc, char **argv)
@@ -225,6 +241,8 @@ static int compare(int argc, char **argv)
 	}
 	command_operands(argc, argv, 1, INT_MAX);
 	check_descriptions(&comparison);
+	if (comparison.choice->len)
+		check_not_a_policy(argv[optind]);
 
 	for (int i = optind; i < argc; i++) {
 		struct trace *trace = trace_load(argv[i]);

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "choice.h"
+#include "description.h"
 #include "device.h"
 #include "error.h"
 #include "refusal.h"
 #include "replay.h"
-#include "size.h"
 #include "stats.h"
 
 struct replay_slot {
@@ -22,16 +20,12 @@ struct replay_slot {
 bool replay_try_open(struct replay *replay, const struct trace *trace, const char *description,
 		     uint64_t size, char *why)
 {
-	g_autofree char *sized = choice_has_size(description) ? g_strdup(description) :
-		g_strdup_printf("%s,size=%s", description, size_exact(size ?: device_region().size).text);
-	int err;
+	g_autoptr(GString) sized = g_string_new(description);
 
+	if (!description_find(description, "size"))
+		g_string_append_printf(sized, ",size=%llu", size ?: device_region().size);
 	*replay = (struct replay){ .trace = trace, .heap = device_connect() };
-	*why = '\0';
-	err = kheap_create(replay->heap, NULL, sized, KHEAP_CREATE_BARE, why);
-	if (err) {
-		if (!*why)
-			g_strlcpy(why, strerror(-err), KHEAP_WHY_MAX);
+	if (kheap_create(replay->heap, NULL, sized->str, KHEAP_CREATE_BARE, why)) {
 		close(replay->heap);
 		return false;
 	}
@@ -45,10 +39,8 @@ void replay_open(struct replay *replay, const struct trace *trace, const char *d
 {
 	char why[KHEAP_WHY_MAX];
 
-	if (replay_try_open(replay, trace, description, size, why))
-		return;
-	fail(EXIT_USAGE, "'kheap policies' lists the policies.", "cannot make a heap '%s': %s",
-	     description, why);
+	if (!replay_try_open(replay, trace, description, size, why))
+		fail(EXIT_USAGE, NULL, "cannot make a heap '%s': %s", description, why);
 }
 
 static void fill_batch(struct replay *replay, size_t count)
@@ -94,6 +86,8 @@ static void take_answers(struct replay *replay, size_t count)
 		struct replay_slot *slot = &replay->slots[op->slot];
 		const struct kheap_op *answer = &replay->batch[i];
 
+		if (answer->error == EUCLEAN && !*result->fault)
+			kheap_check(replay->heap, result->fault);
 		if (op->code == KHEAP_OP_FREE) {
 			result->failed_frees += answer->error && slot->handle;
 			slot->handle = 0;
@@ -151,13 +145,15 @@ uint64_t replay_granule(const char *description)
 	return replay_close(&replay).info.granule;
 }
 
-bool replay_is_possible(const char *description)
+char *replay_obstacle(const struct replay_result *result)
 {
-	char why[KHEAP_WHY_MAX];
-	struct replay replay;
-
-	if (!replay_try_open(&replay, &empty_trace, description, 0, why))
-		return false;
-	replay_close(&replay);
-	return true;
+	if (*result->fault)
+		return g_strdup_printf("the policy is at fault: %s", result->fault);
+	if (result->failed_frees)
+		return g_strdup("the policy does not free in this order");
+	if (result->failed && result->first_cause == KHEAP_CAUSE_INVALID)
+		return g_strdup("the policy does not allow such a request");
+	if (result->failed && result->first_cause == KHEAP_CAUSE_BOOKKEEPING)
+		return g_strdup("the kernel has no memory for its records");
+	return NULL;
 }

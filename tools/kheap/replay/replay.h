@@ -20,6 +20,8 @@ struct replay_result {
 	unsigned int first_cause;
 	/* Only a policy that is not general refuses to free a live block. */
 	size_t failed_frees;
+	/* Empty, or the wrong answer that the module caught the policy giving. */
+	char fault[KHEAP_WHY_MAX];
 	/* Time spent in the batch calls. */
 	uint64_t nanoseconds;
 	/* These are set by replay_close(). */
@@ -55,8 +57,10 @@ size_t replay_step(struct replay *replay, size_t most);
 
 struct replay_result replay_close(struct replay *replay);
 
-/* Both make a heap to find out. The first exits if it cannot. */
+/* Makes a heap to find out, or exits. */
 uint64_t replay_granule(const char *description);
-bool replay_is_possible(const char *description);
+
+/* Why no larger heap would mend the replay's refusals; NULL if one might. Free it. */
+char *replay_obstacle(const struct replay_result *result);
 
 #endif

@@ -14,8 +14,8 @@ struct search {
 	/* The peak, below which nothing can serve, and the least that is known to. */
 	uint64_t floor, best;
 	GHashTable *failures;
-	/* The module will not make a heap of the last size tried. */
-	bool refused;
+	/* The last try showed that no larger heap will serve. */
+	bool hopeless;
 };
 
 static bool has_failed(const struct search *search, uint64_t steps)
@@ -29,24 +29,35 @@ static void count_try(struct search_result *result, uint64_t size)
 	result->highest = MAX(result->highest, size);
 }
 
+/* Stops at the first refusal. Returns false if there is one, or if there can be no such heap. */
+static bool try_size(struct search *search, uint64_t size, struct replay_result *run)
+{
+	g_autofree char *obstacle = NULL;
+	struct replay replay;
+
+	search->hopeless = !replay_try_open(&replay, search->trace, search->description, size,
+					    search->result.why);
+	if (search->hopeless)
+		return false;
+	count_try(&search->result, size);
+	while (!replay.result.failed && replay_step(&replay, REPLAY_BATCH))
+		progress_show(-1, "%s: try %u, at %s", search->description, search->result.tries,
+			      size_rounded(size).text);
+	*run = replay_close(&replay);
+	obstacle = replay_obstacle(run);
+	search->hopeless = obstacle;
+	g_strlcpy(search->result.why, obstacle ?: "", sizeof(search->result.why));
+	return !obstacle && !run->failed;
+}
+
 static bool serves(struct search *search, uint64_t steps)
 {
 	uint64_t size = steps * search->result.step;
-	struct replay_result run = {};
-	struct replay replay;
+	struct replay_result run;
 
 	if (has_failed(search, steps))
 		return false;
-	search->refused = !replay_try_open(&replay, search->trace, search->description, size,
-					   search->result.why);
-	if (!search->refused) {
-		count_try(&search->result, size);
-		while (!replay.result.failed && replay_step(&replay, REPLAY_BATCH))
-			progress_show(-1, "%s: try %u, at %s", search->description,
-				      search->result.tries, size_rounded(size).text);
-		run = replay_close(&replay);
-	}
-	if (search->refused || run.failed) {
+	if (!try_size(search, size, &run)) {
 		g_hash_table_add(search->failures, g_memdup2(&steps, sizeof(steps)));
 		return false;
 	}
@@ -68,7 +79,7 @@ static bool find_any(struct search *search)
 	for (uint64_t steps = search->floor; steps <= most; steps *= 2) {
 		if (serves(search, steps))
 			return true;
-		if (search->refused)
+		if (search->hopeless)
 			return false;
 	}
 	g_strlcpy(search->result.why, "no size that fits in 64 bits serves", KHEAP_WHY_MAX);

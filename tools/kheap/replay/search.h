@@ -14,7 +14,7 @@
 struct search_result {
 	/* 0 if no size served, and then @why says what ended the search. */
 	uint64_t size;
-	char why[KHEAP_WHY_MAX];
+	char why[2 * KHEAP_WHY_MAX];
 	/* The run at that size. */
 	struct replay_result run;
 	/* The sizes tried were multiples of @step, from @lowest to @highest. */

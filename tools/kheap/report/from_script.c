@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs a script on each heap, and notes what stands where after each step. */
+#include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "description.h"
 #include "device.h"
 #include "error.h"
 #include "input.h"
@@ -10,7 +13,6 @@
 #include "replay/choice.h"
 #include "report.h"
 #include "script/script.h"
-#include "size.h"
 
 #define SPANS_MAX (10 * SCRIPT_STEPS_MAX)
 
@@ -42,7 +44,6 @@ static G_NORETURN void fail_too_long(const char *source)
 
 static bool starts_with_word(const char *text, const char *word)
 {
-	text += strspn(text, " \t");
 	return strcspn(text, " \t") == strlen(word) &&
 	       !g_ascii_strncasecmp(text, word, strlen(word));
 }
@@ -53,9 +54,10 @@ static GPtrArray *read_lines(struct input *in, const char *text)
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
 	for (; text; text = input_line(in)) {
+		g_autofree char *step = script_clean_line(text);
 		struct line *line;
 
-		if (strchr("#", text[strspn(text, " \t")]) || starts_with_word(text, "expect"))
+		if (!*step || starts_with_word(step, "expect"))
 			continue;
 		if (lines->len == SCRIPT_STEPS_MAX)
 			fail_too_long(in->name);
@@ -168,13 +170,23 @@ static struct watcher watch(const char *source, const GPtrArray *lines, const ch
 /* @policy on the script's own heap, where it says nothing else. */
 static char *describe_like(const char *policy, const struct kheap_info *own, uint64_t size)
 {
+	static const char *const keys[] = { "size", "granule", "reclaim", "on-failure", "poison" };
 	GString *description = g_string_new(policy);
 
-	if (!choice_has_size(policy))
-		g_string_append_printf(description, ",size=%s", size_exact(size ?: own->size).text);
-	if (!strcasestr(policy, "granule="))
-		g_string_append_printf(description, ",granule=%llu", own->granule);
+	if (size && !description_find(policy, "size"))
+		g_string_append_printf(description, ",size=%" PRIu64, size);
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		description_inherit(description, keys[i], own->description);
 	return g_string_free(description, false);
+}
+
+static bool heap_is_possible(const char *description)
+{
+	int fd = device_connect();
+	int err = kheap_create(fd, NULL, description, 0, NULL);
+
+	close(fd);
+	return !err;
 }
 
 /* The script's heap, then each other general policy that can run the same exercise. */
@@ -192,7 +204,7 @@ static void watch_rivals(struct report *report, const GPtrArray *lines, const st
 		g_autofree char *heap = describe_like(rivals->pdata[i], info, 0);
 		struct watcher rival;
 
-		if (!strcmp(rivals->pdata[i], info->policy) || !replay_is_possible(heap))
+		if (!strcmp(rivals->pdata[i], info->policy) || !heap_is_possible(heap))
 			continue;
 		rival = watch(report->name, lines, heap, rivals->pdata[i]);
 		if (rival.holes_refused)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each heap plays the trace twice: to find its scale and its time, and then to be drawn. */
+#include "description.h"
 #include "device.h"
+#include "error.h"
 #include "map/map.h"
 #include "progress.h"
 #include "raster.h"
@@ -41,7 +43,14 @@ static struct replay_result measure(const struct trace *trace, const char *descr
 	return replay_close(&replay);
 }
 
-/* Returns false if a heap refused something, and then stops early unless @to_the_end. */
+static bool wants_more_room(const struct history *history)
+{
+	g_autofree char *obstacle = replay_obstacle(&history->result);
+
+	return history->result.failed && !obstacle && !description_find(history->label, "size");
+}
+
+/* Returns false if a heap wants more room, and then stops early unless @to_the_end. */
 static bool measure_all(struct report *report, const struct trace *trace, uint64_t size,
 			bool to_the_end)
 {
@@ -51,7 +60,7 @@ static bool measure_all(struct report *report, const struct trace *trace, uint64
 		struct history *history = history_at(report, i);
 
 		history->result = measure(trace, history->label, size);
-		served &= !history->result.failed || choice_has_size(history->label);
+		served &= !wants_more_room(history);
 	}
 	return served;
 }
@@ -135,8 +144,11 @@ static void draw(struct history *history, const struct trace *trace, uint64_t si
 		 unsigned int columns)
 {
 	uint64_t high_water = history->result.stats.high_water;
+	g_autofree char *obstacle = replay_obstacle(&history->result);
 	struct artist artist = {};
 
+	if (obstacle)
+		complain("warning: %s cannot serve the trace: %s", history->label, obstacle);
 	/* With a little room above. */
 	history->top = MAX(high_water, high_water + high_water / 32);
 	artist.raster = raster_new(columns, &history->top);

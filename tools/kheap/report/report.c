@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "command.h"
 #include "error.h"
@@ -39,6 +39,24 @@ static const struct chart *figure_argument(const char *name)
 	return NULL;
 }
 
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void check_output(const char *path, const char *input, bool svg)
+{
+	if (is_same_file(path, input))
+		usage_error("the report would replace its input, %s", input);
+	if (g_regex_match_simple("\\.(png|jpe?g|pdf)$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+		usage_error("a report is HTML or SVG, so '%s' should end in .html or .svg", path);
+	if (svg && g_str_has_suffix(path, ".html"))
+		usage_error("one figure is SVG, so '%s' should end in .svg", path);
+}
+
 static struct request parse_request(int argc, char **argv)
 {
 	struct request request = { .choice = choice_new() };
@@ -56,7 +74,10 @@ static struct request parse_request(int argc, char **argv)
 		request.svg |= key == OPTION_SVG || key == OPTION_FIGURE;
 	}
 	command_operands(argc, argv, 1, 1);
-	request.svg |= request.path && g_str_has_suffix(request.path, ".svg");
+	if (request.path) {
+		check_output(request.path, argv[optind], request.svg);
+		request.svg |= g_str_has_suffix(request.path, ".svg");
+	}
 	return request;
 }
 

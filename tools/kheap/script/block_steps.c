@@ -14,7 +14,8 @@ static void report_place(struct step *step, struct named_block *block,
 	row_u64(step->row, "offset", place->offset);
 	row_u64(step->row, "granted", place->granted);
 	if (place->granted % 1024 || place->offset % 1024)
-		step_say(step, "%llu bytes at %llu", place->granted, place->offset);
+		step_say(step, "%llu byte%s at %llu", place->granted, plural(place->granted),
+			 place->offset);
 	else
 		step_say(step, "%llu bytes at %llu (%s at %s)", place->granted, place->offset,
 			 size_exact(place->granted).text, size_exact(place->offset).text);
@@ -57,8 +58,10 @@ bool step_free(struct step *step, const char *name)
 {
 	struct named_block *block = step_block(step, name);
 
-	if (!block ||
-	    !step_check_handle(step, block, kheap_free(step->script->heap, block->handle)))
+	if (!block)
+		return false;
+	script_track(step->script, block);
+	if (!step_check_handle(step, block, kheap_free(step->script->heap, block->handle)))
 		return false;
 	block->freed = true;
 	return true;
@@ -76,7 +79,7 @@ static void take_alloc_option(struct step *step)
 			return;
 		}
 	}
-	step_malformed(step, "alloc has no option '%.80s'", key);
+	step_misformed(step, "alloc has no option '%.80s'", key);
 }
 
 static void run_alloc(struct step *step)

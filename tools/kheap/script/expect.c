@@ -122,7 +122,7 @@ static void take_extent(struct step *step, GString *list)
 	uint64_t size;
 
 	if (g_strv_length(parts) < 2) {
-		step_malformed(step, "'%.80s' is not SIZE@OFFSET", parts[0] ?: "");
+		step_misformed(step, "'%.80s' is not SIZE@OFFSET", parts[0] ?: "");
 		return;
 	}
 	size = step_parse(step, "SIZE", parts[0], parse_size);
@@ -190,8 +190,7 @@ static void expect_statistic(struct step *step)
 	struct kheap_stats stats;
 
 	if (!statistic)
-		step_malformed(step, "cannot expect '%.80s'; the step 'help' lists the forms",
-			       name);
+		step_misformed(step, "cannot expect '%.80s', which 'stats' does not list", name);
 	wanted = take_comparison(step);
 	if (!step_ready(step))
 		return;
@@ -208,6 +207,7 @@ static void run_expect(struct step *step)
 
 		if (take_keyword(step, subject->name)) {
 			step->type = subject;
+			step->prefix = "expect ";
 			subject->run(step);
 			return;
 		}

@@ -1,47 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `heap`, and the choice of a script's heap. */
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "description.h"
 #include "device.h"
-#include "size.h"
 #include "step.h"
 
+#define TEXTBOOK_FIT "first-fit,granule=1,index=list"
+
 static const struct dialect native = { "first-fit,size=1M,granule=1", false };
-
-/* The KEY=VALUE item of a description, or NULL. */
-static char *find_item(const char *description, const char *key)
-{
-	g_auto(GStrv) items = g_strsplit(description, ",", 0);
-	size_t length = strlen(key);
-
-	for (char **item = items; *item; item++)
-		if (!g_ascii_strncasecmp(g_strstrip(*item), key, length) &&
-		    (*item)[length + strspn(*item + length, " \t")] == '=')
-			return g_strdup(*item);
-	return NULL;
-}
-
-/* Copies an item from @defaults, unless @description has its own. */
-static void inherit(GString *description, const char *key, const char *defaults)
-{
-	g_autofree char *own = find_item(description->str, key);
-	g_autofree char *item = find_item(defaults, key);
-
-	if (item && !own)
-		g_string_append_printf(description, ",%s", item);
-}
 
 /* A --heap with no size asks for the same exercise under another policy. */
 static char *choose_description(const struct script *script, const char *scripted)
 {
 	GString *description = g_string_new(script->options.heap ?: scripted);
-	g_autofree char *size = find_item(description->str, "size");
 
-	if (!size) {
-		inherit(description, "size", scripted);
-		inherit(description, "granule", scripted);
+	if (!description_find(description->str, "size")) {
+		description_inherit(description, "size", scripted);
+		description_inherit(description, "granule", scripted);
 	}
 	return g_string_free(description, false);
 }
@@ -53,20 +30,19 @@ static char *complete_description(const struct script *script, const char *chose
 
 	if (policy && policy->flags & KHEAP_POLICY_FIT) {
 		if (textbook)
-			inherit(description, "granule", "granule=1");
+			description_inherit(description, "granule", TEXTBOOK_FIT);
 		/* A list places blocks as the tree does, but visits the textbook's holes. */
 		if (textbook || script->options.explain)
-			inherit(description, "index", "index=list");
+			description_inherit(description, "index", TEXTBOOK_FIT);
 	}
 	return g_string_free(description, false);
 }
 
 uint64_t script_header_size(const struct script *script)
 {
-	g_autofree char *item = find_item(script->info.description, "header");
-	uint64_t size;
+	const char *header = description_find(script->info.description, "header");
 
-	return item && !parse_size(strchr(item, '=') + 1, &size) ? size : 0;
+	return header ? g_ascii_strtoull(header, NULL, 10) : 0;
 }
 
 void script_drop_heap(struct script *script)
@@ -98,7 +74,7 @@ static bool make_heap(struct step *step, char *chosen, const struct dialect *dia
 	err = kheap_create(script->heap, NULL, description, flags, why);
 	if (err) {
 		step_malformed(step, "cannot make the heap '%.300s': %s%s", description, why,
-			       err == -ENOSPC ? "; with --bare it needs no room" : "");
+			       err == -ENOSPC ? "; 'kheap run --bare' needs no room" : "");
 		script_drop_heap(script);
 		return false;
 	}
@@ -128,18 +104,9 @@ bool step_need_heap(struct step *step, const struct dialect *dialect)
 static void run_heap(struct step *step)
 {
 	struct script *script = step->script;
-	g_autoptr(GString) scripted = g_string_new(take_word(step, "DESCRIPTION"));
+	g_autofree char *scripted = description_tidy(take_rest(step, "DESCRIPTION"));
 
-	/* People type spaces after the commas, or in place of them. */
-	while (step_has_words(step)) {
-		const char *word = take_word(step, "");
-
-		if (!strchr(",=", scripted->str[scripted->len - 1]) && !strchr(",=", *word))
-			g_string_append_c(scripted, ',');
-		g_string_append(scripted, word);
-	}
-	if (!step_parsed(step) ||
-	    !make_heap(step, choose_description(script, scripted->str), &native))
+	if (!step_parsed(step) || !make_heap(step, choose_description(script, scripted), &native))
 		return;
 	row_string(step->row, "description", script->info.description);
 	row_u64(step->row, "size", script->info.size);

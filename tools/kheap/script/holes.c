@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `holes`, which sets up a textbook's exercise by reserving all the rest of the heap. */
 #include <errno.h>
-#include <string.h>
+#include <inttypes.h>
 
-#include "size.h"
 #include "stats.h"
 #include "step.h"
 
@@ -19,7 +18,7 @@ static bool holes_fit(struct step *step, const uint64_t *sizes, size_t count)
 			step_refuse(step, EINVAL, "a hole cannot have size 0");
 		else if (sizes[i] % info->granule)
 			step_refuse(step, EINVAL,
-				    "%" PRIu64 " is no multiple of %llu; use granule=1",
+				    "%" PRIu64 " is no multiple of %llu; give the heap granule=1",
 				    sizes[i], info->granule);
 		else if (sizes[i] > left || gap > left - sizes[i])
 			step_refuse(step, ENOSPC,
@@ -67,21 +66,13 @@ static void reserve_around(struct step *step, const uint64_t *sizes, size_t coun
 	}
 }
 
-/* Textbooks write "100, 500, 200". */
-static const char *parse_listed_size(const char *text, uint64_t *size)
-{
-	g_autofree char *word = g_strndup(text, strlen(text) - g_str_has_suffix(text, ","));
-
-	return parse_size(word, size);
-}
-
 static void run_holes(struct step *step)
 {
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(uint64_t));
 	const uint64_t *sizes;
 
 	do {
-		uint64_t size = take_value(step, "SIZE", parse_listed_size);
+		uint64_t size = take_size(step, "SIZE");
 
 		g_array_append_val(list, size);
 	} while (step_has_words(step));

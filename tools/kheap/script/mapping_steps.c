@@ -96,13 +96,11 @@ static void run_poke(struct step *step)
 	g_autoptr(GString) text = take_text(step);
 	struct named_block *block = step_ready_on(step, name);
 	char *base = block ? mapped_heap(step) : NULL;
-	struct kheap_block place;
 	uint64_t room;
 
 	if (!base)
 		return;
-	if (!kheap_locate(step->script->heap, block->handle, &place))
-		block->offset = place.offset;
+	script_track(step->script, block);
 	room = step->script->info.size - block->offset;
 	if (offset > room || text->len > room - offset) {
 		step_refuse(step, EFAULT, "that passes the end of the heap");

@@ -85,6 +85,14 @@ static bool locate(const struct script *script, struct named_block *block,
 	return !block->freed;
 }
 
+void script_track(const struct script *script, struct named_block *block)
+{
+	struct kheap_block place;
+
+	if (locate(script, block, &place))
+		block->offset = place.offset;
+}
+
 struct named_block *step_new_block(struct step *step, const char *name)
 {
 	struct named_block *first = g_hash_table_lookup(step->script->names, name);

@@ -8,12 +8,11 @@
 #include <string.h>
 
 #include "map/map.h"
+#include "ostep.h"
 #include "size.h"
 #include "stats.h"
-#include "step.h"
 
-#define DATA_KEY	"ostep"
-#define BASE_DEFAULT	1000
+#define DATA_KEY "ostep"
 
 static const struct dialect ostep = { "best-fit,size=100,coalesce=off", true };
 
@@ -29,7 +28,7 @@ static struct simulator *simulator_of(struct script *script)
 
 	if (!simulator) {
 		simulator = g_new0(struct simulator, 1);
-		simulator->base = BASE_DEFAULT;
+		simulator->base = OSTEP_BASE_DEFAULT;
 		g_datalist_set_data_full(&script->data, DATA_KEY, simulator, g_free);
 	}
 	return simulator;
@@ -124,7 +123,7 @@ void script_run_ostep_list(struct script *script, const char *text)
 	for (char **each = items; *each && !script->malformed; each++) {
 		const char *item = *each;
 
-		if (*item == '+' || *item == '-')
+		if (is_ostep_list(item))
 			script_run_step(script, *item == '+' ? &plus : &minus, item, item + 1);
 		else if (*item)
 			script_run_step(script, &neither, item, item);
@@ -133,7 +132,7 @@ void script_run_ostep_list(struct script *script, const char *text)
 
 static void run_settings(struct step *step)
 {
-	uint64_t base = BASE_DEFAULT, alignment = 0;
+	uint64_t base = OSTEP_BASE_DEFAULT, alignment = 0;
 	struct simulator *simulator;
 
 	while (step_has_words(step)) {
@@ -144,7 +143,7 @@ static void run_settings(struct step *step)
 		else if (!g_ascii_strcasecmp(key, "align"))
 			alignment = step_parse(step, key, value, parse_size);
 		else
-			step_malformed(step, "ostep has no option '%.80s'", key);
+			step_misformed(step, "ostep has no option '%.80s'", key);
 	}
 	if (base > INT64_MAX)
 		step_malformed(step, "the base address is too large");

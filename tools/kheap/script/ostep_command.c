@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes a command line of OSTEP's malloc.py, and runs it as a script. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "command.h"
-#include "size.h"
-#include "step.h"
+#include "ostep.h"
 
 struct translation {
 	const char *theirs, *ours;
@@ -24,6 +24,8 @@ struct exercise {
 	uint64_t size, base, header, alignment;
 	const char *policy, *order, *list;
 	bool coalesce;
+	/* For when there is no list. */
+	struct ostep_random random;
 	struct script_options options;
 };
 
@@ -60,6 +62,18 @@ static void apply_option(struct exercise *exercise, int key)
 	case 'A':
 		exercise->list = optarg;
 		break;
+	case 's':
+		exercise->random.seed = limited_argument("the seed", optarg, UINT32_MAX);
+		break;
+	case 'n':
+		exercise->random.operations = number_argument("-n", optarg);
+		break;
+	case 'r':
+		exercise->random.range = limited_argument("-r", optarg, UINT32_MAX);
+		break;
+	case 'P':
+		exercise->random.percent_allocs = limited_argument("-P", optarg, 100);
+		break;
 	case 'C':
 		exercise->coalesce = true;
 		break;
@@ -84,8 +98,12 @@ static int run_exercise(const struct exercise *exercise)
 			       exercise->coalesce ? "on" : "off");
 	settings = g_strdup_printf("ostep base=%" PRIu64 " align=%" PRIu64, exercise->base,
 				   exercise->alignment);
-	if (script_run_line(script, 1, heap) && script_run_line(script, 1, settings))
+	if (!script_run_line(script, 1, heap) || !script_run_line(script, 1, settings))
+		return script_finish(script);
+	if (*exercise->list)
 		script_run_ostep_list(script, exercise->list);
+	else
+		script_run_ostep_random(script, &exercise->random);
 	return script_finish(script);
 }
 
@@ -93,18 +111,22 @@ static int run_ostep(int argc, char **argv)
 {
 	struct exercise exercise = {
 		.size = 100,
-		.base = 1000,
+		.base = OSTEP_BASE_DEFAULT,
 		.policy = policies[0].ours,
 		.order = orders[0].ours,
+		.random = { .operations = 10, .range = 10, .percent_allocs = 50 },
 		.options.bare = true,
 	};
-	int key, operands;
+	g_autofree char *operands = NULL;
+	int key;
 
 	while ((key = command_option(argc, argv)) != -1)
 		apply_option(&exercise, key);
-	operands = !exercise.list;
-	if (command_operands(argc, argv, operands, operands))
-		exercise.list = argv[optind];
+	if (!exercise.random.range || !exercise.random.percent_allocs)
+		usage_error("-r and -P cannot be 0");
+	command_operands(argc, argv, 0, exercise.list ? 0 : INT_MAX);
+	operands = g_strjoinv(",", argv + optind);
+	exercise.list = exercise.list ?: operands;
 	return run_exercise(&exercise);
 }
 
@@ -117,6 +139,10 @@ static const struct command_option ostep_options[] = {
 	{ "listOrder", 'l', "ORDER", "ADDRSORT, SIZESORT+ or -, INSERT-FRONT or INSERT-BACK" },
 	{ "coalesce", 'C', NULL, "merge adjacent holes" },
 	{ "allocList", 'A', "LIST", "another way to give the list" },
+	{ "seed", 's', "N", "of the random list; by default 0" },
+	{ "numOps", 'n', "N", "its length; by default 10" },
+	{ "range", 'r', "N", "its largest size; by default 10" },
+	{ "percentAlloc", 'P', "N", "its share of allocations; by default 50" },
 	{ "compute", 'c', NULL, "ignored: the answers are always shown" },
 	{ "explain", 'e', NULL, "show the holes considered, the choice, splits and merges" },
 	OPTION_JSON,
@@ -125,11 +151,13 @@ static const struct command_option ostep_options[] = {
 
 static const struct command ostep_command = {
 	.name = "ostep",
-	.operands = "LIST",
+	.operands = "[LIST]",
 	.summary = "run an exercise of OSTEP's malloc.py, with its options",
 	.details = "In LIST, +N allocates N bytes, and -N frees allocation N, counting from 0.\n"
+		   "With no LIST, the requests are those that malloc.py draws from the seed.\n"
 		   "Holes are shown in address order, whatever the order of the search.\n",
-	.examples = "kheap ostep -p FIRST +10,+10,-0,+5\n"
+	.examples = "kheap ostep -n 10 -H 0 -p BEST -s 0\n"
+		    "kheap ostep -p FIRST +10,+10,-0,+5\n"
 		    "kheap ostep -S 100 -b 1000 -H 4 -a 4 -C -A +3,-0,+5 -c\n",
 	.options = ostep_options,
 	.run = run_ostep,

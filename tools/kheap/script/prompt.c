@@ -32,7 +32,7 @@ static void read_steps(struct script *script, const char *history)
 	bool more = true;
 	char *text;
 
-	for (unsigned long line = 1; more && (text = readline("kheap> ")); line++) {
+	for (unsigned long line = 1; more && (text = readline(PROMPT " ")); line++) {
 		/* Saved at once, since Ctrl-C ends the program. */
 		if (*text) {
 			add_history(text);

@@ -112,6 +112,7 @@ static void run_drop(struct step *step)
 
 	if (!block)
 		return;
+	script_track(step->script, block);
 	if (!block->dropped)
 		block->dropped = check_count(step, block, "root", kheap_drop(heap, block->handle));
 	else if (step_check_handle(step, block, kheap_locate(heap, block->handle, &place)))

@@ -1,13 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <unistd.h>
 
 #include "command.h"
+#include "description.h"
+#include "device.h"
 #include "step.h"
 
 enum { OPTION_HEAP = OPTION_LONG_ONLY };
 
+/* Or a file that was taken for the option's value would leave us waiting for a script. */
+static void check_policy(const char *heap)
+{
+	if (!device_policy(heap))
+		usage_error("--heap takes POLICY[,KEY=VALUE]... and 'kheap policies' has no '%.*s'",
+			    (int)strcspn(heap, ","), heap);
+}
+
 static int run_script(int argc, char **argv)
 {
+	g_autofree char *heap = NULL;
 	struct script_options options = {};
 	const char *path;
 	int key;
@@ -22,6 +34,12 @@ static int run_script(int argc, char **argv)
 		options.check_only |= key == 'n';
 	}
 	path = command_operands(argc, argv, 0, 1) ? argv[optind] : NULL;
+	if (options.heap) {
+		heap = description_tidy(options.heap);
+		options.heap = heap;
+	}
+	if (heap && !options.check_only)
+		check_policy(heap);
 
 	if (!path && isatty(STDIN_FILENO))
 		return script_run_prompt(&options);

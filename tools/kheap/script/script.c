@@ -5,6 +5,7 @@
 
 #include "error.h"
 #include "input.h"
+#include "ostep.h"
 #include "step.h"
 #include "table.h"
 #include "text.h"
@@ -59,8 +60,7 @@ bool step_parsed(struct step *step)
 	const struct script *script = step->script;
 
 	if (step_has_words(step))
-		step_malformed(step, "unexpected '%s'; the form is: %s %s", take_word(step, ""),
-			       step->type->name, step->type->operands);
+		step_misformed(step, "unexpected '%.80s'", take_word(step, ""));
 	if (step->malformed || script->options.check_only)
 		return false;
 	if (script->options.output == SCRIPT_JSON)
@@ -167,7 +167,7 @@ void script_run_step(struct script *script, const struct step_type *type, const 
 	script_report_grants(script, type);
 }
 
-const struct step_type *step_type_named(const char *name)
+static const struct step_type *step_type_named(const char *name)
 {
 	for (size_t i = 0; i < registry_count(kheap_steps); i++) {
 		const struct step_type *type = registry_entry(kheap_steps, i);
@@ -176,6 +176,19 @@ const struct step_type *step_type_named(const char *name)
 			return type;
 	}
 	return NULL;
+}
+
+static const char *guess_intent(const struct script *script, const char *word)
+{
+	if (!g_ascii_strcasecmp(word, "kheap"))
+		return "commands go to the shell, and steps look like 'alloc A 100'";
+	if (strchr("/;", *word))
+		return "a comment begins with #";
+	if (script->options.interactive)
+		return "'help' lists them";
+	if (script->heap < 0 && (strchr("0123456789=@", *word) || !strcmp(word, "a")))
+		return "if this is a trace, give it to 'kheap compare'";
+	return "'echo help | kheap run' lists them";
 }
 
 static void run_named_step(struct script *script, const char *text)
@@ -188,13 +201,13 @@ static void run_named_step(struct script *script, const char *text)
 	if (type)
 		script_run_step(script, type, text, naming.rest);
 	else
-		step_malformed(&naming, "there is no step '%.80s'; the step 'help' lists them",
-			       name);
+		step_malformed(&naming, "there is no step '%.80s'; %s", name,
+			       guess_intent(script, name));
 }
 
 bool script_run_line(struct script *script, unsigned long line, const char *text)
 {
-	g_autofree char *step = g_strchug(g_strndup(text, length_before_comment(text)));
+	g_autofree char *step = script_clean_line(text);
 
 	script->line = line;
 	if (is_ostep_list(step))

@@ -64,6 +64,9 @@ GHashTable *script_block_names(struct script *script);
 /* For callers that have lines and no file. @source names them in messages. */
 struct script *script_new(const char *source, const struct script_options *options);
 
+/* The step alone, without a prompt, a comment or space around it. Free it. */
+char *script_clean_line(const char *line);
+
 /* Returns false after a syntax error, which it has reported, or a step that ends the script. */
 bool script_run_line(struct script *script, unsigned long line, const char *text);
 

@@ -83,7 +83,7 @@ static void run_status(struct step *step)
 	map = map_read(step->script->heap, script_block_names(step->script));
 	row_stats(step->row, &stats);
 	row_map(step->row, &map);
-	if (step_show(step))
+	if (!map_is_refused(&map, step->script->heap, &step->refusal) && step_show(step))
 		print_addresses(&map);
 	map_release(&map);
 }

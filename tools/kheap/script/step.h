@@ -24,6 +24,8 @@
 #include "registry.h"
 #include "script.h"
 
+#define PROMPT "kheap>"
+
 /* A name keeps its handle once the block is freed, so that the module refuses its use. */
 struct named_block {
 	/* 0 if no allocation under this name has succeeded. */
@@ -79,6 +81,8 @@ struct step_type;
 struct step {
 	struct script *script;
 	const struct step_type *type;
+	/* NULL, or the words that come before the type's name. */
+	const char *prefix;
 	/* "op" in the row. A step may change it before it is ready. */
 	const char *op;
 	const char *text;
@@ -127,8 +131,6 @@ extern const struct step_type *const __stop_kheap_expectations[];
 
 /* script.c: running steps, and their results */
 
-const struct step_type *step_type_named(const char *name);
-
 /* Runs one more step on the current line, with a row of its own. */
 void script_run_step(struct script *script, const struct step_type *type, const char *text,
 		     const char *operands);
@@ -157,6 +159,7 @@ typedef const char *(*value_parser)(const char *text, uint64_t *value);
 
 bool step_has_words(const struct step *step);
 const char *take_word(struct step *step, const char *what);
+const char *take_rest(struct step *step, const char *what);
 uint64_t take_value(struct step *step, const char *what, value_parser parse);
 uint64_t take_size(struct step *step, const char *what);
 /* Takes the next word only if it is @keyword. */
@@ -166,9 +169,8 @@ const char *take_option(struct step *step, const char **value);
 /* The rest of the line; in double quotes, it may hold C's escapes. Free it. */
 GString *take_text(struct step *step);
 uint64_t step_parse(struct step *step, const char *what, const char *text, value_parser parse);
-
-/* The length of a line without its comment and trailing space. */
-size_t length_before_comment(const char *line);
+/* As step_malformed(), and adds the step's form. */
+void step_misformed(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* names.c */
 
@@ -182,6 +184,8 @@ struct named_block *step_block(struct step *step, const char *name);
 struct named_block *step_other_block(struct step *step, const char *key, const char *name);
 /* NULL if the script has never used the name. */
 struct named_block *script_find_name(const struct script *script, const char *name);
+/* Brings a live block's offset up to date, since compaction may have moved it. */
+void script_track(const struct script *script, struct named_block *block);
 /* step_ready(), then step_block(). */
 struct named_block *step_ready_on(struct step *step, const char *name);
 /* Refuses the step and returns NULL if the name has a live block. */
@@ -229,11 +233,6 @@ void expectation_failed(struct step *step, const char *format, ...) G_GNUC_PRINT
 
 /* Empties the heap's journal into the step's row or text. */
 void step_explain(struct step *step);
-
-/* ostep.c */
-
-bool is_ostep_list(const char *text);
-void script_run_ostep_list(struct script *script, const char *text);
 
 /* prompt.c */
 

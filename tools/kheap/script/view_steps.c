@@ -19,7 +19,7 @@ static void run_map(struct step *step)
 		return;
 	map = map_read(script->heap, script_block_names(script));
 	row_map(step->row, &map);
-	if (step_show(step))
+	if (!map_is_refused(&map, script->heap, &step->refusal) && step_show(step))
 		map_print(&map, all);
 	map_release(&map);
 }

@@ -5,7 +5,8 @@
 #include "size.h"
 #include "step.h"
 
-#define SPACE " \t\v\f\r\n"
+#define SPACE		" \t\f\r\n"
+#define NO_BREAK_SPACE	"\xc2\xa0"
 
 /* The quote that closes the one at @quote, or NULL. */
 static const char *closing_quote(const char *quote)
@@ -19,17 +20,36 @@ static const char *closing_quote(const char *quote)
 	return NULL;
 }
 
-size_t length_before_comment(const char *line)
+/* Lines are copied from a session, or from Silberschatz's book. */
+static const char *skip_prompt(const char *line)
 {
-	const char *end = line;
+	static const char *const prompts[] = { PROMPT, "allocator>" };
 
-	for (const char *word = line + strspn(line, SPACE); *word && *word != '#';
-	     word = end + strspn(end, SPACE)) {
-		if (*word == '"')
-			word = closing_quote(word) ?: word;
-		end = word + strcspn(word, SPACE);
+	line += strspn(line, SPACE);
+	for (size_t i = 0; i < G_N_ELEMENTS(prompts); i++)
+		if (!g_ascii_strncasecmp(line, prompts[i], strlen(prompts[i])))
+			return line + strlen(prompts[i]);
+	return line;
+}
+
+char *script_clean_line(const char *line)
+{
+	GString *clean = g_string_new(NULL);
+	bool starts_word = true;
+
+	for (const char *at = skip_prompt(line), *end; *at; at = end) {
+		if (starts_word && *at == '#')
+			break;
+		if (!strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			end = at + strlen(NO_BREAK_SPACE);
+			g_string_append_c(clean, ' ');
+		} else {
+			end = 1 + (starts_word && *at == '"' ? closing_quote(at) ?: at : at);
+			g_string_append_len(clean, at, end - at);
+		}
+		starts_word = strchr(SPACE, clean->str[clean->len - 1]);
 	}
-	return end - line;
+	return g_strstrip(g_string_free(clean, false));
 }
 
 bool step_has_words(const struct step *step)
@@ -37,10 +57,27 @@ bool step_has_words(const struct step *step)
 	return *step->rest && !step->malformed;
 }
 
-static void report_missing(struct step *step, const char *what)
+void step_misformed(struct step *step, const char *format, ...)
 {
-	step_malformed(step, "%s is missing; the form is: %s %s", what, step->type->name,
-		       step->type->operands);
+	const struct step_type *type = step->type;
+	g_autofree char *problem = NULL;
+	va_list args;
+
+	va_start(args, format);
+	problem = g_strdup_vprintf(format, args);
+	va_end(args);
+	step_malformed(step, "%s; the form is: %s%s%s%s", problem, step->prefix ?: "", type->name,
+		       *type->operands ? " " : "", type->operands);
+}
+
+const char *take_rest(struct step *step, const char *what)
+{
+	const char *rest = step->rest;
+
+	if (!*rest)
+		step_misformed(step, "%s is missing", what);
+	step->rest += strlen(rest);
+	return rest;
 }
 
 const char *take_word(struct step *step, const char *what)
@@ -48,8 +85,11 @@ const char *take_word(struct step *step, const char *what)
 	char *word = step->rest, *end = word + strcspn(word, SPACE);
 
 	if (!*word)
-		report_missing(step, what);
+		return take_rest(step, what);
 	step->rest = end + strspn(end, SPACE);
+	/* Textbooks write "holes 100, 500" and "call P, n". */
+	if (end - word > 1 && end[-1] == ',')
+		end--;
 	*end = '\0';
 	return word;
 }
@@ -60,7 +100,7 @@ uint64_t step_parse(struct step *step, const char *what, const char *text, value
 	const char *problem = parse(text, &value);
 
 	if (problem)
-		step_malformed(step, "%s '%.80s' %s", what, text, problem);
+		step_misformed(step, "%s '%.80s' %s", what, text, problem);
 	return problem ? 0 : value;
 }
 
@@ -94,9 +134,7 @@ const char *take_option(struct step *step, const char **value)
 	if (equals)
 		*equals = '\0';
 	else
-		step_malformed(step, "unexpected '%.80s'; the form is: %s %s", key,
-			       step->type->name,
-			       step->type->operands);
+		step_misformed(step, "unexpected '%.80s'", key);
 	return key;
 }
 
@@ -124,15 +162,12 @@ static void append_unescaped(GString *text, const char *at, const char *end)
 
 GString *take_text(struct step *step)
 {
-	char *start = step->rest, *end = start + strlen(start);
+	const char *start = take_rest(step, "TEXT"), *end = start + strlen(start);
 	GString *text = g_string_new(NULL);
 
-	if (start == end)
-		report_missing(step, "TEXT");
-	else if (*start == '"' && closing_quote(start) == end - 1)
+	if (*start == '"' && closing_quote(start) == end - 1)
 		append_unescaped(text, start + 1, end - 1);
 	else
 		g_string_assign(text, start);
-	step->rest = end;
 	return text;
 }

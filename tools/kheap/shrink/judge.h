@@ -8,7 +8,7 @@
 /* One or the other. */
 struct judge {
 	/* A trace fails if this heap refuses a request or fails its check. */
-	const char *heap;
+	char *heap;
 	/* It fails if this exits with a status other than 0. "{}" stands for the trace's file. */
 	char **command;
 };

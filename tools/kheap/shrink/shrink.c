@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "description.h"
 #include "edit.h"
 #include "error.h"
 #include "judge.h"
@@ -132,7 +133,7 @@ static const char *parse_options(struct shrinker *shrinker, int argc, char **arg
 		if (key == 'o')
 			path = optarg;
 		else if (key == 'H')
-			shrinker->judge.heap = optarg;
+			shrinker->judge.heap = description_tidy(optarg);
 		else
 			shrinker->most_tries = number_argument("--tries", optarg);
 	}
@@ -156,6 +157,7 @@ static int shrink(int argc, char **argv)
 		 must_stop(&shrinker) ? "stopped early" : "done", shrinker.tries, verdict->failure,
 		 *verdict->detail ? ": " : "", verdict->detail);
 	trace_free(shrinker.best);
+	g_free(shrinker.judge.heap);
 	return interrupted ? 128 + interrupted : 0;
 }
 

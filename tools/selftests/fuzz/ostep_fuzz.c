@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A list as it comes from the command line, where it may hold any byte. */
 #include "fuzz.h"
-#include "script/step.h"
+#include "script/ostep.h"
 
 void fuzz(const char *path)
 {

@@ -49,6 +49,6 @@ refuses "too few parameters" 'should be uniform:LOW:HIGH' kheap gen --sizes unif
 refuses "a range backwards" 'LOW above HIGH' kheap gen --sizes log:9:2
 refuses "a size of 0" 'not from 1' kheap gen --sizes 0
 refuses "an unknown shape" "no shape 'saw'" kheap gen --shape saw
-refuses "too many operations" 'limit of 100000000' kheap gen --ops 100000001
+refuses "too many operations" 'limit is 100000000' kheap gen --ops 100000001
 
 finish

@@ -11,6 +11,12 @@ while IFS='|' read -r line message; do
 	matches "script: $line" "^2 kheap: bad.kheap:3: .*$message" "$status $err"
 done <<'EOF'
 allocate A 10|no step 'allocate'
+kheap alloc A 10|commands go to the shell
+// a comment|begins with #
+a 0 48|give it to 'kheap compare'
+alloc 10 A|'A' is not a number; the form is: alloc NAME SIZE
+expect block A|the form is: expect block NAME
+holes 100,500|no commas in a number, and spaces between two
 alloc A|SIZE is missing
 alloc A 1O|'1O' is not a whole number
 alloc A 1.5K|'1.5K' is not a whole number
@@ -50,6 +56,15 @@ alloc 99999999999999999999|too large
 alloc a b c|unexpected 'c'
 alloc --align|needs a value
 alloc --colour 1|bad option '--colour'
+alloc --json -xy 1|bad option '-x'
+run --policy buddy|run has --heap
+list --json=1|--json takes no value
+--json list|has to come after a command
+bad.kheap|is a file: give it to 'kheap run'
+report -o ./bad.kheap bad.kheap|would replace its input
+report -o slide.png bad.kheap|should end in .html or .svg
+report --figure holes -o page.html bad.kheap|should end in .svg
+ostep -P 0|cannot be 0
 free 12z|'12z' is not a whole number
 run missing.kheap|missing.kheap: No such file
 ostep -p RANDOM +1|no policy 'RANDOM'
@@ -63,6 +78,11 @@ done
 
 run kheap run --dry-run <<<$'\e[2Jx\xff'
 matches "a message cannot drive the terminal" "'\\\\x1b\\[2Jx\\\\xff'" "$err"
+run kheap convert - <<<$'a\xc2\xa00 8'
+matches "nor hide a character" 'a\\xc2\\xa00 8' "$err"
+run kheap alloc lab
+matches "a usage error shows the operands" '^Usage: kheap alloc .*\[HEAP\] SIZE' "$err"
+check "an assignment needs no spaces" kheap run --dry-run <<<$'set x=3\nset x:=x+1'
 matches "--version" '^kheap [0-9]+\.[0-9]+' "$(kheap --version)"
 refuses "a full disk is an error" "cannot write" sh -c 'kheap --help >/dev/full'
 

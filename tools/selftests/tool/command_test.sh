@@ -13,7 +13,7 @@ fails() {
 matches "alloc works at once, on the default heap" \
 	"^handle 0x[0-9a-f]+: 100 bytes at offset 0 of heap 'default', 128 granted" "$(kheap alloc 100)"
 
-check "create" kheap create lab best-fit,size=64K,index=list
+check "create" kheap create lab best-fit, size=64K index=list
 handle=$(kheap alloc --quiet lab 100)
 check "write" kheap write lab "$handle" 0 'Hello buddy'
 equal "alloc takes an alignment and a fit" '{"ok":true,"offset":256,"granted":8}' \

@@ -42,7 +42,11 @@ matches "a bad free is a result" '^0 .*no block is named ptr\[7\]' "$status ${ou
 equal "the list's order decides first fit" '[0,10,20,10]' \
 	"$(kheap ostep -j -b 0 -p first -l INSERT-FRONT +10,+10,+10,-0,-1,+5 |
 		jq -cs 'map(.address | values)')"
-matches "-C merges" 'Size 1 \]: \[ addr:1000 sz:100 \]' "$(kheap ostep -C +10,+10,-0,-1)"
+equal "a seed gives the homework's requests" '+3 -0 +5 -1 +8 -2 +8 -3 +2 +7' \
+	"$(kheap ostep -n 10 -H 0 -p BEST -s 0 | grep -o '^[+-][0-9]*' | paste -sd' ')"
+equal "of which one that was refused is never freed" '+39 +43 +5 +59 +17 -1 -0 +11 +61 +52 +5 -5' \
+	"$(kheap ostep -n 12 -s 3 -r 70 -P 70 | grep -o '^[+-][0-9]*' | paste -sd' ')"
+matches "-C merges" 'Size 1 \]: \[ addr:1000 sz:100 \]' "$(kheap ostep -C +10, +10,-0,-1)"
 
 run kheap quiz --seed 3 --key buddy
 matches "a quiz's key comes from the module" '^alloc C 122 +128 bytes at 384' "$out"

@@ -99,6 +99,16 @@ equal "--heap with no size keeps the script's size and granule" '[803,101,602,11
 	"$(rows 'select(.op == "alloc").offset' --heap best-fit <"$examples/fits.kheap")"
 equal "--heap with a size replaces the whole line" '[4096,8]' \
 	"$(rows '.granted // .size' --heap best-fit,size=4K <<<$'heap buddy,size=1K,granule=1\nalloc A 1')"
+equal "--heap takes spaces, as the heap line does" '["best-fit,size=4096,granule=2"]' \
+	"$(rows .description --heap 'best-fit size = 4K, granule=2,' <<<'heap buddy,size=1K')"
+refuses "a file in place of the description is not waited for" "takes POLICY" \
+	kheap run --heap "$examples/fits.kheap"
+equal "prompts, commas and no-break spaces, as copied from a page" '["A","P0","A","A","a\u00a0b"]' \
+	"$(printf '%b\n' 'kheap> alloc A, 10' 'allocator>RQ P0 5' 'free\xc2\xa0A\xc2\xa0' 'alloc A 9' \
+		'write P0 0 "a\xc2\xa0b"' 'read P0 0 4' | kheap run --json |
+		jq -acs 'map(select(.ok and .op != "write") | .value // .name)')"
+equal "poke finds where compaction left a block that is then freed" '[0]' \
+	"$(rows 'select(.op == "poke").offset' <<<$'alloc A 8\nalloc B 8\nfree A\ncompact\nfree B\npoke B 0 x')"
 equal "--bare allows a heap beyond the region, with exact offsets" '"offset":1099511627777' \
 	"$(kheap run --bare --json <<<$'heap first-fit,size=2T,granule=1\nalloc A 0x10000000001\nalloc B 1' |
 		grep -o '"offset":1[0-9]*')"

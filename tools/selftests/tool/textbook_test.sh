@@ -42,9 +42,9 @@ for i in "${!names[@]}"; do
 	equal "${names[i]}" "${answers[i]}" "${chosen[i]-}"
 done
 
-check "Stallings's buddy system" kheap run "$examples/buddy.kheap"
-check "a driver lab's Hello buddy" kheap run "$examples/bytes.kheap"
-check "external fragmentation" kheap run "$examples/fragmentation.kheap"
+# Each starts afresh with a heap line, and most check their own answers.
+cat "$examples"/*.kheap >"$scratch/examples"
+check "the manual's examples" kheap run "$scratch/examples"
 
 check "OpenDSA's buddy system" kheap run <<'EOF'
 heap buddy,size=256

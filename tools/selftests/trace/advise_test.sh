@@ -24,6 +24,9 @@ like "the probes are not, and the last line is ready to paste" \
 capture kheap advise --policy buddy "$fixtures/huge.rep"
 like "a trace that nothing serves" '^1 kheap: buddy cannot serve' "$said"
 
+capture kheap advise --policy stack odd.rep
+like "nor does a policy that refuses its frees" '^1 kheap: stack .*does not free in this order' "$said"
+
 mapfile -t -n 4 header <mixed.rep
 heap=first-fit,size=$((header[3] / 8 * 8 + 512))
 capture kheap shrink --heap "$heap" -o small.rep mixed.rep
@@ -31,9 +34,21 @@ like "shrink keeps the cause of a refusal" '^0 .*done.*refused \(fragmented\)' "
 capture kheap compare --json --policy "$heap" small.rep
 like "in a few lines, of which only one fails" '"ops":[3-9],"failed":1,.*"fragmented"' "$said"
 
-LD_PRELOAD=$top/build/user/selftests/helpers/broken_check.so \
-	capture kheap shrink --heap first-fit odd.rep
+with_fault() {
+	LD_PRELOAD=$top/build/user/selftests/helpers/broken_check.so capture kheap "$@"
+}
+
+with_fault shrink --heap first-fit odd.rep
 like "shrink finds the least that fails a check, and names the invariant" \
 	'^0 1.3.3.3.a 0 1.a 1 1.a 2 1.kheap: .*fails its check: three is a crowd$' "$said"
+
+for command in compare advise 'report -o faulty.html'; do
+	# shellcheck disable=SC2086
+	with_fault $command --policy tlsf odd.rep
+	like "${command%% *} gives the fault that a policy was caught at" \
+		'tlsf cannot serve the trace: the policy is at fault: three is a crowd' "$said"
+done
+with_fault run <<<$'alloc A 1\nalloc B 1\nalloc C 1\nmap'
+like "and so does the map" 'map +refused \(EUCLEAN\): three is a crowd$' "$said"
 
 finish

@@ -26,7 +26,7 @@ sloppy.rep 4 0 166
 true
 true" "$said"
 
-KHEAP_VM_ACCEL=tcg capture kheap compare --policy first-fit,granule=1,buddy,size=1K \
+KHEAP_VM_ACCEL=tcg capture kheap compare --policy first-fit,granule=1,'buddy, size = 1K' \
 	--policy best-fit --size 400 "$fixtures/hint-first.rep" "$fixtures/null.rep"
 like "--policy takes descriptions" 'first-fit,granule=1 +0 +400 +400 +[0-9.]+K +100.0% ' "$said"
 like "which keep their own size" 'buddy,size=1K +0 +400 +1K ' "$said"
@@ -51,6 +51,9 @@ like "the fifty-percent rule holds within 5%, but not if the oldest is freed fir
 
 capture kheap compare --policy buddy,bset-fit near.rep
 like "an unknown policy is refused before any work" "^2 kheap: .*'bset-fit'" "$said"
+
+capture kheap compare --policy buddy tlsf near.rep
+like "a policy is not taken for a file" "^2 kheap: 'tlsf' is a policy" "$said"
 
 # Each request searches a list, so the replay is slow enough to interrupt.
 load /proc/kheap/heaps

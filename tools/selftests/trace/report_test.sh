@@ -29,6 +29,10 @@ equal "which is nowhere markup" "" "${BASH_REMATCH[*]}"
 like "a refusal" '<li class=refused><code>alloc B 60</code>' "$text"
 like "the other policies run it too" "aria-label='buddy'" "$text"
 
+kheap report -o counted.html - <<<$'heap tlsf,size=1K,reclaim=refcount\nalloc A 8\ncollect'
+load counted.html
+like "and reclaim as the script's heap does" "title='buddy,[^']*reclaim=refcount'" "$text"
+
 kheap report --policy best-fit -o steps.svg - <steps.kheap
 kheap report --policy tlsf --figure external -o chart.svg "$hostile.rep"
 capture xmllint --noout steps.svg chart.svg

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Editing a heap's description, POLICY[,KEY=VALUE]... Only the module knows what the
+ * keys mean. All but description_tidy() take text that it has been through.
+ */
+#ifndef KHEAP_DESCRIPTION_H
+#define KHEAP_DESCRIPTION_H
+
+#include <glib.h>
+
+/* People type spaces around the commas, or in place of them. Free the result. */
+char *description_tidy(const char *text);
+
+/* Where the key's value starts, or NULL. It ends at a comma. */
+const char *description_find(const char *description, const char *key);
+
+/* Copies a key's value from @defaults, unless @description has its own. */
+void description_inherit(GString *description, const char *key, const char *defaults);
+
+#endif
