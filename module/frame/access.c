@@ -212,13 +212,15 @@ int kheap_frame_array(struct kheap *heap, struct kheap_array *request)
 	strscpy(array->name, request->name, sizeof(array->name));
 	request->motion.before = kheap_registers(frames, activity);
 	err = kheap_record_extend(frames, activity->running, array);
-	if (err) {
+	if (err)
 		kheap_pool_put(&frames->arrays, array);
-		return err;
-	}
-
-	attach(frames, activity->running, array);
+	else
+		attach(frames, activity->running, array);
+	/* Even a refusal may have swept the kept records. */
 	kheap_kept_settle(frames);
+	if (err)
+		return err;
+
 	kheap_show_waiting(frames, activity);
 	request->address = array->span.address;
 	request->motion.after = kheap_registers(frames, activity);

@@ -10,6 +10,7 @@
  * the kept records: at once while they are few, and at a constant cost for each
  * doubt when they are many. A full heap is swept before it refuses a call.
  */
+#include "reclaim/hold.h"
 #include "record.h"
 
 #define SWEPT_PER_DOUBT 64
@@ -151,10 +152,11 @@ bool kheap_kept_sweep(struct frames *frames)
 	return frames->kept < kept;
 }
 
-/* Ends each operation that may have dropped a need. */
+/* Ends each operation that may have dropped a need or a pointer, or freed a record. */
 void kheap_kept_settle(struct frames *frames)
 {
 	reap(frames);
 	if (frames->doubts * SWEPT_PER_DOUBT >= frames->kept)
 		kheap_kept_sweep(frames);
+	kheap_reclaim_serve(frames->heap);
 }

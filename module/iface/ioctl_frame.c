@@ -80,7 +80,7 @@ long kheap_ioctl_declare(struct kheap *heap, void __user *arg)
 		return -EINVAL;
 	if (procedure.count > KHEAP_VARIABLES_MAX)
 		return -E2BIG;
-	variables = kmalloc_array(procedure.count, sizeof(*variables), GFP_KERNEL);
+	variables = kmalloc_array(procedure.count, sizeof(*variables), GFP_KERNEL_ACCOUNT);
 	if (!variables)
 		return -ENOMEM;
 	err = declare(heap, &procedure, variables, arg);
@@ -167,7 +167,7 @@ long kheap_ioctl_record(struct kheap *heap, void __user *arg)
 	if (err)
 		return err;
 	record.count = min_t(u32, record.count, KHEAP_FIELDS_MAX);
-	fields = kvmalloc_array(record.count, sizeof(*fields), GFP_KERNEL);
+	fields = kvmalloc_array(record.count, sizeof(*fields), GFP_KERNEL_ACCOUNT);
 	if (!fields)
 		return -ENOMEM;
 	err = kheap_enter(heap) ?:

@@ -239,5 +239,4 @@ int kheap_owned_grow(struct kheap *heap, u64 handle, u64 size, u64 more)
 void kheap_owned_free(struct kheap *heap, u64 handle)
 {
 	kheap_object_release(heap, kheap_handle_index(handle));
-	kheap_serve_waiters(heap);
 }

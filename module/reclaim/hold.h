@@ -25,4 +25,10 @@ int kheap_owned_alloc(struct kheap *heap, struct kheap_request *request, struct 
 int kheap_owned_grow(struct kheap *heap, u64 handle, u64 size, u64 more);
 void kheap_owned_free(struct kheap *heap, u64 handle);
 
+/*
+ * Serving the queue may collect and compact, which is too dear for each of many
+ * references. So kheap_unhold() and kheap_owned_free() leave it to this, at the end.
+ */
+void kheap_reclaim_serve(struct kheap *heap);
+
 #endif /* _KHEAP_HOLD_H */

@@ -60,16 +60,10 @@ int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link)
 	return err;
 }
 
-static void gained(struct kheap *heap, u32 index)
+static void set_rooted(struct kheap *heap, u32 index)
 {
 	if (!__test_and_set_bit(index, objects_of(heap)->rooted))
 		heap->reclaim->garbage_known = false;
-}
-
-static void lost(struct kheap *heap, u32 index)
-{
-	kheap_object_unrooted(heap, index);
-	kheap_serve_waiters(heap);
 }
 
 /* An owned block's one root is its owner's. */
@@ -88,7 +82,7 @@ int kheap_reclaim_root(struct kheap *heap, u64 handle)
 	if (err || counts_of(heap, index)->roots == KHEAP_COUNT_MAX)
 		return err ?: -EOVERFLOW;
 	counts_of(heap, index)->roots++;
-	gained(heap, index);
+	set_rooted(heap, index);
 	return 0;
 }
 
@@ -100,7 +94,8 @@ int kheap_reclaim_drop(struct kheap *heap, u64 handle)
 	if (err || !counts_of(heap, index)->roots)
 		return err ?: -EINVAL;
 	counts_of(heap, index)->roots--;
-	lost(heap, index);
+	kheap_object_unrooted(heap, index);
+	kheap_serve_waiters(heap);
 	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_drop);
@@ -119,7 +114,7 @@ int kheap_hold(struct kheap *heap, u64 handle)
 	if (err || counts_of(heap, index)->holds == U32_MAX)
 		return err ?: -EOVERFLOW;
 	counts_of(heap, index)->holds++;
-	gained(heap, index);
+	set_rooted(heap, index);
 	return 0;
 }
 
@@ -130,7 +125,7 @@ void kheap_unhold(struct kheap *heap, u64 handle)
 	if (kheap_handle_look_up(heap, handle, &index))
 		return;
 	counts_of(heap, index)->holds--;
-	lost(heap, index);
+	kheap_object_unrooted(heap, index);
 }
 
 int kheap_reclaim_pin(struct kheap *heap, u64 handle)
@@ -142,7 +137,7 @@ int kheap_reclaim_pin(struct kheap *heap, u64 handle)
 		return err ?: -EOVERFLOW;
 	if (!counts_of(heap, index)->pins++)
 		heap->reclaim->pinned_blocks++;
-	gained(heap, index);
+	set_rooted(heap, index);
 	return 0;
 }
 

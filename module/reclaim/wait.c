@@ -13,6 +13,7 @@
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 
+#include "hold.h"
 #include "state.h"
 
 static bool is_waiting(const struct kheap_waiter *waiter)
@@ -105,6 +106,12 @@ void kheap_serve_queue(struct kheap *heap)
 		finish(heap, waiter, err);
 		cond_resched();
 	}
+}
+
+void kheap_reclaim_serve(struct kheap *heap)
+{
+	if (heap->reclaim)
+		kheap_serve_waiters(heap);
 }
 
 void kheap_queue_destroy(struct kheap *heap)

@@ -159,6 +159,28 @@ TEST(a_refused_request_can_be_mended_and_made_again)
 	CHECK_EQ(kheap_declare(heap, &procedure, variables), 0);
 }
 
+TEST(a_return_serves_the_queue_once_however_many_pointers_it_drops)
+{
+	int heap = with_program(private_heap("first-fit,size=4K,on-failure=collect"));
+	struct kheap_param param = { .value.kind = KHEAP_VALUE_POINTER };
+	struct kheap_block all = { .size = 4 * KIB };
+	struct kheap_wait wait;
+	uint64_t ticket, before;
+
+	called(heap, OUTER, 0);
+	for (int i = 0; i < 8; i++) {
+		param.value.handle = allocated(heap, 8).handle;
+		CHECK_EQ(kheap_param(heap, &param), 0);
+		CHECK_EQ(kheap_drop(heap, param.value.handle), 0);
+	}
+	CHECK_EQ(kheap_alloc_ticket(heap, &all, &ticket), -EINPROGRESS);
+	before = stats_of(heap).collections;
+	CHECK_EQ(try_return(heap), 0);
+	CHECK_EQ(stats_of(heap).collections, before + 1);
+	CHECK_EQ(kheap_claim(heap, &wait), 0);
+	CHECK_EQ(wait.block.granted, all.size);
+}
+
 static size_t rows_in(const char *path, size_t piece)
 {
 	int fd = open(path, O_RDONLY);
