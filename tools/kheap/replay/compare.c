@@ -216,7 +216,7 @@ static void print_footer(const struct comparison *comparison)
 static void check_descriptions(const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->choice->len; i++)
-		play(&empty_trace, comparison->choice->pdata[i], comparison->size);
+		replay_all(&empty_trace, comparison->choice->pdata[i], comparison->size);
 }
 
 /* "--policy buddy tlsf TRACE" */

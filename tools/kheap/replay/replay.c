@@ -6,6 +6,7 @@
 #include "description.h"
 #include "device.h"
 #include "error.h"
+#include "progress.h"
 #include "refusal.h"
 #include "replay.h"
 #include "stats.h"
@@ -137,12 +138,19 @@ struct replay_result replay_close(struct replay *replay)
 	return replay->result;
 }
 
-uint64_t replay_granule(const char *description)
+struct replay_result replay_all(const struct trace *trace, const char *description, uint64_t size)
 {
 	struct replay replay;
 
-	replay_open(&replay, &empty_trace, description, 0);
-	return replay_close(&replay).info.granule;
+	replay_open(&replay, trace, description, size);
+	while (replay_step(&replay, REPLAY_BATCH))
+		progress_show((double)replay.done / trace->count, "measuring %s", description);
+	return replay_close(&replay);
+}
+
+uint64_t replay_granule(const char *description)
+{
+	return replay_all(&empty_trace, description, 0).info.granule;
 }
 
 char *replay_obstacle(const struct replay_result *result)

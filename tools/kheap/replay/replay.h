@@ -57,6 +57,9 @@ size_t replay_step(struct replay *replay, size_t most);
 
 struct replay_result replay_close(struct replay *replay);
 
+/* replay_open(), every step, and replay_close(). */
+struct replay_result replay_all(const struct trace *trace, const char *description, uint64_t size);
+
 /* Makes a heap to find out, or exits. */
 uint64_t replay_granule(const char *description);
 

@@ -6,6 +6,9 @@
 /* By default the answer is good to about one part in this many. */
 #define RESOLUTION 1024
 
+/* One run's time is mostly a matter of what else the machine was doing. */
+#define TIMED_RUNS 3
+
 /* Sizes are counted in steps here. */
 struct search {
 	const struct trace *trace;
@@ -118,6 +121,18 @@ static bool probe(struct search *search, uint64_t probes)
 	return false;
 }
 
+static void take_best_time(struct search *search)
+{
+	struct search_result *result = &search->result;
+
+	for (int i = 1; i < TIMED_RUNS; i++) {
+		struct replay_result run = replay_all(search->trace, search->description,
+						      result->size);
+
+		result->run.nanoseconds = MIN(result->run.nanoseconds, run.nanoseconds);
+	}
+}
+
 static uint64_t default_step(uint64_t peak)
 {
 	uint64_t step = UINT64_C(1) << (63 - __builtin_clzll(peak / RESOLUTION | 1));
@@ -142,6 +157,7 @@ struct search_result search_size(const struct trace *trace, const char *descript
 		do
 			bisect(&search);
 		while (probe(&search, probes));
+		take_best_time(&search);
 	}
 	g_hash_table_unref(search.failures);
 	return search.result;

@@ -15,7 +15,7 @@ struct search_result {
 	/* 0 if no size served, and then @why says what ended the search. */
 	uint64_t size;
 	char why[2 * KHEAP_WHY_MAX];
-	/* The run at that size. */
+	/* The run at that size, with the best time of a few. */
 	struct replay_result run;
 	/* The sizes tried were multiples of @step, from @lowest to @highest. */
 	unsigned int tries;

@@ -32,17 +32,6 @@ struct artist {
 	size_t next_walk;
 };
 
-static struct replay_result measure(const struct trace *trace, const char *description,
-				    uint64_t size)
-{
-	struct replay replay;
-
-	replay_open(&replay, trace, description, size);
-	while (replay_step(&replay, REPLAY_BATCH))
-		progress_show((double)replay.done / trace->count, "measuring %s", description);
-	return replay_close(&replay);
-}
-
 static bool wants_more_room(const struct history *history)
 {
 	g_autofree char *obstacle = replay_obstacle(&history->result);
@@ -59,7 +48,7 @@ static bool measure_all(struct report *report, const struct trace *trace, uint64
 	for (size_t i = 0; i < report->histories->len && (served || to_the_end); i++) {
 		struct history *history = history_at(report, i);
 
-		history->result = measure(trace, history->label, size);
+		history->result = replay_all(trace, history->label, size);
 		served &= !wants_more_room(history);
 	}
 	return served;
