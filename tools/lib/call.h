@@ -8,6 +8,11 @@
 
 static inline int call(int fd, unsigned long request, void *argument)
 {
+	/*
+	 * The call may collect. The module sees the stack and the general registers, but on
+	 * arm64 a caller can keep a pointer in d8 to d15. This saves those on the stack.
+	 */
+	__builtin_unwind_init();
 	return ioctl(fd, request, argument) ? -errno : 0;
 }
 
