@@ -159,6 +159,54 @@ static void a_walk_cannot_overrun_its_caller(struct kunit *test)
 	expect_fault(test, heap, "the block at 0 is live");
 }
 
+static int walk_and_ask_again(struct kheap_arena *arena, u64 from, kheap_visit_t visit,
+			      void *context)
+{
+	sound->walk(arena, from, visit, context);
+	return -EAGAIN;
+}
+
+static void a_walk_cannot_start_again(struct kunit *test)
+{
+	struct kheap_extent extent;
+	struct kheap *heap;
+	u64 from = 0;
+
+	plugin.walk = walk_and_ask_again;
+	heap = sleeping_heap(test, 64, "plug-in");
+	KUNIT_EXPECT_EQ(test, kheap_walk(heap, &from, &extent, 1), 1);
+	expect_fault(test, heap, "-EAGAIN after it had called visit()");
+}
+
+static void a_failed_policy_is_not_asked_for_its_holes(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "plug-in");
+
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->holes, 1);
+	spoil = pass_the_end;
+	KUNIT_EXPECT_EQ(test, try_alloc(heap, 8), -EUCLEAN);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->holes, 0);
+	expect_fault(test, heap, "passes the heap's end");
+}
+
+static int compact_with_a_count(struct kheap_arena *arena, struct kheap_mover *mover)
+{
+	return 1;
+}
+
+static void compact_must_return_an_errno(struct kunit *test)
+{
+	struct kheap_block block = { .size = 8 };
+	struct kheap_compaction result;
+	struct kheap *heap;
+
+	plugin.compact = compact_with_a_count;
+	heap = user_heap(test, "plug-in,size=4K");
+	KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
+	KUNIT_EXPECT_EQ(test, kheap_compact(heap, &result), -EUCLEAN);
+	expect_fault(test, heap, "compact returned 1");
+}
+
 static int compact_onto_the_first(struct kheap_arena *arena, struct kheap_mover *mover)
 {
 	mover->move(mover, &(struct kheap_request){ .offset = 8, .size = 8, .granted = 8 }, 0);
@@ -209,6 +257,9 @@ static struct kunit_case checker_cases[] = {
 	KUNIT_CASE(wrong_frees_are_caught),
 	KUNIT_CASE(a_wrong_realloc_touches_no_byte),
 	KUNIT_CASE(a_walk_cannot_overrun_its_caller),
+	KUNIT_CASE(a_walk_cannot_start_again),
+	KUNIT_CASE(a_failed_policy_is_not_asked_for_its_holes),
+	KUNIT_CASE(compact_must_return_an_errno),
 	KUNIT_CASE(a_wrong_move_is_not_made),
 	KUNIT_CASE(the_shadow_is_not_charged),
 	KUNIT_CASE(a_plug_in_needs_an_owner),

@@ -70,6 +70,15 @@ static __printf(2, 3) int wrong(struct checker *checker, const char *format, ...
 	(checker)->held += *__total - __before;			\
 } while (0)
 
+static int verify_status(struct checker *checker, const char *name, int err)
+{
+	if (err > 0 || err < -MAX_ERRNO)
+		return wrong(checker,
+			     "%s returned %d, but must return 0 or a negative errno such as -ENOSPC",
+			     name, err);
+	return err;
+}
+
 static int ask(struct kheap_arena *arena, const char *name, operation_t operation,
 	       struct kheap_request *request)
 {
@@ -79,11 +88,7 @@ static int ask(struct kheap_arena *arena, const char *name, operation_t operatio
 	if (has_failed(checker))
 		return -EUCLEAN;
 	accounted(checker, arena, err = operation(arena, request));
-	if (err > 0 || err < -MAX_ERRNO)
-		return wrong(checker,
-			     "%s returned %d, but must return 0 or a negative errno such as -ENOSPC",
-			     name, err);
-	return err;
+	return verify_status(checker, name, err);
 }
 
 /* May @block, which is not in the shadow, be where the policy has put it? */
@@ -233,6 +238,7 @@ struct checked_walk {
 	kheap_visit_t visit;
 	void *context;
 	u64 floor;
+	bool started;
 	bool stopped;
 };
 
@@ -274,6 +280,8 @@ static bool checked_visit(const struct kheap_extent *extent, void *context)
 
 	walk->stopped = verify_extent(walk, extent) || !walk->visit(extent, walk->context);
 	walk->floor = extent->offset + extent->size;
+	walk->started = true;
+	kheap_yield(walk->arena);
 	return !walk->stopped;
 }
 
@@ -281,8 +289,15 @@ static int checked_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit
 {
 	struct checked_walk walk = { arena, visit, context, from };
 	struct checker *checker = checker_of(arena);
+	int err;
 
-	return has_failed(checker) ? 0 : checker->policy->walk(arena, from, checked_visit, &walk);
+	if (has_failed(checker))
+		return 0;
+	err = checker->policy->walk(arena, from, checked_visit, &walk);
+	/* The heap would start again, with a visitor that may have no room left. */
+	if (err == -EAGAIN && walk.started)
+		wrong(checker, "walk returned -EAGAIN after it had called visit()");
+	return has_failed(checker) ? 0 : err;
 }
 
 static int checked_check(struct kheap_arena *arena, struct kheap_why *why)
@@ -348,7 +363,7 @@ static int checked_compact(struct kheap_arena *arena, struct kheap_mover *mover)
 	job.mover.move = checked_move;
 	if (!has_failed(checker))
 		accounted(checker, arena, err = checker->policy->compact(arena, &job.mover));
-	return has_failed(checker) ? -EUCLEAN : err;
+	return has_failed(checker) ? -EUCLEAN : verify_status(checker, "compact", err);
 }
 
 static void checked_trim(struct kheap_arena *arena)
@@ -359,17 +374,22 @@ static void checked_trim(struct kheap_arena *arena)
 		accounted(checker, arena, checker->policy->trim(arena));
 }
 
+static void checked_holes(struct kheap_arena *arena, struct kheap_holes *holes)
+{
+	struct checker *checker = checker_of(arena);
+
+	if (!has_failed(checker))
+		checker->policy->holes(arena, holes);
+}
+
 static int checked_init(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct checker *checker = checker_of(arena);
 	int err;
 
 	accounted(checker, arena, err = checker->policy->init(arena, why));
-	if (err > 0 || err < -MAX_ERRNO)
-		return kheap_refuse(why, -EINVAL,
-				    "init returned %d, but must return 0 or a negative errno",
-				    err);
-	return err;
+	err = verify_status(checker, "init", err);
+	return has_failed(checker) ? kheap_refuse(why, -EINVAL, "%s", checker->fault.text) : err;
 }
 
 static void checked_destroy(struct kheap_arena *arena)
@@ -412,6 +432,7 @@ const struct kheap_policy *kheap_checked(const struct kheap_policy *policy, gfp_
 	wrapper->check = checked_check;
 	wrapper->resize = policy->resize ? checked_resize : NULL;
 	wrapper->reserve = policy->reserve ? checked_reserve : NULL;
+	wrapper->holes = policy->holes ? checked_holes : NULL;
 	wrapper->trim = policy->trim ? checked_trim : NULL;
 	wrapper->compact = policy->compact ? checked_compact : NULL;
 	return wrapper;
