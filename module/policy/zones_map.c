@@ -86,9 +86,11 @@ int kheap_zones_map_prepare(struct kheap_arena *arena, struct zones_map *map, u6
 /* Name @run at each post in the range. */
 void kheap_zones_map_set(struct zones_map *map, u64 offset, u64 size, struct zones_run *run)
 {
-	unsigned long first = ((offset - 1 + BIT_ULL(map->post_shift)) >> map->post_shift);
+	unsigned long first = (offset + BIT_ULL(map->post_shift) - 1) >> map->post_shift;
 	unsigned long last = (offset + size - 1) >> map->post_shift;
 
+	/* A reader must not find an owner in what the record's memory held before. */
+	smp_wmb();
 	for (unsigned long i = leaf_at(map, offset); i <= last / LEAF_POSTS; i++) {
 		struct zones_leaf *leaf = map->directory->leaf[i];
 		unsigned long start = i * LEAF_POSTS, end = min(last, start + LEAF_POSTS);
