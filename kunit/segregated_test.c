@@ -209,6 +209,20 @@ POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
 	KUNIT_EXPECT_LT(test, stats_of(test, heap)->search_steps - steps, 2 * churn * 16);
 }
 
+/* Slab warns of these flags when it needs a new page, and a warning fails the run. */
+static void records_ignore_flags_that_are_not_for_slab(struct kunit *test)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_DMA32 | __GFP_NOFAIL;
+	u64 address;
+
+	for (int atomic = 0; atomic <= 1; atomic++) {
+		struct kheap *heap = range_heap(test, 0, SZ_1M, atomic, "tlsf");
+
+		for (int i = 0; i < 4000; i++)
+			KUNIT_ASSERT_EQ(test, kheap_alloc(heap, 8, gfp, &address), 0);
+	}
+}
+
 static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(tlsf_takes_a_hole_near_the_best),
 	KUNIT_CASE(zones_keeps_a_common_size_together),
@@ -221,6 +235,7 @@ static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(zones_refuses_tables_that_would_be_too_large),
 	KUNIT_CASE(cluster_chains_the_lowest_free_units),
 	KUNIT_CASE(useless_holes_are_skipped),
+	KUNIT_CASE(records_ignore_flags_that_are_not_for_slab),
 	{}
 };
 

@@ -29,12 +29,6 @@ int kheap_refuse(struct kheap_why *why, int error, const char *format, ...)
 }
 EXPORT_SYMBOL_GPL(kheap_refuse);
 
-/* What the kernel really sets aside for an allocation. */
-static size_t true_size(size_t size)
-{
-	return kmalloc_size_roundup(size);
-}
-
 /* Draw on @quota, and remember a refusal, which the policy can only report as -ENOMEM. */
 bool kheap_arena_take(struct kheap_arena *arena, struct kheap_quota *quota, u64 amount)
 {
@@ -60,7 +54,7 @@ static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size)
 		arena->preloaded = NULL;
 		return memory;
 	}
-	memory = kzalloc(size, (arena->gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_NOWARN);
+	memory = kzalloc(size, kheap_records_gfp(arena->gfp) & ~__GFP_DIRECT_RECLAIM);
 	if (!memory)
 		arena->wanted = size;
 	return memory;
@@ -71,7 +65,7 @@ void *kheap_arena_memory(struct kheap_arena *arena, size_t size)
 {
 	if (arena->atomic)
 		return alloc_under_spinlock(arena, size);
-	return kvzalloc(size, arena->gfp | __GFP_NOWARN);
+	return kvzalloc(size, kheap_records_gfp(arena->gfp));
 }
 
 /**
@@ -84,15 +78,16 @@ void *kheap_arena_memory(struct kheap_arena *arena, size_t size)
  */
 void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
 {
+	size_t cost = kmalloc_size_roundup(size);
 	void *memory;
 
-	if (!kheap_arena_take(arena, arena->quota, true_size(size)))
+	if (!kheap_arena_take(arena, arena->quota, cost))
 		return NULL;
 	memory = kheap_arena_memory(arena, size);
 	if (memory)
-		kheap_arena_charge(arena, true_size(size));
+		kheap_arena_charge(arena, cost);
 	else
-		kheap_quota_return(arena->quota, true_size(size));
+		kheap_quota_return(arena->quota, cost);
 	return memory;
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_alloc);
@@ -107,10 +102,12 @@ EXPORT_SYMBOL_GPL(kheap_bookkeeping_alloc);
  */
 void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size)
 {
+	size_t cost = kmalloc_size_roundup(size);
+
 	if (!memory)
 		return;
-	arena->bookkeeping -= true_size(size);
-	kheap_quota_return(arena->quota, true_size(size));
+	arena->bookkeeping -= cost;
+	kheap_quota_return(arena->quota, cost);
 	kvfree(memory);
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_free);
@@ -163,7 +160,7 @@ struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, stru
 	arena->fit = spec->fit;
 	arena->gfp = spec->gfp;
 	arena->quota = spec->quota;
-	kheap_arena_charge(arena, true_size(size));
+	kheap_arena_charge(arena, kmalloc_size_roundup(size));
 
 	err = arena->policy->init(arena, why);
 	if (err == -ENOMEM && arena->over_quota)

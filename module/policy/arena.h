@@ -3,6 +3,7 @@
 #ifndef _KHEAP_ARENA_H
 #define _KHEAP_ARENA_H
 
+#include <linux/gfp.h>
 #include <kheap/policy.h>
 
 #include "quota.h"
@@ -27,6 +28,12 @@ struct kheap_arena_spec {
 	bool atomic;
 	bool journal;
 };
+
+/* Of a caller's flags, those that suit records: slab memory, from any zone, that may fail. */
+static inline gfp_t kheap_records_gfp(gfp_t gfp)
+{
+	return (gfp & ~(GFP_ZONEMASK | __GFP_NOFAIL)) | __GFP_NOWARN;
+}
 
 struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);
 void kheap_arena_destroy(struct kheap_arena *arena);
