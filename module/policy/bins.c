@@ -43,9 +43,9 @@ int kheap_bins_check_mark(struct fit_bins *bins, unsigned int bin, bool empty,
 int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct fit_block *hole,
 			  struct kheap_why *why)
 {
-	if (!fit_is_hole(hole) || hole->bin != bin ||
-	    bin_of(bins, hole->size) != bin)
+	if (!fit_is_hole(hole) || hole->bin != bin || bin_of(bins, hole->size) != bin)
 		return kheap_broken(why, "the record at %llu does not belong in bin %u",
 				    hole->offset, bin);
+	kheap_yield(fit_arena(&bins->fit));
 	return 0;
 }

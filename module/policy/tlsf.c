@@ -16,8 +16,10 @@ u64 kheap_tlsf_largest(struct fit *fit, bool rough)
 		return 0;
 	if (rough || bin_is_exact(bins_of(fit), bin))
 		return tlsf_head(bins_of(fit), bin)->size;
-	hlist_for_each_entry(hole, &bins_of(fit)->bin[bin].list, in_bin)
+	hlist_for_each_entry(hole, &bins_of(fit)->bin[bin].list, in_bin) {
 		size = max(size, hole->size);
+		kheap_yield(fit_arena(fit));
+	}
 	return size;
 }
 
@@ -27,7 +29,7 @@ int kheap_tlsf_check(struct fit *fit, u64 *count, struct kheap_why *why)
 	struct fit_block *hole;
 	int err = 0;
 
-	for (unsigned int bin = 0; bin < kheap_bins_count(bins_of(fit)) && !err; bin++) {
+	for (unsigned int bin = 0; bin < kheap_bins_count(bins) && !err; bin++) {
 		err = kheap_bins_check_mark(bins, bin, hlist_empty(&bins->bin[bin].list), why);
 		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
 			err = err ?: kheap_bins_check_hole(bins, bin, hole, why);
