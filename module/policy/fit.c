@@ -43,7 +43,8 @@ u64 kheap_fit_round(const struct kheap_arena *arena, u64 size)
 }
 
 /* Cut @size bytes from @hole, after a @gap that stays a hole. */
-struct fit_block *kheap_fit_cut(struct fit *fit, struct fit_block *hole, u64 gap, u64 size)
+static struct fit_block *cut_after_gap(struct fit *fit, struct fit_block *hole, u64 gap, u64 size,
+				       u64 min_split)
 {
 	struct kheap_arena *arena = fit_arena(fit);
 
@@ -62,7 +63,12 @@ struct fit_block *kheap_fit_cut(struct fit *fit, struct fit_block *hole, u64 gap
 			fit->index->shrunk(fit, hole);
 		fit_add_hole(fit, front, fit->index);
 	}
-	return fit_cut(fit, hole, size, fit->index);
+	return fit_cut(fit, hole, size, min_split, fit->index);
+}
+
+struct fit_block *kheap_fit_cut(struct fit *fit, struct fit_block *hole, u64 gap, u64 size)
+{
+	return cut_after_gap(fit, hole, gap, size, fit_arena(fit)->fit.min_split);
 }
 
 void kheap_fit_release(struct fit *fit, struct fit_block *block)
@@ -86,7 +92,7 @@ static int shrink(struct fit *fit, struct fit_block *block, u64 size)
 	struct kheap_arena *arena = fit_arena(fit);
 	struct fit_block *tail;
 
-	if (block->size == size || block->size - size < arena->fit.min_split)
+	if (fit_keeps_rest(block, size, arena->fit.min_split))
 		return 0;
 	tail = kheap_pool_get(arena, &fit->records);
 	if (!tail)
@@ -162,7 +168,6 @@ int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request)
 	struct fit *fit = kheap_state(arena);
 	struct fit_block *hole = seek(fit, request->offset), *block;
 	u64 size = kheap_round(arena, request->size);
-	u64 min_split = arena->fit.min_split;
 
 	if (IS_ERR(hole))
 		return PTR_ERR(hole);
@@ -171,11 +176,10 @@ int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request)
 	if (fit_lookup_make_room(arena, &fit->lookup))
 		return -ENOMEM;
 
-	arena->fit.min_split = 0;
-	block = kheap_fit_cut(fit, hole, request->offset - hole->offset, size);
-	arena->fit.min_split = min_split;
+	block = cut_after_gap(fit, hole, request->offset - hole->offset, size, 0);
 	if (!block)
 		return -ENOMEM;
+	/* To cluster, it is a chain of one piece. */
 	block->next_piece = NULL;
 	fit_grant(fit, block, request);
 	return 0;

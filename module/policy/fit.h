@@ -188,14 +188,20 @@ static __always_inline void fit_remove_hole(struct fit *fit, struct fit_block *h
 		index->remove(fit, hole);
 }
 
+/* Whether what @whole has beyond @size is too little to be a hole of its own. */
+static __always_inline bool fit_keeps_rest(const struct fit_block *whole, u64 size, u64 min_split)
+{
+	return whole->size == size || whole->size - size < min_split;
+}
+
 /* Cut @size bytes from the low end of @hole. Returns their record, or NULL. */
 static __always_inline struct fit_block *fit_cut(struct fit *fit, struct fit_block *hole, u64 size,
-						 const struct fit_index *index)
+						 u64 min_split, const struct fit_index *index)
 {
 	struct kheap_arena *arena = fit_arena(fit);
 	struct fit_block *block = hole;
 
-	if (hole->size == size || hole->size - size < arena->fit.min_split) {
+	if (fit_keeps_rest(hole, size, min_split)) {
 		fit_remove_hole(fit, hole, index);
 	} else {
 		block = kheap_pool_get(arena, &fit->records);
@@ -251,6 +257,12 @@ static __always_inline void fit_report(const struct fit_block *block, struct khe
 	request->size = block->size - block->slack;
 }
 
+/* Next fit starts each search where the last block ended. */
+static __always_inline void fit_move_rover(struct fit *fit, const struct kheap_request *placed)
+{
+	fit->rover = placed->offset + placed->granted;
+}
+
 /* The second half of alloc: place @size bytes in the @hole that a search found. */
 static __always_inline int fit_place(struct fit *fit, struct fit_block *hole, u64 size, u64 align,
 				     struct kheap_request *request, const struct fit_index *index)
@@ -265,7 +277,8 @@ static __always_inline int fit_place(struct fit *fit, struct fit_block *hole, u6
 		return -ENOMEM;
 	kheap_note_choose(arena, hole->offset, hole->size);
 	gap = kheap_align_gap(arena, hole->offset, align);
-	block = gap ? kheap_fit_cut(fit, hole, gap, size) : fit_cut(fit, hole, size, index);
+	block = gap ? kheap_fit_cut(fit, hole, gap, size) :
+		      fit_cut(fit, hole, size, arena->fit.min_split, index);
 	if (!block)
 		return -ENOMEM;
 	fit_grant(fit, block, request);

@@ -128,10 +128,14 @@ static __always_inline int alloc(struct kheap_arena *arena, struct kheap_request
 {
 	struct fit *fit = kheap_state(arena);
 	u64 size = fit_round(arena, request->size), align = request->align;
+	int err;
 
 	if (arena->fit.list)
 		return kheap_list_alloc(arena, request, rule);
-	return fit_place(fit, find(fit, size, align), size, align, request, &address_index);
+	err = fit_place(fit, find(fit, size, align), size, align, request, &address_index);
+	if (!err && rule == KHEAP_FIT_NEXT)
+		fit_move_rover(fit, request);
+	return err;
 }
 
 static int first_fit_alloc(struct kheap_arena *arena, struct kheap_request *request)
@@ -141,12 +145,7 @@ static int first_fit_alloc(struct kheap_arena *arena, struct kheap_request *requ
 
 static int next_fit_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
-	struct fit *fit = kheap_state(arena);
-	int err = alloc(arena, request, KHEAP_FIT_NEXT, find_next);
-
-	if (!err)
-		fit->rover = request->offset + request->granted;
-	return err;
+	return alloc(arena, request, KHEAP_FIT_NEXT, find_next);
 }
 
 static int worst_fit_alloc(struct kheap_arena *arena, struct kheap_request *request)

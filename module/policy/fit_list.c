@@ -183,8 +183,9 @@ int kheap_list_alloc(struct kheap_arena *arena, struct kheap_request *request, e
 	struct fit_block *hole = find(fit, request->fit ?: rule, size, request->align);
 	int err = fit_place(fit, hole, size, request->align, request, &list_index);
 
+	/* Whatever the rule, since the next request may name next fit. */
 	if (!err)
-		fit->rover = request->offset + request->granted;
+		fit_move_rover(fit, request);
 	return err;
 }
 
