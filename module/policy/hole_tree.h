@@ -86,6 +86,16 @@ static const struct rb_augment_callbacks hole_tree_callbacks = {
 	.rotate = hole_tree_rotate,
 };
 
+/* Count a hole of this @size and @align in @above's summary. Returns whether that changed. */
+static __always_inline bool hole_tree_include(struct fit_block *above, u64 size, u8 align)
+{
+	bool changed = (size > above->subtree_size) | (align > above->subtree_align);
+
+	above->subtree_size = max(above->subtree_size, size);
+	above->subtree_align = max(above->subtree_align, align);
+	return changed;
+}
+
 static __always_inline void hole_tree_insert(struct fit *fit, struct rb_root *root,
 					     struct fit_block *hole, hole_less_t less)
 {
@@ -97,8 +107,7 @@ static __always_inline void hole_tree_insert(struct fit *fit, struct rb_root *ro
 	while (*link) {
 		struct fit_block *above = hole_of(*link);
 
-		above->subtree_size = max(above->subtree_size, hole->size);
-		above->subtree_align = max(above->subtree_align, hole->align);
+		hole_tree_include(above, hole->size, hole->align);
 		parent = *link;
 		link = less(hole, above) ? &parent->rb_left : &parent->rb_right;
 	}
@@ -116,6 +125,16 @@ static __always_inline void hole_tree_update(struct fit *fit, struct fit_block *
 {
 	hole->align = hole_best_align(fit, hole);
 	hole_tree_propagate(&hole->in_tree, NULL);
+}
+
+/* As above, for a hole that has only grown: no summary can fall, so no sibling matters. */
+static __always_inline void hole_tree_raise(struct fit *fit, struct fit_block *hole)
+{
+	struct rb_node *node = &hole->in_tree;
+
+	hole->align = hole_best_align(fit, hole);
+	while (node && hole_tree_include(hole_of(node), hole->size, hole->align))
+		node = rb_parent(node);
 }
 
 static __always_inline bool hole_tree_may_fit(const struct rb_node *node, u64 size, u64 align)
