@@ -29,14 +29,17 @@ static __always_inline struct fit_block *tlsf_head(struct fit_bins *bins, unsign
 	return hlist_entry(bins->bin[bin].list.first, struct fit_block, in_bin);
 }
 
-static __always_inline void tlsf_insert(struct fit *fit, struct fit_block *hole)
+static __always_inline void tlsf_file(struct fit_bins *bins, struct fit_block *hole,
+				      unsigned int bin)
 {
-	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(bins, hole->size);
-
 	hole->bin = bin;
 	bins_mark(bins, bin);
 	hlist_add_head(&hole->in_bin, &bins->bin[bin].list);
+}
+
+static __always_inline void tlsf_insert(struct fit *fit, struct fit_block *hole)
+{
+	tlsf_file(bins_of(fit), hole, bin_of(bins_of(fit), hole->size));
 }
 
 static __always_inline void tlsf_remove(struct fit *fit, struct fit_block *hole)
@@ -50,10 +53,12 @@ static __always_inline void tlsf_remove(struct fit *fit, struct fit_block *hole)
 
 static __always_inline void tlsf_refile(struct fit *fit, struct fit_block *hole)
 {
-	if (bin_of(bins_of(fit), hole->size) == hole->bin)
+	unsigned int bin = bin_of(bins_of(fit), hole->size);
+
+	if (bin == hole->bin)
 		return;
 	tlsf_remove(fit, hole);
-	tlsf_insert(fit, hole);
+	tlsf_file(bins_of(fit), hole, bin);
 }
 
 static const struct fit_index tlsf_index __maybe_unused = {
@@ -71,9 +76,12 @@ static __always_inline struct fit_block *tlsf_find(struct fit *fit, u64 size, u6
 	struct fit_bins *bins = bins_of(fit);
 	unsigned int bin = bin_of(bins, size);
 
-	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++)
-		if (fit_consider(fit, tlsf_head(bins, bin), size, align))
-			return tlsf_head(bins, bin);
+	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
+		struct fit_block *hole = tlsf_head(bins, bin);
+
+		if (fit_consider(fit, hole, size, align))
+			return hole;
+	}
 	return fit_consider_top(fit, size, align) ?: kheap_tlsf_last_resort(fit, size, align);
 }
 
