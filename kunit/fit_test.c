@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the sequential fits put blocks: the textbooks' answers, and the list against the tree. */
 #include "fixture.h"
+#include "policy/fit.h"
 
 #define MOST 8
 
@@ -265,7 +266,28 @@ static void a_misaligned_hole_is_named_as_the_cause(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_ALIGNMENT], 1);
 }
 
+static void blocks_of_any_size_are_spread_over_the_lookup(struct kunit *test)
+{
+	const unsigned int count = 2048;
+
+	for (u64 size = 8; size <= KHEAP_SIZE_MAX / count; size <<= 6) {
+		struct kheap *heap = sleeping_heap(test, count * size, "first-fit");
+		struct fit *fit = kheap_state(heap->arena);
+		unsigned int probes = 0;
+
+		for (unsigned int i = 0; i < count; i++)
+			must_alloc(test, heap, size);
+		for (unsigned int i = 0; i < count; i++)
+			for (struct fit_block *block = *fit_lookup_bucket(&fit->lookup, i * size);
+			     block->offset != i * size; block = block->next_in_bucket)
+				probes++;
+		KUNIT_EXPECT_LT_MSG(test, probes, 4 * count, "with blocks of %llu bytes", size);
+		drop_heaps(test);
+	}
+}
+
 static struct kunit_case fit_cases[] = {
+	KUNIT_CASE(blocks_of_any_size_are_spread_over_the_lookup),
 	KUNIT_CASE_PARAM(textbook, exercise_gen_params),
 	KUNIT_CASE(list_and_tree_give_the_same_offsets),
 	KUNIT_CASE(each_order_picks_its_own_first_hole),

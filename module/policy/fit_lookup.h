@@ -14,6 +14,7 @@
 #define _KHEAP_FIT_LOOKUP_H
 
 #include <linux/hash.h>
+#include <linux/swab.h>
 #include <kheap/policy.h>
 
 #include "fit_block.h"
@@ -44,8 +45,11 @@ static __always_inline struct fit_block **fit_lookup_bucket(const struct fit_loo
 {
 	u64 hash = offset * GOLDEN_RATIO_64;
 
-	/* The product's high bits are the well mixed ones. */
-	return &lookup->directory[(hash >> 32) & lookup->mask]
+	/*
+	 * The product has as many low zeros as the offset, so use its highest bits: first
+	 * for the bucket, and then, turned round to suit the mask, for the segment.
+	 */
+	return &lookup->directory[swab64(hash << LOOKUP_SEGMENT_BITS) & lookup->mask]
 		->bucket[hash >> (64 - LOOKUP_SEGMENT_BITS)];
 }
 
