@@ -30,13 +30,6 @@ static __always_inline u64 bytes_in(const struct kheap_arena *arena, unsigned in
 	return arena->granule << order;
 }
 
-static __always_inline u64 offset_of(struct kheap_arena *arena, u64 place)
-{
-	struct buddy_map *map = kheap_state(arena);
-
-	return (place - map->first) << arena->granule_shift;
-}
-
 static __always_inline u64 place_of(struct kheap_arena *arena, u64 offset)
 {
 	struct buddy_map *map = kheap_state(arena);
@@ -44,74 +37,72 @@ static __always_inline u64 place_of(struct kheap_arena *arena, u64 offset)
 	return map->first + (offset >> arena->granule_shift);
 }
 
-static __always_inline u64 end_of(const struct buddy_block *block)
+static __always_inline struct buddy_block buddy_of(struct buddy_block block)
 {
-	return block->place + BIT_ULL(block->order);
-}
-
-/* Halve @block, keep the upper or the lower half, and return the place of the other. */
-static __always_inline u64 halve(struct kheap_arena *arena, struct buddy_block *block,
-				 bool keep_upper)
-{
-	u64 lower = block->place;
-
-	kheap_note_split(arena, offset_of(arena, block->place), bytes_in(arena, block->order),
-			 bytes_in(arena, block->order - 1));
-	if (unlikely(--block->order < block->node->shift))
-		block->node = child_at(block->node, block->place);
-	if (!keep_upper)
-		return end_of(block);
-	block->place = end_of(block);
-	return lower;
-}
-
-static void split(struct kheap_arena *arena, struct buddy_block *block, bool keep_upper)
-{
-	u64 spare = halve(arena, block, keep_upper);
-
-	add_free(kheap_state(arena), block->node, spare, block->order);
-}
-
-static __always_inline u64 buddy_of(const struct buddy_block *block)
-{
-	return block->place ^ BIT_ULL(block->order);
+	block.slot ^= block.span;
+	return block;
 }
 
 static __always_inline bool buddy_is_free(const struct buddy_block *block)
 {
-	return is_free(block->node, buddy_of(block), block->order);
+	return is_free(buddy_of(*block));
+}
+
+/* Make @block its own lower half. */
+static __always_inline void halve(struct kheap_arena *arena, struct buddy_block *block)
+{
+	kheap_note_split(arena, block_offset(arena, block), bytes_in(arena, block->order),
+			 bytes_in(arena, block->order - 1));
+	if (unlikely(block->span == 1)) {
+		block->node = wide_part(block->node)->child[block->slot];
+		block->slot = 0;
+		block->span = NODE_SLOTS;
+	}
+	block->span /= 2;
+	block->order--;
+}
+
+/* Keep one half of @block, and free the other. */
+static void split(struct kheap_arena *arena, struct buddy_block *block, bool keep_upper)
+{
+	halve(arena, block);
+	if (keep_upper)
+		*block = buddy_of(*block);
+	add_free(kheap_state(arena), buddy_of(*block));
 }
 
 /* Make @block the one that it and its buddy were split from. */
 static __always_inline void widen(struct buddy_block *block)
 {
-	block->place &= buddy_of(block);
-	if (unlikely(++block->order == block->node->shift + NODE_ORDERS))
+	block->slot &= ~block->span;
+	block->span *= 2;
+	block->order++;
+	if (unlikely(block->span == NODE_SLOTS)) {
+		block->slot = block->node->slot_in_parent;
+		block->span = 1;
 		block->node = block->node->parent;
+	}
 }
 
 static __always_inline void merge(struct kheap_arena *arena, struct buddy_block *block)
 {
-	remove_free(kheap_state(arena), block->node, buddy_of(block), block->order);
+	remove_free(kheap_state(arena), buddy_of(*block));
 	widen(block);
-	kheap_note_merge(arena, offset_of(arena, block->place), bytes_in(arena, block->order),
+	kheap_note_merge(arena, block_offset(arena, block), bytes_in(arena, block->order),
 			 bytes_in(arena, block->order - 1));
 }
 
 static __always_inline void release(struct kheap_arena *arena, struct buddy_block block)
 {
-	struct buddy_map *map = kheap_state(arena);
-
 	*tag_of(&block) = (struct buddy_tag){};
 	while (buddy_is_free(&block))
 		merge(arena, &block);
-	add_free(map, block.node, block.place, block.order);
+	add_free(kheap_state(arena), block);
 }
 
 static __always_inline void grant(struct kheap_arena *arena, const struct buddy_block *block,
 				  struct kheap_request *request)
 {
-	request->offset = offset_of(arena, block->place);
 	request->granted = bytes_in(arena, block->order);
 	mark_used(block, request->granted - request->size);
 }
@@ -125,17 +116,17 @@ static int buddy_alloc(struct kheap_arena *arena, struct kheap_request *request)
 	if (unlikely(!(map->free_orders >> order)))
 		return -ENOSPC;
 	block = lowest_free(map, order + __ffs64(map->free_orders >> order));
-	if (prepare_split(arena, &block, block.place, order))
+	if (prepare_split(arena, &block, start_of(&block), order))
 		return -ENOMEM;
 
-	kheap_note_consider(arena, offset_of(arena, block.place), bytes_in(arena, block.order));
-	kheap_note_choose(arena, offset_of(arena, block.place), bytes_in(arena, block.order));
-	remove_free(map, block.node, block.place, block.order);
+	request->offset = block_offset(arena, &block);
+	kheap_note_consider(arena, request->offset, bytes_in(arena, block.order));
+	kheap_note_choose(arena, request->offset, bytes_in(arena, block.order));
+	clear_free(map, block);
 	while (block.order > order) {
-		u64 spare = halve(arena, &block, false);
-
+		halve(arena, &block);
 		/* Had this order a free block, the search would have stopped at it. */
-		add_first_free(map, block.node, spare, block.order);
+		add_first_free(map, buddy_of(block));
 	}
 	grant(arena, &block, request);
 	return 0;
@@ -170,18 +161,17 @@ static int buddy_find(struct kheap_arena *arena, struct kheap_request *request)
 	return 0;
 }
 
-static noinline int free_range(struct kheap_arena *arena, struct kheap_request *request,
-			       struct buddy_block next)
+static noinline int free_range(struct kheap_arena *arena, struct kheap_request *request)
 {
+	struct buddy_block block, next;
+	bool more = find_block(arena, request->offset, &next);
 	int err = buddy_find(arena, request);
-	bool more;
 
-	do {
-		struct buddy_block block = next;
-
+	while (more) {
+		block = next;
 		more = next_of_range(kheap_state(arena), &next);
 		release(arena, block);
-	} while (more);
+	}
 	return err;
 }
 
@@ -192,7 +182,7 @@ static int buddy_free(struct kheap_arena *arena, struct kheap_request *request)
 	if (unlikely(!find_block(arena, request->offset, &block)))
 		return -ENOENT;
 	if (unlikely(tag_of(&block)->has_next))
-		return free_range(arena, request, block);
+		return free_range(arena, request);
 	request->granted = bytes_in(arena, block.order);
 	request->size = request->granted - slack_of(&block);
 	release(arena, block);
@@ -203,7 +193,7 @@ static int buddy_free(struct kheap_arena *arena, struct kheap_request *request)
 static bool can_grow(struct buddy_block block, unsigned int order)
 {
 	for (; block.order < order; widen(&block))
-		if (buddy_of(&block) < block.place || !buddy_is_free(&block))
+		if (buddy_of(block).slot < block.slot || !buddy_is_free(&block))
 			return false;
 	return true;
 }
@@ -216,7 +206,7 @@ static int buddy_resize(struct kheap_arena *arena, struct kheap_request *request
 	if (!find_block(arena, request->offset, &block) || tag_of(&block)->has_next ||
 	    !can_grow(block, order))
 		return -ENOSPC;
-	if (prepare_split(arena, &block, block.place, order))
+	if (prepare_split(arena, &block, start_of(&block), order))
 		return -ENOMEM;
 
 	*tag_of(&block) = (struct buddy_tag){};
@@ -261,7 +251,7 @@ static int buddy_reserve(struct kheap_arena *arena, struct kheap_request *reques
 		return err;
 	for (u64 place = start; place < end; place = end_of(&block)) {
 		kheap_buddy_block_at(map, place, &block);
-		remove_free(map, block.node, block.place, block.order);
+		remove_free(map, block);
 		while (block.order > tile_order(place, end))
 			split(arena, &block, place & BIT_ULL(block.order - 1));
 		mark_used(&block, size - request->size);
@@ -294,7 +284,7 @@ static int buddy_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, 
 
 	for (u64 place = place_of(arena, from);
 	     place < map->end && kheap_buddy_block_at(map, place, &block); place = end_of(&block)) {
-		struct kheap_request used = { .offset = offset_of(arena, block.place) };
+		struct kheap_request used = { .offset = block_offset(arena, &block) };
 		struct kheap_extent extent = { used.offset, bytes_in(arena, block.order) };
 
 		if (extent.offset < from || tag_of(&block)->has_previous)
@@ -314,7 +304,7 @@ static int buddy_check(struct kheap_arena *arena, struct kheap_why *why)
 	struct buddy_block block;
 
 	for (u64 place = map->first; place < map->end; place = end_of(&block)) {
-		if (!kheap_buddy_block_at(map, place, &block) || block.place != place)
+		if (!kheap_buddy_block_at(map, place, &block) || start_of(&block) != place)
 			return kheap_broken(why, "no block starts at %llu",
 					    offset_of(arena, place));
 		if (!tag_of(&block)->rank && buddy_is_free(&block))
@@ -332,12 +322,14 @@ static int buddy_init(struct kheap_arena *arena, struct kheap_why *why)
 
 	if (kheap_buddy_map_init(arena))
 		return -ENOMEM;
-	for (block.place = map->first; block.place < map->end; block.place = end_of(&block)) {
-		block.order = tile_order(block.place, map->end);
-		block.node = kheap_buddy_make_node(arena, map->root, block.place, block.order);
-		if (!block.node)
+	for (u64 place = map->first; place < map->end; place = end_of(&block)) {
+		unsigned int order = tile_order(place, map->end);
+		struct buddy_node *node = kheap_buddy_make_node(arena, map->root, place, order);
+
+		if (!node)
 			return -ENOMEM;
-		add_free(map, block.node, block.place, block.order);
+		block = block_in(node, slot_of(node, place), order);
+		add_free(map, block);
 	}
 	return 0;
 }

@@ -67,11 +67,6 @@ static u64 hole_below(const struct repack *job, u64 place)
 	return found != NOWHERE ? found : seek(lowest, job->order, place - 1, false);
 }
 
-static u64 offset_at(const struct repack *job, u64 place)
-{
-	return (place - job->map->first) << job->arena->granule_shift;
-}
-
 /* Find the first used block from *@place up to @end, and move *@place past it. */
 static bool next_used(const struct repack *job, u64 *place, u64 end, struct buddy_block *block)
 {
@@ -80,7 +75,7 @@ static bool next_used(const struct repack *job, u64 *place, u64 end, struct budd
 
 		if (!used && !kheap_buddy_block_at(job->map, *place, block))
 			break;
-		*place = block->place + BIT_ULL(block->order);
+		*place = end_of(block);
 		kheap_yield(job->arena);
 		if (used)
 			return true;
@@ -96,7 +91,7 @@ static bool is_stuck(const struct repack *job, u64 hole)
 	if (place < job->map->first || end > job->map->end)
 		return true;
 	while (job->mover->has_pins && next_used(job, &place, end, &block))
-		if (!job->mover->may_move(job->mover, offset_at(job, block.place), &align))
+		if (!job->mover->may_move(job->mover, block_offset(job->arena, &block), &align))
 			return true;
 	return false;
 }
@@ -105,15 +100,15 @@ static bool is_stuck(const struct repack *job, u64 hole)
 static int occupy(const struct repack *job, u64 place, const struct buddy_block *like)
 {
 	struct kheap_arena *arena = job->arena;
-	struct buddy_block block = { .place = NOWHERE };
+	struct buddy_block block = {};
 
 	if (job->map->order[like->order].free_blocks)
 		block = lowest_free(job->map, like->order);
-	if (block.place == place) {
-		remove_free(job->map, block.node, place, block.order);
+	if (block.node && start_of(&block) == place) {
+		remove_free(job->map, block);
 	} else {
 		struct kheap_request range = {
-			.offset = offset_at(job, place),
+			.offset = offset_of(arena, place),
 			.size = arena->granule << like->order,
 		};
 		int err = arena->policy->reserve(arena, &range);
@@ -133,13 +128,13 @@ static int evacuate(const struct repack *job, u64 from, u64 to)
 	struct buddy_block block;
 
 	while (next_used(job, &place, start + BIT_ULL(job->order), &block)) {
-		struct kheap_request old = { .offset = offset_at(job, block.place) };
-		u64 target = to + (block.place - start);
+		struct kheap_request old = { .offset = block_offset(job->arena, &block) };
+		u64 target = to + (start_of(&block) - start);
 		int err = occupy(job, target, &block) ?: job->arena->policy->free(job->arena, &old);
 
 		if (err)
 			return err;
-		job->mover->move(job->mover, &old, offset_at(job, target));
+		job->mover->move(job->mover, &old, offset_of(job->arena, target));
 	}
 	return 0;
 }

@@ -87,9 +87,8 @@ static bool search_down(const struct buddy_map *map, u64 place, int order,
 			node = child_at(node, place);
 		if (!node)
 			return false;
-		*block = (struct buddy_block){ node, round_down(place, BIT_ULL(order)), order };
-		if (tag_of(block)->rank == order - node->shift + 1 ||
-		    is_free(node, block->place, order))
+		*block = block_in(node, slot_of(node, round_down(place, BIT_ULL(order))), order);
+		if (tag_of(block)->rank == order - node->shift + 1 || is_free(*block))
 			return true;
 	}
 	return false;

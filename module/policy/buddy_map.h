@@ -59,10 +59,12 @@ struct buddy_wide_node {
 	/* A struct buddy_node follows. */
 };
 
+/* A block of @order takes @span slots of @node, from @slot. */
 struct buddy_block {
 	struct buddy_node *node;
-	u64 place;
-	unsigned int order;
+	unsigned long slot;
+	unsigned long span;
+	unsigned long order;
 };
 
 struct buddy_map {
@@ -102,73 +104,110 @@ static __always_inline struct buddy_node *child_at(const struct buddy_node *node
 	return wide_part(node)->child[slot_of(node, place)];
 }
 
+static __always_inline struct buddy_block block_in(struct buddy_node *node, unsigned long slot,
+						   unsigned long order)
+{
+	return (struct buddy_block){ node, slot, BIT(order - node->shift), order };
+}
+
+static __always_inline u64 start_of(const struct buddy_block *block)
+{
+	return block->node->place + ((u64)block->slot << block->node->shift);
+}
+
+static __always_inline u64 end_of(const struct buddy_block *block)
+{
+	return start_of(block) + BIT_ULL(block->order);
+}
+
+static __always_inline u64 offset_of(struct kheap_arena *arena, u64 place)
+{
+	struct buddy_map *map = kheap_state(arena);
+
+	return (place - map->first) << arena->granule_shift;
+}
+
+static __always_inline u64 block_offset(struct kheap_arena *arena, const struct buddy_block *block)
+{
+	return offset_of(arena, start_of(block));
+}
+
 static __always_inline struct buddy_tag *tag_of(const struct buddy_block *block)
 {
-	return &block->node->tag[slot_of(block->node, block->place)];
+	return &block->node->tag[block->slot];
 }
 
-/* Tell the nodes above that @node has free blocks of @order. */
-static __always_inline void publish(const struct buddy_node *node, unsigned int order)
+static __always_inline bool is_free(struct buddy_block block)
 {
-	for (u64 others = 0; !others && node->parent; node = node->parent) {
-		others = node->parent->free[order];
-		node->parent->free[order] = others | BIT_ULL(node->slot_in_parent);
+	return (block.node->free[block.order] >> block.slot) & 1;
+}
+
+/*
+ * Tell the nodes above that @node has free blocks of @order. Both climbs go to the
+ * root, which costs less than a mispredicted stop on the way.
+ */
+static __always_inline void publish(const struct buddy_node *node, unsigned long order)
+{
+	for (struct buddy_node *parent; (parent = node->parent); node = parent)
+		parent->free[order] |= BIT_ULL(node->slot_in_parent);
+}
+
+static __always_inline void unpublish(const struct buddy_node *node, unsigned long order)
+{
+	u64 empty = 1;
+
+	for (struct buddy_node *parent; (parent = node->parent); node = parent) {
+		parent->free[order] &= ~(empty << node->slot_in_parent);
+		empty = !parent->free[order];
 	}
-}
-
-static __always_inline void unpublish(const struct buddy_node *node, unsigned int order)
-{
-	for (u64 others = 0; !others && node->parent; node = node->parent) {
-		others = node->parent->free[order] & ~BIT_ULL(node->slot_in_parent);
-		node->parent->free[order] = others;
-	}
-}
-
-static __always_inline bool is_free(const struct buddy_node *node, u64 place, unsigned int order)
-{
-	return (node->free[order] >> slot_of(node, place)) & 1;
 }
 
 /* For an order that has no free block at all. */
-static __always_inline void add_first_free(struct buddy_map *map, struct buddy_node *node,
-					   u64 place, unsigned int order)
+static __always_inline void add_first_free(struct buddy_map *map, struct buddy_block block)
 {
-	node->free[order] = BIT_ULL(slot_of(node, place));
-	map->order[order] = (struct buddy_order){ 1, node };
-	map->free_orders |= BIT_ULL(order);
+	block.node->free[block.order] = BIT_ULL(block.slot);
+	map->order[block.order] = (struct buddy_order){ 1, block.node };
+	map->free_orders |= BIT_ULL(block.order);
 }
 
-static __always_inline void add_free(struct buddy_map *map, struct buddy_node *node, u64 place,
-				     unsigned int order)
+static __always_inline void add_free(struct buddy_map *map, struct buddy_block block)
 {
-	struct buddy_order *same = &map->order[order];
-	struct buddy_node *lowest = same->free_blocks++ ? same->lowest : node;
-	u64 others = node->free[order];
+	struct buddy_order *same = &map->order[block.order];
+	struct buddy_node *node = block.node;
+	u64 others = node->free[block.order];
 
-	node->free[order] = others | BIT_ULL(slot_of(node, place));
-	map->free_orders |= BIT_ULL(order);
-	if (unlikely(node != lowest && !others)) {
-		if (node->place < lowest->place)
-			swap(node, lowest);
-		if (node->free[order])
-			publish(node, order);
+	if (!same->free_blocks) {
+		add_first_free(map, block);
+		return;
 	}
-	same->lowest = lowest;
+	same->free_blocks++;
+	node->free[block.order] = others | BIT_ULL(block.slot);
+	if (others || node == same->lowest)
+		return;
+	if (node->place < same->lowest->place)
+		swap(node, same->lowest);
+	if (node->free[block.order])
+		publish(node, block.order);
 }
 
-static __always_inline void remove_free(struct buddy_map *map, struct buddy_node *node, u64 place,
-					unsigned int order)
+/* This alone is enough in the order's lowest node. Returns whether the node has others. */
+static __always_inline bool clear_free(struct buddy_map *map, struct buddy_block block)
 {
-	u64 others = node->free[order] & ~BIT_ULL(slot_of(node, place));
+	u64 others = block.node->free[block.order] ^ BIT_ULL(block.slot);
 
-	node->free[order] = others;
-	map->free_orders ^= (u64)!--map->order[order].free_blocks << order;
-	if (unlikely(node != map->order[order].lowest && !others))
-		unpublish(node, order);
+	block.node->free[block.order] = others;
+	map->free_orders ^= (u64)!--map->order[block.order].free_blocks << block.order;
+	return others;
+}
+
+static __always_inline void remove_free(struct buddy_map *map, struct buddy_block block)
+{
+	if (!clear_free(map, block) && block.node != map->order[block.order].lowest)
+		unpublish(block.node, block.order);
 }
 
 /* The lowest free block of an @order that has one. */
-static __always_inline struct buddy_block lowest_free(struct buddy_map *map, unsigned int order)
+static __always_inline struct buddy_block lowest_free(struct buddy_map *map, unsigned long order)
 {
 	struct buddy_node *node = map->order[order].lowest;
 
@@ -178,9 +217,7 @@ static __always_inline struct buddy_block lowest_free(struct buddy_map *map, uns
 		unpublish(node, order);
 		map->order[order].lowest = node;
 	}
-	return (struct buddy_block){
-		node, node->place + ((u64)__ffs64(node->free[order]) << node->shift), order
-	};
+	return block_in(node, __ffs64(node->free[order]), order);
 }
 
 /* Make sure of the nodes that splitting @block down to @order at @place will need. */
@@ -199,15 +236,13 @@ static __always_inline void mark_used(const struct buddy_block *block, u64 slack
 
 	*tag_of(block) = (struct buddy_tag){ block->order - node->shift + 1, .slack = slack };
 	if (unlikely(node->wide))
-		wide_part(node)->slack[slot_of(node, block->place)] = slack;
+		wide_part(node)->slack[block->slot] = slack;
 }
 
 static __always_inline u64 slack_of(const struct buddy_block *block)
 {
-	struct buddy_node *node = block->node;
-
-	return unlikely(node->wide) ? wide_part(node)->slack[slot_of(node, block->place)] :
-				      tag_of(block)->slack;
+	return unlikely(block->node->wide) ? wide_part(block->node)->slack[block->slot] :
+					     tag_of(block)->slack;
 }
 
 /* Find the used block that starts at @place. */
@@ -215,21 +250,28 @@ static __always_inline bool find_used(const struct buddy_map *map, u64 place,
 				      struct buddy_block *block)
 {
 	struct buddy_node *node = map->root, *child;
-	unsigned int rank;
+	unsigned long shift, slot, rank;
 
-	/* Most blocks are small, so look from the bottom up. */
-	for (int shift = node->shift; shift; shift -= NODE_ORDERS, node = child) {
+	/* Most blocks are small, so go to the bottom, and look from there up. */
+	for (shift = node->shift; shift; shift -= NODE_ORDERS, node = child) {
 		child = wide_part(node)->child[(place >> shift) % NODE_SLOTS];
-		if (unlikely(!child))
+		if (unlikely(!child)) {
+			if (place & (BIT_ULL(shift) - 1))
+				return false;
 			break;
+		}
 	}
-	while (unlikely(!(rank = node->tag[slot_of(node, place)].rank))) {
-		node = node->parent;
-		if (unlikely(!node))
+	slot = (place >> shift) % NODE_SLOTS;
+	while (unlikely(!(rank = node->tag[slot].rank))) {
+		/* A block of the node above would start at this one's first slot. */
+		if (slot || !node->parent)
 			return false;
+		slot = node->slot_in_parent;
+		node = node->parent;
+		shift += NODE_ORDERS;
 	}
-	*block = (struct buddy_block){ node, place, node->shift + rank - 1 };
-	return !(place & (BIT_ULL(node->shift) - 1));
+	*block = (struct buddy_block){ node, slot, BIT(rank - 1), shift + rank - 1 };
+	return true;
 }
 
 #endif /* _KHEAP_BUDDY_MAP_H */
