@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A plug-in policy: first fit, whose next answer a case can spoil. */
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <kheap/object.h>
 
@@ -241,6 +242,35 @@ static void the_shadow_is_not_charged(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, plain->arena->policy, sound);
 }
 
+#define TABLE_BYTES (KMALLOC_MAX_SIZE + 1)
+
+static void *table;
+
+static int init_with_a_table(struct kheap_arena *arena, struct kheap_why *why)
+{
+	table = kheap_bookkeeping_alloc(arena, TABLE_BYTES);
+	return table ? sound->init(arena, why) : -ENOMEM;
+}
+
+static int alloc_and_drop_the_table(struct kheap_arena *arena, struct kheap_request *request)
+{
+	kheap_bookkeeping_free(arena, table, TABLE_BYTES);
+	return sound->alloc(arena, request);
+}
+
+/* Were it to sleep, the kernel would warn, and that fails the run. */
+static void a_large_table_can_be_freed_under_the_spinlock(struct kunit *test)
+{
+	struct kheap *heap;
+
+	plugin.init = init_with_a_table;
+	plugin.alloc = alloc_and_drop_the_table;
+	heap = atomic_heap(test, SZ_4K, "plug-in");
+	KUNIT_EXPECT_TRUE(test, is_vmalloc_addr(table));
+	must_alloc(test, heap, 8);
+	KUNIT_EXPECT_LT(test, stats_of(test, heap)->bookkeeping, TABLE_BYTES);
+}
+
 static void a_plug_in_needs_an_owner(struct kunit *test)
 {
 	struct kheap_policy orphan = plugin;
@@ -262,6 +292,7 @@ static struct kunit_case checker_cases[] = {
 	KUNIT_CASE(compact_must_return_an_errno),
 	KUNIT_CASE(a_wrong_move_is_not_made),
 	KUNIT_CASE(the_shadow_is_not_charged),
+	KUNIT_CASE(a_large_table_can_be_freed_under_the_spinlock),
 	KUNIT_CASE(a_plug_in_needs_an_owner),
 	{}
 };

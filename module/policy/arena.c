@@ -2,6 +2,8 @@
 /* An arena's life, and the services that it gives its policy. */
 #include <linux/export.h>
 #include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
@@ -92,6 +94,13 @@ void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_alloc);
 
+static void free_later(void *memory)
+{
+	struct { struct rcu_head rcu; } *unused = memory;
+
+	kvfree_rcu(unused, rcu);
+}
+
 /**
  * kheap_bookkeeping_free() - give back memory from kheap_bookkeeping_alloc()
  * @arena: the arena
@@ -108,7 +117,11 @@ void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size
 		return;
 	arena->bookkeeping -= cost;
 	kheap_quota_return(arena->quota, cost);
-	kvfree(memory);
+	/* What init took may be from vmalloc, and vfree() sleeps. */
+	if (arena->atomic && is_vmalloc_addr(memory))
+		free_later(memory);
+	else
+		kvfree(memory);
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_free);
 
