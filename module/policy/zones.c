@@ -122,6 +122,7 @@ static noinline int free_noted(struct kheap_arena *arena, struct zones_cache *ca
 	return free_slot(arena, cache, run, slot);
 }
 
+/* A large block, a slot that has a note, or nothing. */
 static noinline int free_other(struct kheap_arena *arena, struct zones_cache *cache,
 			       struct kheap_request *request)
 {

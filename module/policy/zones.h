@@ -57,18 +57,19 @@ bool kheap_zones_find_noted(struct zones *zones, struct kheap_request *request);
 /* zones_run.c */
 void kheap_zones_records_init(struct zones_cache *cache);
 void kheap_zones_give_back(struct fit_block *block);
-int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int class);
+int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int number);
 void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
 			  struct kheap_why *why);
 
-/* It shares a cache line with the map, which every CPU reads, so it is seldom written. */
+/* The frontier may share a cache line with the map, which every CPU reads: write it seldom. */
 static __always_inline void zones_reach(struct zones *zones, u64 end)
 {
 	if (unlikely(end > zones->frontier))
 		zones->frontier = end;
 }
 
+/* Search the fit; and, if that would pass the frontier, again with the empty runs given back. */
 static __always_inline struct fit_block *zones_find_hole(struct kheap_arena *arena,
 							 struct zones_cache *cache, u64 size,
 							 u64 align)

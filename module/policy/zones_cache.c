@@ -15,7 +15,7 @@
 #define LAST_RESORT_RUNS	8
 /* A lent slot wastes less than this. */
 #define LENT_SLACK		32
-/* It serves only to mend the statistics after a double free that raced. */
+/* A pending tag's slack serves only to mend the statistics after a double free that raced. */
 #define PENDING_SLACK_MAX	(TAG_LINK - TAG_PENDING - 1)
 
 void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache)
@@ -33,6 +33,7 @@ void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *ca
 		kheap_pool_destroy(arena, &cache->records[i]);
 }
 
+/* Only a class's last two runs can be empty: see may_stay_empty(). */
 static void trim_class(struct kheap_arena *arena, struct zones_cache *cache, unsigned int class)
 {
 	struct zones_run *run, *next;
@@ -59,6 +60,12 @@ static bool is_crowded(const struct list_head *runs)
 	return runs->next != runs->prev;
 }
 
+/* Whether it has more than kheap_zones_take_second() looks at. */
+static bool has_third(const struct list_head *runs)
+{
+	return is_crowded(runs) && runs->next->next != runs->prev;
+}
+
 /* Note a request that found no slot. Returns whether its class should now get a run. */
 bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size)
 {
@@ -83,7 +90,7 @@ bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cac
 	}
 	class->heat = 0;
 	/* Runs of an old size must not hide those of this one for good. */
-	if (is_crowded(runs) && runs->next->next != runs->prev) {
+	if (has_third(runs)) {
 		trim_class(arena, cache, number);
 		list_rotate_left(runs);
 	}
