@@ -4,6 +4,7 @@
 #define _KHEAP_ARENA_H
 
 #include <linux/gfp.h>
+#include <linux/sched.h>
 #include <kheap/policy.h>
 
 #include "quota.h"
@@ -33,6 +34,13 @@ struct kheap_arena_spec {
 static inline gfp_t kheap_records_gfp(gfp_t gfp)
 {
 	return (gfp & ~(GFP_ZONEMASK | __GFP_NOFAIL)) | __GFP_NOWARN;
+}
+
+/* As kheap_yield(), for a loop whose steps cost less than a call. */
+static __always_inline void kheap_yield_if_asked(const struct kheap_arena *arena)
+{
+	if (need_resched())
+		kheap_yield(arena);
 }
 
 struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);

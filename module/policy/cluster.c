@@ -21,11 +21,18 @@ struct cluster {
 	u64 free_bytes;
 };
 
-static u64 chain_size(const struct fit_block *piece)
+/* A chain can be as long as the arena has holes, so every pass along one yields here. */
+static struct fit_block *piece_after(struct kheap_arena *arena, const struct fit_block *piece)
+{
+	kheap_yield_if_asked(arena);
+	return piece->next_piece;
+}
+
+static u64 chain_size(struct kheap_arena *arena, const struct fit_block *piece)
 {
 	u64 size = 0;
 
-	for (; piece; piece = piece->next_piece)
+	for (; piece; piece = piece_after(arena, piece))
 		size += piece->size;
 	return size;
 }
@@ -55,21 +62,20 @@ static void extend_chain(struct cluster *cluster, struct fit_block *last, u64 si
 			piece->next_piece = NULL;
 			last->next_piece = piece;
 			last = piece;
-			kheap_yield(fit_arena(fit));
+			kheap_yield_if_asked(fit_arena(fit));
 		}
 	}
 }
 
 static void release_chain(struct cluster *cluster, struct fit_block *piece)
 {
+	struct fit *fit = &cluster->units.fit;
 	struct fit_block *next;
 
 	for (; piece; piece = next) {
-		next = piece->next_piece;
+		next = piece_after(fit_arena(fit), piece);
 		cluster->free_bytes += piece->size;
-		kheap_fit_release(&cluster->units.fit, piece);
-		if (next)
-			kheap_yield(fit_arena(&cluster->units.fit));
+		kheap_fit_release(fit, piece);
 	}
 }
 
@@ -114,11 +120,12 @@ static int cluster_reserve(struct kheap_arena *arena, struct kheap_request *requ
 	return err;
 }
 
-static int report(const struct fit_block *first, struct kheap_request *request)
+static int report(struct kheap_arena *arena, const struct fit_block *first,
+		  struct kheap_request *request)
 {
 	if (!first)
 		return -ENOENT;
-	request->granted = chain_size(first);
+	request->granted = chain_size(arena, first);
 	request->size = request->granted - first->slack;
 	return 0;
 }
@@ -127,14 +134,14 @@ static int cluster_find(struct kheap_arena *arena, struct kheap_request *request
 {
 	struct fit *fit = kheap_state(arena);
 
-	return report(fit_lookup(&fit->lookup, request->offset), request);
+	return report(arena, fit_lookup(&fit->lookup, request->offset), request);
 }
 
 static int cluster_free(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct cluster *cluster = kheap_state(arena);
 	struct fit_block *first = fit_lookup_remove(&cluster->units.fit.lookup, request->offset);
-	int err = report(first, request);
+	int err = report(arena, first, request);
 
 	release_chain(cluster, first);
 	return err;
@@ -147,7 +154,7 @@ static int cluster_resize(struct kheap_arena *arena, struct kheap_request *reque
 	struct fit_block *first = fit_lookup(&fit->lookup, request->offset), *last = first;
 	u64 size = kheap_round(arena, request->size), rest = size;
 
-	for (; rest > last->size && last->next_piece; last = last->next_piece)
+	for (; rest > last->size && last->next_piece; last = piece_after(arena, last))
 		rest -= last->size;
 	if (rest > last->size + cluster->free_bytes)
 		return -ENOSPC;
@@ -184,7 +191,7 @@ static bool show(struct fit *fit, const struct fit_block *block, u64 from, kheap
 	if (fit_is_hole(block) || block->offset < from)
 		return kheap_fit_show(fit, block, from, visit, context);
 	if (block->kind == FIT_USED)
-		extent.requested = chain_size(block) - block->slack;
+		extent.requested = chain_size(fit_arena(fit), block) - block->slack;
 	return visit(&extent, context);
 }
 
@@ -198,7 +205,7 @@ static void cluster_pieces(struct kheap_arena *arena, u64 block, kheap_visit_t v
 	struct fit *fit = kheap_state(arena);
 	struct fit_block *piece;
 
-	for (piece = fit_lookup(&fit->lookup, block); piece; piece = piece->next_piece) {
+	for (piece = fit_lookup(&fit->lookup, block); piece; piece = piece_after(arena, piece)) {
 		struct kheap_extent extent = extent_of(piece);
 
 		if (!visit(&extent, context))
@@ -214,7 +221,7 @@ static int cluster_check(struct kheap_arena *arena, struct kheap_why *why)
 
 	for (struct fit_block *block = fit->edge.above; block != &fit->edge; block = block->above) {
 		if (block->kind == FIT_USED)
-			chained += chain_size(block);
+			chained += chain_size(arena, block);
 		else if (fit_is_hole(block))
 			free_bytes += block->size;
 		kheap_yield(arena);

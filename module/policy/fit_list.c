@@ -8,14 +8,31 @@
  * split hole keeps its age; a merged hole counts as just freed. Merging follows
  * addresses, not the list, so it works in every order.
  *
- * A search is O(n), and so is filing a hole by address or size.
+ * A search is O(n), and so is filing a hole by address or size. Both yield as they go.
  */
-
+#include "arena.h"
 #include "fit_list.h"
 
 static struct list_head *holes_of(struct fit *fit)
 {
 	return &container_of(fit, struct fit_list, fit)->holes;
+}
+
+/* The hole at @link, or NULL at the list's head. Every pass along the list comes by here. */
+static struct fit_block *hole_at(struct fit *fit, struct list_head *link)
+{
+	kheap_yield_if_asked(fit_arena(fit));
+	return link == holes_of(fit) ? NULL : list_entry(link, struct fit_block, in_list);
+}
+
+static struct fit_block *first_hole(struct fit *fit)
+{
+	return hole_at(fit, holes_of(fit)->next);
+}
+
+static struct fit_block *next_hole(struct fit *fit, struct fit_block *hole)
+{
+	return hole_at(fit, hole->in_list.next);
 }
 
 static bool sorts_before(enum kheap_order order, const struct fit_block *a,
@@ -40,17 +57,17 @@ static void insert(struct fit *fit, struct fit_block *hole)
 {
 	enum kheap_order order = fit_arena(fit)->fit.order;
 	struct list_head *holes = holes_of(fit);
-	struct fit_block *next;
 
 	if (order == KHEAP_ORDER_LIFO) {
 		list_add(&hole->in_list, holes);
 	} else if (order == KHEAP_ORDER_FIFO) {
 		list_add_tail(&hole->in_list, holes);
 	} else {
-		list_for_each_entry(next, holes, in_list)
-			if (sorts_before(order, hole, next))
-				break;
-		list_add_tail(&hole->in_list, &next->in_list);
+		struct fit_block *next = first_hole(fit);
+
+		while (next && !sorts_before(order, hole, next))
+			next = next_hole(fit, next);
+		list_add_tail(&hole->in_list, next ? &next->in_list : holes);
 	}
 }
 
@@ -82,7 +99,7 @@ static u64 largest(struct fit *fit, bool rough)
 	struct fit_block *hole;
 	u64 size = 0;
 
-	list_for_each_entry(hole, holes_of(fit), in_list)
+	for (hole = first_hole(fit); hole; hole = next_hole(fit, hole))
 		size = max(size, hole->size);
 	return size;
 }
@@ -92,7 +109,7 @@ static int check(struct fit *fit, u64 *count, struct kheap_why *why)
 	enum kheap_order order = fit_arena(fit)->fit.order;
 	struct fit_block *hole, *previous = NULL;
 
-	list_for_each_entry(hole, holes_of(fit), in_list) {
+	for (hole = first_hole(fit); hole; hole = next_hole(fit, hole)) {
 		if (!fit_is_hole(hole))
 			return kheap_broken(why, "the block at %llu is on the list of holes",
 					    hole->offset);
@@ -121,9 +138,9 @@ static struct fit_block *find_from(struct fit *fit, struct list_head *start, u64
 	struct list_head *link = start;
 
 	do {
-		struct fit_block *hole = list_entry(link, struct fit_block, in_list);
+		struct fit_block *hole = hole_at(fit, link);
 
-		if (link != holes_of(fit) && fit_consider(fit, hole, size, align))
+		if (hole && fit_consider(fit, hole, size, align))
 			return hole;
 		link = link->next;
 	} while (link != start);
@@ -135,7 +152,7 @@ static struct list_head *rover_link(struct fit *fit)
 {
 	struct fit_block *hole;
 
-	list_for_each_entry(hole, holes_of(fit), in_list)
+	for (hole = first_hole(fit); hole; hole = next_hole(fit, hole))
 		if (fit_end(hole) > fit->rover)
 			return &hole->in_list;
 	return holes_of(fit);
@@ -148,7 +165,7 @@ static struct fit_block *find_extreme(struct fit *fit, enum kheap_order order, u
 
 	if (order == fit_arena(fit)->fit.order)
 		return find_from(fit, holes_of(fit), size, align);
-	list_for_each_entry(hole, holes_of(fit), in_list)
+	for (hole = first_hole(fit); hole; hole = next_hole(fit, hole))
 		if (fit_consider(fit, hole, size, align) &&
 		    (!chosen || sorts_before(order, hole, chosen)))
 			chosen = hole;

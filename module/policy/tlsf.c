@@ -18,7 +18,7 @@ u64 kheap_tlsf_largest(struct fit *fit, bool rough)
 		return tlsf_head(bins_of(fit), bin)->size;
 	hlist_for_each_entry(hole, &bins_of(fit)->bin[bin].list, in_bin) {
 		size = max(size, hole->size);
-		kheap_yield(fit_arena(fit));
+		kheap_yield_if_asked(fit_arena(fit));
 	}
 	return size;
 }
