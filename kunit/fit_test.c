@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the sequential fits put blocks: the textbooks' answers, and the list against the tree. */
 #include "fixture.h"
+#include "policy/arena.h"
 #include "policy/fit.h"
 
 #define MOST 8
@@ -266,28 +267,65 @@ static void a_misaligned_hole_is_named_as_the_cause(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_ALIGNMENT], 1);
 }
 
+/* How many other blocks the lookups of all the blocks pass. */
+static unsigned int collisions(struct kheap_arena *arena)
+{
+	struct fit *fit = kheap_state(arena);
+	struct fit_block *block, *other;
+	unsigned int count = 0;
+
+	for (block = fit->edge.above; block != &fit->edge; block = block->above) {
+		if (fit_is_hole(block))
+			continue;
+		for (other = *fit_lookup_bucket(&fit->lookup, block->offset); other != block;
+		     other = other->next_in_bucket)
+			count++;
+	}
+	return count;
+}
+
 static void blocks_of_any_size_are_spread_over_the_lookup(struct kunit *test)
 {
 	const unsigned int count = 2048;
 
 	for (u64 size = 8; size <= KHEAP_SIZE_MAX / count; size <<= 6) {
 		struct kheap *heap = sleeping_heap(test, count * size, "first-fit");
-		struct fit *fit = kheap_state(heap->arena);
-		unsigned int probes = 0;
 
 		for (unsigned int i = 0; i < count; i++)
 			must_alloc(test, heap, size);
-		for (unsigned int i = 0; i < count; i++)
-			for (struct fit_block *block = *fit_lookup_bucket(&fit->lookup, i * size);
-			     block->offset != i * size; block = block->next_in_bucket)
-				probes++;
-		KUNIT_EXPECT_LT_MSG(test, probes, 4 * count, "with blocks of %llu bytes", size);
+		KUNIT_EXPECT_LT_MSG(test, collisions(heap->arena), 4 * count, "size %llu", size);
 		drop_heaps(test);
 	}
 }
 
+/* Multiples of a Fibonacci number are the worst case of a hash by the golden ratio. */
+static void a_user_cannot_crowd_one_bucket(struct kunit *test)
+{
+	const u64 fibonacci = 12586269025, no_limit = U64_MAX;
+	const unsigned int count = 1024;
+	struct kheap_quota quota = { .limit = &no_limit };
+	struct kheap_arena_spec spec = {
+		.policy = kheap_policy_get("first-fit"),
+		.size = KHEAP_SIZE_MAX,
+		.granule = 1,
+		.gfp = GFP_KERNEL,
+		.quota = &quota,
+	};
+	struct kheap_request request = { .size = fibonacci };
+	struct kheap_why why;
+	struct kheap_arena *arena = kheap_arena_create(&spec, &why);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, arena);
+	for (unsigned int i = 0; i < count; i++)
+		KUNIT_EXPECT_EQ(test, arena->policy->alloc(arena, &request), 0);
+	KUNIT_EXPECT_LT(test, collisions(arena), 32 * count);
+	kheap_arena_destroy(arena);
+	kheap_policy_put(spec.policy);
+}
+
 static struct kunit_case fit_cases[] = {
 	KUNIT_CASE(blocks_of_any_size_are_spread_over_the_lookup),
+	KUNIT_CASE(a_user_cannot_crowd_one_bucket),
 	KUNIT_CASE_PARAM(textbook, exercise_gen_params),
 	KUNIT_CASE(list_and_tree_give_the_same_offsets),
 	KUNIT_CASE(each_order_picks_its_own_first_hole),

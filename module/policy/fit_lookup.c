@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The growth of the table in fit_lookup.h. */
+#include <linux/random.h>
 #include <linux/string.h>
 
 #include "fit_lookup.h"
@@ -26,6 +27,8 @@ int kheap_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup)
 		return -ENOMEM;
 	lookup->segments = 1;
 	lookup->room = SEGMENT_LOAD;
+	/* A user who is held to limits must not be able to choose offsets that collide. */
+	lookup->key = arena->quota ? get_random_u64() : 0;
 	return 0;
 }
 

@@ -33,6 +33,8 @@ struct fit_lookup {
 	u32 segments;
 	/* How many more blocks fit before it should grow. */
 	long room;
+	/* Mixed into each offset. */
+	u64 key;
 };
 
 int kheap_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup);
@@ -43,11 +45,11 @@ u64 kheap_lookup_count(const struct fit_lookup *lookup);
 static __always_inline struct fit_block **fit_lookup_bucket(const struct fit_lookup *lookup,
 							    u64 offset)
 {
-	u64 hash = offset * GOLDEN_RATIO_64;
+	u64 hash = (offset ^ lookup->key) * GOLDEN_RATIO_64;
 
 	/*
-	 * The product has as many low zeros as the offset, so use its highest bits: first
-	 * for the bucket, and then, turned round to suit the mask, for the segment.
+	 * Only the product's highest bits depend on all of the offset. They give the bucket
+	 * and then, turned round to suit the mask, the segment.
 	 */
 	return &lookup->directory[swab64(hash << LOOKUP_SEGMENT_BITS) & lookup->mask]
 		->bucket[hash >> (64 - LOOKUP_SEGMENT_BITS)];
