@@ -125,7 +125,8 @@ kheap alloc --wait lab 24 >waited &
 waiter=$!
 until [[ $(</proc/kheap/heap/lab/waiters) == *sleeping ]] || ! kill -0 $waiter; do sleep 0.05; done
 matches "/proc lists the waiter" "	$waiter	24	" "$(</proc/kheap/heap/lab/waiters)"
-matches "but not its number, in another namespace" "	0	24	" \
+# The native kernel has no namespaces.
+[[ ! -e /proc/self/ns/pid ]] || matches "but not its number, in another namespace" "	0	24	" \
 	"$(unshare --pid --fork --mount-proc cat /proc/kheap/heap/lab/waiters)"
 equal "kheap collect" "freed 1 block, 32 bytes" "$(kheap collect lab)"
 wait $waiter
