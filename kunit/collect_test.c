@@ -311,6 +311,56 @@ static void a_freed_block_makes_room_at_the_limit(struct kunit *test)
 	MUST(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT));
 }
 
+static int refuse_to_free(struct kheap_arena *arena, struct kheap_request *request)
+{
+	return -EPERM;
+}
+
+static void a_block_that_its_policy_keeps_stays_garbage(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "tlsf,size=4K,reclaim=refcount");
+	struct kheap_policy *policy = own_policy(test, heap);
+
+	policy->free = refuse_to_free;
+	MUST(test, kheap_object_drop(heap, new_object(test, heap, 8, 0)));
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->garbage_blocks, 1);
+	policy->free = heap->description.policy->free;
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
+}
+
+/* It is scanned in steps, and with granule=1 they start at no word's boundary. */
+static void a_large_block_is_scanned_to_its_end(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "tlsf,size=128K,granule=1,reclaim=conservative");
+	u64 small = new_object(test, heap, 3, 0);
+	void **words = heap->range.memory;
+
+	new_object(test, heap, SZ_64K + 64, 0);
+	MUST(test, kheap_object_drop(heap, small));
+	for (int word = SZ_64K / sizeof(*words) - 1, end = word + 3; word < end; word++) {
+		words[word] = words;
+		KUNIT_ASSERT_EQ(test, collected(test, heap), 0);
+		words[word] = NULL;
+	}
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
+}
+
+static void check_finds_a_wrong_count_or_bit(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "tlsf,size=4K");
+	u32 index = kheap_handle_index(new_object(test, heap, 8, 1));
+	struct kheap_objects *objects = objects_of(heap);
+	struct kheap_why why;
+
+	objects->counts[index].links++;
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	objects->counts[index].links--;
+	__clear_bit(index, objects->rooted);
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	__set_bit(index, objects->rooted);
+}
+
 static struct kunit_case collect_cases[] = {
 	KUNIT_CASE(random_graphs_match_a_model),
 	KUNIT_CASE(a_long_chain_needs_no_stack_and_no_memory),
@@ -320,6 +370,9 @@ static struct kunit_case collect_cases[] = {
 	KUNIT_CASE(a_dangling_pointer_never_finds_another_block),
 	KUNIT_CASE(misuse_changes_nothing),
 	KUNIT_CASE(a_freed_block_makes_room_at_the_limit),
+	KUNIT_CASE(a_block_that_its_policy_keeps_stays_garbage),
+	KUNIT_CASE(a_large_block_is_scanned_to_its_end),
+	KUNIT_CASE(check_finds_a_wrong_count_or_bit),
 	{}
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compaction, on demand and on failure. */
 #include <linux/hash.h>
+#include <linux/module.h>
 
 #include "objects.h"
 #include "reclaim/state.h"
@@ -194,11 +195,16 @@ static void a_pinned_block_neither_goes_nor_moves(struct kunit *test)
 
 static void other_policies_say_why_not(struct kunit *test)
 {
+	struct kheap_range range = { .size = SZ_4K };
+	struct kheap_spec no_memory = { .range = &range, .driver = true, .by_handle = true };
 	struct kheap_compaction result;
 
 	KUNIT_EXPECT_EQ(test, kheap_compact(object_heap(test, "zones,size=4K"), &result),
 			-EOPNOTSUPP);
 	KUNIT_EXPECT_NOT_NULL(test, strstr(result.why, "zones cannot move blocks"));
+	KUNIT_EXPECT_EQ(test, kheap_compact(make_heap(test, no_memory, "tlsf"), &result),
+			-EOPNOTSUPP);
+	KUNIT_EXPECT_NOT_NULL(test, strstr(result.why, "has no memory"));
 }
 
 static void addresses_and_handles_do_not_mix(struct kunit *test)
@@ -272,6 +278,42 @@ static void a_fatal_signal_cuts_a_compaction_short(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
 }
 
+static void a_fatal_signal_is_no_fault_of_a_plug_in(struct kunit *test)
+{
+	static struct kheap_policy plugin;
+	struct kheap_compaction result;
+	struct kheap *heap;
+	u64 quarters[4];
+
+	plugin = *object_heap(test, "first-fit,size=4K")->description.policy;
+	plugin.name = "slider";
+	plugin.owner = THIS_MODULE;
+	MUST(test, kheap_policy_register(&plugin));
+	heap = chequered_heap(test, plugin.name, quarters);
+	KUNIT_EXPECT_NE(test, WHILE_DYING(kheap_compact(heap, &result)), -EUCLEAN);
+	drop_heaps(test);
+	kheap_policy_unregister(&plugin);
+}
+
+static int move_a_hole(struct kheap_arena *arena, struct kheap_mover *mover)
+{
+	u64 align;
+
+	mover->move(mover, &(struct kheap_request){ .offset = 2 * SZ_1K, .granted = SZ_1K }, 0);
+	return mover->may_move(mover, 2 * SZ_1K, &align) ? -EINVAL : 0;
+}
+
+static void a_move_of_no_block_is_ignored(struct kunit *test)
+{
+	u64 quarters[4];
+	struct kheap *heap = chequered_heap(test, "first-fit", quarters);
+	struct kheap_compaction result;
+
+	own_policy(test, heap)->compact = move_a_hole;
+	MUST(test, kheap_compact(heap, &result));
+	KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
+}
+
 static struct kunit_case compact_cases[] = {
 	KUNIT_CASE_PARAM(random_heaps_keep_their_bytes, mover_gen_params),
 	KUNIT_CASE(buddy_fills_the_holes_that_cannot_grow),
@@ -282,6 +324,8 @@ static struct kunit_case compact_cases[] = {
 	KUNIT_CASE(compaction_works_at_the_limit),
 	KUNIT_CASE(chosen_offsets_do_not_share_a_bucket),
 	KUNIT_CASE(a_fatal_signal_cuts_a_compaction_short),
+	KUNIT_CASE(a_fatal_signal_is_no_fault_of_a_plug_in),
+	KUNIT_CASE(a_move_of_no_block_is_ignored),
 	{}
 };
 

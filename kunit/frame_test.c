@@ -157,17 +157,25 @@ static void a_chain_of_closures_goes_with_its_last_use(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, failures_of(test, heap), 1);
 }
 
-static void check_finds_a_wrong_count(struct kunit *test)
+static void check_finds_a_wrong_count_depth_or_size(struct kunit *test)
 {
 	struct kheap *heap = program_heap(test, "stack");
 	/* Until the first call, it is the heap's only layer. */
 	struct frames *frames = list_first_entry(&heap->layers, struct frames, layer.in_heap);
+	struct record *record;
 	struct kheap_why why;
 
 	KUNIT_ASSERT_EQ(test, param(heap, number(1)) ?: call(heap, OUTER), 0);
-	frames->activities[0].running->needs++;
+	record = frames->activities[0].running;
+	record->needs++;
 	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
-	frames->activities[0].running->needs--;
+	record->needs--;
+	record->depth++;
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	record->depth--;
+	record->size++;
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	record->size--;
 }
 
 /* The steps below, and the most kernel allocations that one makes. */
@@ -302,7 +310,7 @@ static struct kunit_case frame_cases[] = {
 	KUNIT_CASE(records_work_on_every_contiguous_policy),
 	KUNIT_CASE(a_heap_with_no_records_keeps_nothing_for_them),
 	KUNIT_CASE(a_chain_of_closures_goes_with_its_last_use),
-	KUNIT_CASE(check_finds_a_wrong_count),
+	KUNIT_CASE(check_finds_a_wrong_count_depth_or_size),
 	KUNIT_CASE(a_step_that_gets_no_memory_changes_nothing),
 	KUNIT_CASE(a_return_makes_room_at_the_limit),
 	KUNIT_CASE(an_array_counts_as_a_failure_only_if_it_is_refused),

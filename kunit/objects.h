@@ -41,6 +41,17 @@ static inline void limit_bookkeeping(struct kunit *test, struct kheap *heap, u64
 	heap->arena->quota = &owner->quota;
 }
 
+/* Give the heap a copy of its policy, for a case to spoil with no checker in between. */
+static inline struct kheap_policy *own_policy(struct kunit *test, struct kheap *heap)
+{
+	struct kheap_policy *policy = kunit_kmalloc(test, sizeof(*policy), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, policy);
+	*policy = *heap->arena->policy;
+	heap->arena->policy = policy;
+	return policy;
+}
+
 static inline u64 failures_of(struct kunit *test, struct kheap *heap)
 {
 	const struct kheap_stats *stats = stats_of(test, heap);

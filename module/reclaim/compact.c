@@ -133,6 +133,7 @@ static void move(struct kheap_mover *mover, const struct kheap_request *block, u
 	u32 *link = link_to(job, block->offset), index = *link;
 	struct kheap *heap = job->heap;
 
+	/* A plug-in that is not checked may name a block that there is not. */
 	if (index == NULL_LINK)
 		return;
 	*link = job->next[index];
@@ -229,7 +230,8 @@ static int compact(struct kheap *heap, struct kheap_compaction *result)
 	int err;
 
 	prepare(&job, heap);
-	job.killable = true;
+	/* The checker would take a change in may_move()'s answer for a plug-in's fault. */
+	job.killable = !heap->description.policy->owner;
 	err = run(&job);
 	result->moved_blocks = reclaim->moved_blocks - blocks;
 	result->moved_bytes = reclaim->moved_bytes - bytes;
