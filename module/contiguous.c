@@ -51,22 +51,17 @@ static int alloc_in_zone(const struct zone *zone, unsigned long pages, unsigned 
 	return -ENOMEM;
 }
 
-/* Movable memory must stay movable, and the few pages of ZONE_DMA are left to old devices. */
-static const enum zone_type zone_types[] = {
-	ZONE_NORMAL,
-#ifdef CONFIG_ZONE_DMA32
-	ZONE_DMA32,
-#endif
-};
-
+/*
+ * Movable memory must stay movable. The zones for DMA come last, since they may be
+ * scarce; but on a small arm64 machine they are all that there is.
+ */
 int kheap_contiguous_alloc(unsigned long pages, unsigned long *pfn)
 {
 	int node, err;
 
-	for (size_t i = 0; i < ARRAY_SIZE(zone_types); i++) {
+	for (int type = ZONE_NORMAL; type >= 0; type--) {
 		for_each_online_node(node) {
-			err = alloc_in_zone(&NODE_DATA(node)->node_zones[zone_types[i]], pages,
-					    pfn);
+			err = alloc_in_zone(&NODE_DATA(node)->node_zones[type], pages, pfn);
 			if (err != -ENOMEM)
 				return err;
 		}
