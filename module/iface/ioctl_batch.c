@@ -25,7 +25,7 @@ static __always_inline int resolve(const struct group *group, struct kheap_op *o
 	u64 index = op->block.handle, done = op - group->ops;
 
 	if (op->block.flags != KHEAP_BLOCK_EARLIER || index >= group->first + done ||
-	    op->code == KHEAP_OP_ALLOC)
+	    op->code == KHEAP_OP_ALLOC || op->block.pad)
 		return -EINVAL;
 	op->block.flags = 0;
 	if (index < group->first)
@@ -36,12 +36,11 @@ static __always_inline int resolve(const struct group *group, struct kheap_op *o
 
 static noinline int run_any_op(struct kheap *heap, struct kheap_op *op, bool null)
 {
-	/* One search of a long list is all that may pass without a chance to yield. */
 	cond_resched();
 	if (op->code == KHEAP_OP_FREE)
 		return null ? 0 : kheap_reclaim_free(heap, &op->block);
 	if (op->code == KHEAP_OP_REALLOC && !null)
-		return op->block.pad ? -EINVAL : kheap_reclaim_realloc(heap, &op->block);
+		return kheap_reclaim_realloc(heap, &op->block);
 	op->block.handle = 0;
 	if (op->code == KHEAP_OP_REALLOC)
 		op->code = KHEAP_OP_ALLOC;
@@ -54,7 +53,7 @@ static __always_inline int run_op(struct kheap *heap, const struct group *group,
 {
 	struct kheap_block *block = &op->block;
 
-	if (block->flags) {
+	if (block->flags | block->pad) {
 		int err = resolve(group, op);
 
 		if (unlikely(err))
@@ -65,7 +64,7 @@ static __always_inline int run_op(struct kheap *heap, const struct group *group,
 	if (likely(quick)) {
 		if (op->code == KHEAP_OP_FREE)
 			return handle_free(heap, block, scratch);
-		if (op->code == KHEAP_OP_ALLOC && !(block->align | block->pointers | block->pad)) {
+		if (op->code == KHEAP_OP_ALLOC && !(block->align | block->pointers)) {
 			block->handle = 0;
 			return handle_alloc(heap, block, scratch);
 		}
@@ -75,11 +74,13 @@ static __always_inline int run_op(struct kheap *heap, const struct group *group,
 
 static void run_ops(struct kheap *heap, const struct group group)
 {
-	bool indexed = !heap->description.fit.list && !heap->description.policy->owner;
+	const struct kheap_description *description = &heap->description;
+	bool bounded = !description->fit.list && !heap->chained && !description->policy->owner;
 	struct kheap_request scratch;
 
+	/* Any operation may make the heap a managed one. */
 	for (struct kheap_op *op = group.ops; op < group.ops + group.count; op++)
-		op->error = -run_op(heap, &group, op, indexed && !heap->managed, &scratch);
+		op->error = -run_op(heap, &group, op, bounded && !heap->managed, &scratch);
 	cond_resched();
 }
 

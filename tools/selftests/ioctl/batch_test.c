@@ -91,6 +91,23 @@ TEST(a_senseless_operation_is_refused_alone)
 	CHECK_EQ(stats_of(heap).live_blocks, 1);
 }
 
+TEST(padding_must_be_zero_in_every_operation)
+{
+	int heap = private_heap("first-fit,size=1K");
+	uint64_t handle = allocated(heap, 8).handle;
+	struct kheap_op ops[] = {
+		{ .code = KHEAP_OP_ALLOC, .block = { .size = 8, .pad = 1 } },
+		{ .code = KHEAP_OP_REALLOC, .block = { .handle = handle, .size = 16, .pad = 1 } },
+		{ .code = KHEAP_OP_FREE, .block = { .handle = handle, .pad = 1 } },
+	};
+	uint64_t before = fingerprint(heap);
+
+	run_all(heap, ops, ARRAY_SIZE(ops));
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
+		CHECK_EQ(ops[i].error, EINVAL);
+	CHECK(fingerprint(heap) == before);
+}
+
 TEST(a_batch_may_be_empty_but_not_too_long)
 {
 	int heap = private_heap("first-fit,size=1K");

@@ -175,6 +175,17 @@ TEST(reserve_takes_only_a_free_range_within_the_heap)
 	CHECK_EQ(allocated(heap, 101).offset, 150);
 }
 
+TEST(a_reserved_block_may_grow_in_place_but_never_moves)
+{
+	int heap = private_heap("first-fit,size=1K,granule=1");
+	struct kheap_block block = { .offset = 100, .size = 50 };
+
+	CHECK_EQ(kheap_reserve(heap, &block), 0);
+	CHECK_EQ(try_reserve(heap, 200, 1), 0);
+	CHECK_EQ(try_realloc(heap, block.handle, 100), 0);
+	CHECK_REFUSED(heap, try_realloc(heap, block.handle, 101), EOPNOTSUPP);
+}
+
 TEST(a_walk_in_small_steps_tiles_the_heap)
 {
 	int heap = private_heap("buddy," HEAP_OPTIONS);
