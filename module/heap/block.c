@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The operations of block.h that are off the fast path. */
-#include <linux/sizes.h>
-
 #include "policy/arena.h"
 #include "block.h"
 #include "inspect.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
-
-/* Bytes copied between chances to reschedule. */
-#define COPY_STEP SZ_1M
 
 const char *const kheap_cause_names[KHEAP_CAUSES] = KHEAP_CAUSE_NAMES;
 
@@ -88,9 +83,9 @@ void kheap_block_copy(struct kheap *heap, const struct kheap_request *from,
 	void *memory = heap->range.memory;
 	u64 size = memory ? min(from->size, to->size) : 0;
 
-	for (u64 done = 0; done < size; done += COPY_STEP) {
+	for (u64 done = 0; done < size; done += KHEAP_BYTES_PER_YIELD) {
 		memcpy(memory + to->offset + done, memory + from->offset + done,
-		       min_t(u64, size - done, COPY_STEP));
+		       min_t(u64, size - done, KHEAP_BYTES_PER_YIELD));
 		cond_resched();
 	}
 }

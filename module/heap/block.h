@@ -9,8 +9,13 @@
 #ifndef _KHEAP_BLOCK_H
 #define _KHEAP_BLOCK_H
 
+#include <linux/sizes.h>
+
 #include "heap.h"
 #include "trace.h"
+
+/* How much to copy, fill or scan between chances to reschedule. */
+#define KHEAP_BYTES_PER_YIELD SZ_1M
 
 /* How a block's bytes get to its new place. */
 typedef void (*kheap_copy_t)(struct kheap *heap, const struct kheap_request *from,

@@ -78,25 +78,18 @@ void kheap_cpu_release_run(struct kheap *heap, struct zones_run *run)
 	kheap_unlock(heap);
 }
 
-/*
- * The cache that the holder of the lock may use. An interrupt may have cut into
- * this CPU's own. A task first folds its CPU's tally, to keep the peak in step.
- */
-static __always_inline struct zones_cache *locked_cache(struct kheap *heap)
-{
-	struct kheap_cpu *cpu;
-
-	if (unlikely(!in_task()))
-		return NULL;
-	cpu = this_cpu_ptr(heap->cpus);
-	tally_fold_peak(&heap->tally, &cpu->tally);
-	return &cpu->cache;
-}
-
+/* Keep the heap's peak in step. An interrupt may have cut into this CPU's tally and cache. */
 void kheap_cpus_fold(struct kheap *heap)
 {
-	if (heap->cpus)
-		locked_cache(heap);
+	if (heap->cpus && in_task())
+		tally_fold_peak(&heap->tally, &this_cpu_ptr(heap->cpus)->tally);
+}
+
+/* The CPU's cache that the holder of the lock may use, or NULL. */
+static __always_inline struct zones_cache *locked_cache(struct kheap *heap)
+{
+	kheap_cpus_fold(heap);
+	return likely(in_task()) ? &this_cpu_ptr(heap->cpus)->cache : NULL;
 }
 
 int kheap_cpus_alloc(struct kheap *heap, struct kheap_request *request)
@@ -152,31 +145,30 @@ u64 kheap_cpus_raced_frees(struct kheap *heap)
 	return heap->cpus ? zones_of(heap)->raced.count : 0;
 }
 
-/* Whether any CPU has a run at all. */
-bool kheap_cpus_hold_space(struct kheap *heap)
+static u64 count_runs(struct kheap *heap)
 {
 	unsigned int cpu;
+	u64 runs = 0;
 
-	if (!heap->cpus)
-		return false;
 	for_each_possible_cpu(cpu)
-		if (cache_of(heap, cpu)->run_count)
-			return true;
-	return false;
+		runs += cache_of(heap, cpu)->run_count;
+	return runs;
+}
+
+bool kheap_cpus_hold_space(struct kheap *heap)
+{
+	return heap->cpus && count_runs(heap);
 }
 
 /* After a task's attempt failed: whether a grace period could bring it anything more. */
 bool kheap_cpus_may_help(struct kheap *heap)
 {
-	unsigned int cpu;
+	const struct zones_cache *own;
 
 	if (!heap->cpus)
 		return false;
-	for_each_possible_cpu(cpu)
-		if (cpu == smp_processor_id() ? !!cache_of(heap, cpu)->pending :
-						cache_of(heap, cpu)->run_count)
-			return true;
-	return false;
+	own = cache_of(heap, smp_processor_id());
+	return own->pending || count_runs(heap) > own->run_count;
 }
 
 static bool any_pending(struct kheap *heap)
@@ -197,11 +189,9 @@ void kheap_cpus_close(struct kheap *heap)
 	if (!heap->cpus)
 		return;
 	WRITE_ONCE(heap->open_cpus, NULL);
-	__acquire(&heap->spinlock);
-	kheap_unlock(heap);
+	kheap_drop_spinlock(heap);
 	synchronize_rcu_expedited();
-	kheap_lock(heap);
-	__release(&heap->spinlock);
+	kheap_take_spinlock(heap);
 
 	/* Frees that come meanwhile are made at once, so this ends. */
 	zones_of(heap)->owners_away = true;

@@ -187,10 +187,12 @@ bool kheap_handle_next(struct kheap *heap, u32 *index, struct kheap_block *block
 {
 	struct kheap_handles *table = &heap->handles;
 
-	for (; *index < table->count; (*index)++)
+	for (; *index < table->count; (*index)++) {
 		if (kheap_slot_is_live(table, *index) &&
 		    !describe(heap, &table->slots[*index], block))
 			return true;
+		cond_resched();
+	}
 	return false;
 }
 
@@ -201,6 +203,7 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
 	struct kheap_block block;
 
 	for (u32 index = 0; index < table->count; index++) {
+		cond_resched();
 		if (!kheap_slot_is_live(table, index))
 			continue;
 		if (describe(heap, &table->slots[index], &block))
@@ -210,7 +213,6 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
 			return kheap_broken(why, "the block at %llu is not aligned to %u",
 					    block.offset, block.align);
 		live++;
-		cond_resched();
 	}
 	if (live != blocks)
 		return kheap_broken(why, "%llu blocks are live, but %llu handles", blocks, live);

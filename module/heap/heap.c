@@ -351,21 +351,16 @@ int kheap_enter(struct kheap *heap)
 		mutex_unlock(&heap->mutex);
 		return -ENODEV;
 	}
-	if (heap->atomic) {
-		kheap_lock(heap);
-		/* Sparse cannot follow a lock that depends on the result. */
-		__release(&heap->spinlock);
-	}
+	if (heap->atomic)
+		kheap_take_spinlock(heap);
 	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_enter);
 
 void kheap_leave(struct kheap *heap)
 {
-	if (heap->atomic) {
-		__acquire(&heap->spinlock);
-		kheap_unlock(heap);
-	}
+	if (heap->atomic)
+		kheap_drop_spinlock(heap);
 	mutex_unlock(&heap->mutex);
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_leave);
@@ -373,13 +368,9 @@ EXPORT_SYMBOL_FOR_TESTS(kheap_leave);
 /* Between kheap_enter() and kheap_leave(): let others run. An atomic heap may change. */
 void kheap_breathe(struct kheap *heap)
 {
-	if (heap->atomic) {
-		__acquire(&heap->spinlock);
-		kheap_unlock(heap);
-		cond_resched();
-		kheap_lock(heap);
-		__release(&heap->spinlock);
-	} else {
-		cond_resched();
-	}
+	if (heap->atomic)
+		kheap_drop_spinlock(heap);
+	cond_resched();
+	if (heap->atomic)
+		kheap_take_spinlock(heap);
 }

@@ -158,4 +158,20 @@ static __always_inline void kheap_unlock(struct kheap *heap)
 	}
 }
 
+/*
+ * In an atomic heap that is entered, give up the spinlock and take it again. Sparse
+ * cannot follow a lock that depends on kheap_enter()'s result, so these hide it.
+ */
+static inline void kheap_drop_spinlock(struct kheap *heap)
+{
+	__acquire(&heap->spinlock);
+	kheap_unlock(heap);
+}
+
+static inline void kheap_take_spinlock(struct kheap *heap)
+{
+	kheap_lock(heap);
+	__release(&heap->spinlock);
+}
+
 #endif /* _KHEAP_HEAP_H */

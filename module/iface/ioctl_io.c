@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls that read and write a block's bytes, following its chain if it has one. */
 #include <linux/pagemap.h>
-#include <linux/sizes.h>
 #include <linux/uaccess.h>
 
 #include "heap/block.h"
 #include "heap/handle.h"
 #include "iface.h"
-
-/* Bytes copied between chances to reschedule. */
-#define COPY_STEP SZ_1M
 
 struct transfer {
 	void *memory;
@@ -27,7 +23,7 @@ static bool copy_piece(const struct kheap_extent *piece, void *context)
 
 	transfer->skip -= done;
 	while (done < piece->size && transfer->left) {
-		size_t step = min3(piece->size - done, transfer->left, (u64)COPY_STEP);
+		size_t step = min3(piece->size - done, transfer->left, (u64)KHEAP_BYTES_PER_YIELD);
 		void *bytes = transfer->memory + piece->offset + done;
 
 		if (transfer->write ? copy_from_user(bytes, transfer->buffer, step) :
