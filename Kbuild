@@ -9,6 +9,8 @@ subdir-ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_KHEAP)) += kheap.o
 kheap-y := $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(here)module/*.c $(here)module/*/*.c)))
 
+GCOV_PROFILE := $(KHEAP_COVERAGE)
+
 ifndef KBUILD_EXTMOD
 obj-$(CONFIG_KHEAP_KUNIT_TEST) += kunit/
 endif

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tests of the ioctls that carry pointers, built again as 32-bit programs.
 
-COMPAT_TRIPLET = $(shell . vm/arch/$$(uname -m).sh && echo $$compat_triplet)
+GUEST_ARCH ?= $(shell uname -m)
+COMPAT_TRIPLET = $(shell . vm/arch/$(GUEST_ARCH).sh && echo $$compat_triplet)
 COMPAT_TESTS := ioctl/batch ioctl/block ioctl/mmap frame/ioctl reclaim/mapping
 
 .PHONY: compat
 selftests: compat
 
 compat:
-	$(Q)$(MAKE) O=$(O)/compat CC=$(COMPAT_TRIPLET)-gcc CFLAGS=-O1 LDFLAGS=-static \
+	$(Q)$(MAKE) O=$(O)/compat CC=$(COMPAT_TRIPLET)-gcc CFLAGS=-O1 \
+		LDFLAGS='-static -z max-page-size=65536' \
 		$(COMPAT_TESTS:%=$(O)/compat/selftests/%_test)

@@ -6,6 +6,6 @@ kheap_vm=$top/tools/vm/kheap-vm
 
 # with_library SCRIPT: in a shell that has kheap-vm's functions.
 with_library() {
-	bash -c 'for part in common packages kernels build; do . "$0/$part.sh"; done; '"$1" \
+	bash -c 'for part in common packages kernels system build; do . "$0/$part.sh"; done; '"$1" \
 		"$top/tools/vm/lib"
 }

@@ -3,15 +3,16 @@
 # Builds the checkout under build/: the tool once, the modules for each kernel.
 
 # build_tool TARGET...
-build_tool() {
+build_tool() (
+	[[ ! $system ]] || use_system
 	[[ -e $build/user/bin ]] || say "building the tool"
-	with_lock "$build/user.lock" parallel_make -C "$top/tools" O="$build/user" "$@" ||
-		die "the tool did not build"
-}
+	with_lock "$build/user.lock" parallel_make -C "$top/tools" O="$build/user" \
+		GUEST_ARCH="$arch" "$@" || die "the tool did not build"
+)
 
 build_relay() {
-	with_lock "$build/vm/relay.lock" parallel_make -C "$vm/relay" O="$build/vm" ||
-		die "the relay did not build"
+	with_lock "$build/vm/relay.lock" parallel_make -C "$vm/relay" O="$build/vm" \
+		CROSS_COMPILE="$cross" || die "the relay did not build"
 }
 
 # module_sources FIND-ACTION...: leaves out what a plain `make` puts beside them.
@@ -35,7 +36,7 @@ link_sources() {
 
 # kbuild FOLDER MAKE-ARG...: for the selected kernel. BTF would need pahole.
 kbuild() {
-	parallel_make -C "$kernel_tree" M="$1" ARCH="$kernel_arch" \
+	parallel_make -C "$kernel_tree" M="$1" ARCH="$kernel_arch" CROSS_COMPILE="$cross" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules
 }
 
@@ -46,7 +47,7 @@ build_modules() {
 }
 
 update_modules() {
-	local folder=$build/modules/$kernel_id state built=
+	local folder=$build/modules/$kernel_id state built='' coverage=''
 
 	# Kbuild takes a second or two to find that it has nothing to do.
 	state=$({
@@ -58,7 +59,9 @@ update_modules() {
 		say "building the modules for $kernel_id"
 		rm -f "$folder/.built"
 		link_sources "$folder"
-		kbuild "$folder" KHEAP_EXTRAS="$1" KCFLAGS=-g || die "the modules did not build"
+		[[ $kernel_id != gcov ]] || coverage=y
+		kbuild "$folder" KHEAP_EXTRAS="$1" KHEAP_COVERAGE="$coverage" KCFLAGS=-g ||
+			die "the modules did not build"
 		echo "$state$1" >"$folder/.built"
 	fi
 	mkdir -p "$2"

@@ -58,6 +58,14 @@ parallel_make() {
 	make -s -j"$(nproc)" "$@" >&2 </dev/null
 }
 
-[[ -e $vm/arch/$HOSTTYPE.sh ]] || die "guests are not supported on $HOSTTYPE hosts"
+arch=${KHEAP_ARCH:-$HOSTTYPE}
+[[ -e $vm/arch/$arch.sh ]] || die "guests can be x86_64 or aarch64, but not $arch"
 # shellcheck source=tools/vm/arch/x86_64.sh
-. "$vm/arch/$HOSTTYPE.sh"
+. "$vm/arch/$arch.sh"
+
+# These are empty unless the guest's architecture is not the host's: a suffix for names
+# in the cache, the prefix of the compiler, and the folder that stands in for the host's root.
+foreign='' cross='' system=''
+if [[ $arch != "$HOSTTYPE" ]]; then
+	foreign=-$arch cross=$arch-linux-gnu- system=$cache/system-$arch build+=/$arch
+fi

@@ -31,6 +31,8 @@ write_settings() {
 	echo "sealed=${sealed+y}"
 	[[ ! -v sealed ]] || return 0
 	echo "checkout=$(quote "$top")"
+	echo "build=$(quote "$build")"
+	echo "system=$(quote "$system")"
 	echo "kernel_root=$(quote "$(realpath "$kernel_root")")"
 	echo "directory=$(quote "$directory")"
 }
@@ -79,7 +81,7 @@ fill_sealed_root() {
 # make_initramfs FOLDER COMMAND...: writes FOLDER.cpio.
 make_initramfs() {
 	mkdir -p "$1"/{bin,boot-modules,vm}
-	cp "$cache/busybox/busybox" "$1/bin"
+	cp "$cache/busybox$foreign/busybox" "$1/bin"
 	cp "$vm/guest/init" "$1"
 	cp "$build/vm/relay-guest" "$1/vm/relay"
 	copy_boot_modules "$1/boot-modules"
@@ -87,6 +89,6 @@ make_initramfs() {
 	write_settings >"$1/settings"
 	write_job "${@:2}" >"$1/vm/job"
 	chmod -R a+rX "$1"
-	(cd "$1" && find . | bin/busybox cpio -o -H newc -R 0:0) >"$1.cpio"
+	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0) >"$1.cpio"
 	rm -r "$1"
 }

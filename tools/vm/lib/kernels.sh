@@ -10,12 +10,19 @@
 #   kernel_modules  the folder that holds its modules.order
 #   kernel_root     where modprobe finds lib/modules
 select_kernel() {
+	local machine=$vm/arch/$arch.config
+
 	kernel_arch=$(kernel_arch_of "$1")
+	[[ $kernel_arch != um || $arch$foreign == x86_64 ]] ||
+		die "User-Mode Linux needs an x86-64 host and guest"
+	[[ $1 != debug-16k || $arch == aarch64 ]] || die "16 KiB pages need KHEAP_ARCH=aarch64"
 	case $1 in
 	stock | stock-[0-9]*) select_stock "$1" ;;
-	debug) select_built debug "$vm/arch/$HOSTTYPE.config" ;;
-	kcsan) select_built kcsan "$vm/arch/$HOSTTYPE.config" ;;
-	native) select_built native ;;
+	debug | kcsan) select_built "$1" '' "$machine" ;;
+	debug-16k) select_built "$1" '' "$machine" "$vm/config/16k.config" ;;
+	debug-[0-9]*) select_built "$1" "${1#debug-}" "$machine" ;;
+	gcov) select_kernel debug; kernel_id=gcov ;;
+	native) select_built native '' ;;
 	*) select_tree "$1" ;;
 	esac
 }
@@ -29,9 +36,9 @@ kernel_arch_of() {
 }
 
 select_stock() {
-	cached "$1" fetch_stock "$1"
+	cached "$1$foreign" fetch_stock "$1"
 	kernel_id=$1
-	kernel_root=$cache/$1
+	kernel_root=$cache/$1$foreign
 	kernel_image=$kernel_root/image
 	kernel_tree=$kernel_root/build
 	kernel_modules=$kernel_root/modules
@@ -40,19 +47,20 @@ select_stock() {
 	need $(<"$kernel_root/compiler")
 }
 
+# select_built NAME SERIES FRAGMENT...: an empty SERIES is the newest.
 # A changed configuration gets a folder of its own, so checkouts can share a cache.
 select_built() {
-	local fragments=("$vm/config/common.config" "$vm/config/$1.config" "${@:2}") name
+	local fragments=("$vm/config/common.config" "$vm/config/${1%%-*}.config" "${@:3}") name
 
 	name=$1-$(grep -hv '^#' "$vm/config/Kconfig" "${fragments[@]}" | checksum)
-	cached "$name" build_kernel "$1" "${fragments[@]}"
+	cached "$name" build_kernel "$1" "$2" "${fragments[@]}"
 	select_tree "$cache/$name"
 	kernel_id=$1
 }
 
 select_tree() {
 	[[ -e $1/.config ]] ||
-		die "no kernel '$1': give stock, stock-6.1, debug, native or the path of a build tree"
+		die "no kernel '$1': give a name that kheap-vm --help lists, or a build tree"
 	kernel_tree=$(realpath "$1")
 	kernel_id=tree-$(checksum <<<"$kernel_tree")
 	kernel_root=$kernel_tree
@@ -91,7 +99,8 @@ fetch_stock() {
 
 	say "fetching Debian's Linux $release into $PWD (once)"
 	# shellcheck disable=SC2046
-	unpack "$image" "$headers" $(dependencies "$headers" '^linux-(headers|kbuild)-')
+	unpack "$image" "$headers" $(dependencies "$headers" ^linux-headers-)
+	unpack_for_host "$(dependencies "$headers" ^linux-kbuild-)"
 	dependencies "$headers" 'gcc-[0-9]+' | grep -oE 'gcc-[0-9]+' >compiler
 
 	[[ -d lib/modules ]] || ln -sT usr/lib lib
@@ -101,6 +110,13 @@ fetch_stock() {
 	ln -s "usr/src/$headers" build
 	ln -s "lib/modules/$release" modules
 }
+
+# Kbuild's programs run here, whatever they build for.
+unpack_for_host() (
+	debian_arch=$(dpkg --print-architecture)
+	refresh_archive
+	unpack_more "$1"
+)
 
 # fetch_source [SERIES]: by default the newest.
 fetch_source() {
@@ -121,18 +137,19 @@ fetch_source() {
 unsanitized=({KASAN,UBSAN}_SANITIZE_{lockdep,unwind_frame,stacktrace,dumpstack,dumpstack_64}.o=n
 	{KASAN,UBSAN}_SANITIZE_{extable,smp_processor_id,trace_preemptirq}.o=n)
 
-# build_kernel NAME FRAGMENT...: make takes up an interrupted build where it stopped.
+# build_kernel NAME SERIES FRAGMENT...: make takes up an interrupted build where it stopped.
 build_kernel() {
-	local kbuild=(-C "$cache/source" O="$PWD" ARCH="$kernel_arch" KBUILD_KCONFIG=Kconfig.guest)
-	local dropped
+	local source=source${2:+-$2} dropped
+	local kbuild=(-C "$cache/$source" O="$PWD" ARCH="$kernel_arch" CROSS_COMPILE="$cross"
+		KBUILD_KCONFIG=Kconfig.guest)
 
 	need kernel
-	cached source fetch_source
+	cached "$source" fetch_source "$2"
 	# Only modules are watched, so that every race reported is ours.
 	[[ $1 != kcsan ]] || kbuild+=(KCSAN_SANITIZE=n)
 	say "building the $1 kernel in $PWD (once; several minutes)"
-	cat "$cache/source/Kconfig" "$vm/config/Kconfig" >Kconfig.guest
-	grep -h ^CONFIG_ "${@:2}" >wanted.config
+	cat "$cache/$source/Kconfig" "$vm/config/Kconfig" >Kconfig.guest
+	grep -h ^CONFIG_ "${@:3}" >wanted.config
 	parallel_make "${kbuild[@]}" KCONFIG_ALLCONFIG=wanted.config allnoconfig
 	if dropped=$(grep -vxFf .config wanted.config); then
 		die "this kernel's Kconfig refuses: ${dropped//$'\n'/ }"
@@ -149,10 +166,4 @@ show_progress() {
 			say "$files files compiled"
 		fi
 	done
-}
-
-fetch_busybox() {
-	refresh_archive
-	unpack busybox-static
-	find . -type f -path '*/bin/busybox' -exec mv {} . \;
 }

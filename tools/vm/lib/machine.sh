@@ -14,7 +14,7 @@ choose_accel() {
 		echo native
 	elif [[ $icount ]]; then
 		echo icount
-	elif [[ $allow_kvm && -r /dev/kvm && -w /dev/kvm ]] && cpu_can_virtualize; then
+	elif [[ $allow_kvm && ! $foreign && -r /dev/kvm && -w /dev/kvm ]] && cpu_can_virtualize; then
 		echo kvm
 	else
 		echo tcg

@@ -7,13 +7,17 @@
 packages_for() {
 	case $1 in
 	tool) echo gcc make libc6-dev; listed_in tools/packages.txt ;;
-	guest) packages_for tool; echo "$qemu_package" kmod xz-utils libelf1 ;;
+	guest) packages_for tool; cross_packages; echo "$qemu_package" cpio kmod xz-utils libelf1 ;;
 	kernel) packages_for guest; echo bc bison flex libelf-dev perl ;;
 	test) packages_for kernel; echo jq "$compat_packages"; listed_in tools/selftests/packages.txt ;;
 	grader) packages_for kernel; echo bubblewrap ;;
 	lint) packages_for kernel; echo shellcheck sparse ;;
 	*) echo "$1" ;;
 	esac | xargs -rn1
+}
+
+cross_packages() {
+	[[ ! $cross ]] || echo "gcc-${arch/_/-}-linux-gnu" "libc6-dev-$debian_arch-cross"
 }
 
 listed_in() {
@@ -61,8 +65,13 @@ install_packages() {
 # archive apt-get|apt-cache ARG...: with package lists of our own, which need no
 # root and are fresh. The system's may name kernels that have left the archive.
 archive() {
-	"$1" -o Dir::State::Lists="$cache/apt" -o Dir::Cache="$cache/apt" \
+	"$1" -o Dir::State::Lists="$(lists)" -o Dir::Cache="$(lists)" -o Dir::State::status=/dev/null \
+		-o APT::Architecture="$debian_arch" -o APT::Architectures="$debian_arch" \
 		-o APT::Sandbox::User="$(id -un)" "${@:2}"
+}
+
+lists() {
+	echo "$cache/apt-$debian_arch"
 }
 
 refresh_archive() {
@@ -72,10 +81,10 @@ refresh_archive() {
 }
 
 update_lists() {
-	mkdir -p "$cache/apt/partial"
-	[[ -z $(find "$cache/apt" -name .updated -mmin -60) ]] || return 0
+	mkdir -p "$(lists)/partial"
+	[[ -z $(find "$(lists)" -name .updated -mmin -60) ]] || return 0
 	if archive apt-get -qq update; then
-		touch "$cache/apt/.updated"
+		touch "$(lists)/.updated"
 	fi
 }
 
@@ -85,11 +94,20 @@ dependencies() {
 		awk -v regex="$2" '$1 ~ /Depends:/ && $2 ~ regex { print $2 }'
 }
 
+# with_dependencies PACKAGE...: all that an empty system would install for them.
+with_dependencies() {
+	archive apt-get --simulate --no-install-recommends install "$@" | awk '$1 == "Inst" { print $2 }'
+}
+
 # unpack PACKAGE...: into the current directory, which is emptied first.
 unpack() {
+	find . -mindepth 1 -delete
+	unpack_more "$@"
+}
+
+unpack_more() {
 	local deb
 
-	find . -mindepth 1 -delete
 	archive apt-get -qq download "$@" ||
 		die "cannot download $*: check the network and apt's sources, then run this again"
 	for deb in *.deb; do

@@ -3,6 +3,8 @@
 
 all: $(O)/relay-host $(O)/relay-guest
 
+$(O)/relay-guest: CC = $(CROSS_COMPILE)gcc
+
 $(O)/relay-%: %.c frame.c frame.h Makefile
 	$(CC) -O2 -Wall -Wextra -D_GNU_SOURCE -static -pthread -o $@ $< frame.c
 

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Everything that the guests know about arm64, with aarch64.config.
+
+debian_arch=arm64
+kbuild_arch=arm64
+kbuild_image=arch/arm64/boot/Image
+serial_console=ttyAMA0
+
+# The compiler and C library for 32-bit programs.
+compat_triplet=arm-linux-gnueabihf
+compat_packages='gcc-arm-linux-gnueabihf libc6-dev-armhf-cross'
+
+qemu='qemu-system-aarch64'
+qemu_package='qemu-system-arm'
+qemu_machine=virt,gic-version=max
+
+# It has 16 KiB pages and runs 32-bit programs. "max" would add pointer
+# authentication, which is very slow to emulate.
+emulated_cpu=neoverse-n1
+
+arch_kernel_args=
+
+# There is a /dev/kvm only where it works.
+cpu_can_virtualize() {
+	true
+}
