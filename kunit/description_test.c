@@ -10,11 +10,11 @@ static void sizes_take_units_and_never_wrap(struct kunit *test)
 		u64 size;
 	} cases[] = {
 		{ "100", 0, 100 }, { "010", 0, 10 }, { "0x1b", 0, 27 }, { "4k", 0, SZ_4K },
-		{ "3MB", 0, 3 * SZ_1M }, { "5GiB", 0, 5ULL * SZ_1G },
+		{ "3MB", 0, 3 * SZ_1M }, { "5GiB", 0, 5ULL * SZ_1G }, { "100B", 0, 100 },
 		{ "18446744073709551615", 0, U64_MAX },
 		{ "18446744073709551616", -ERANGE }, { "17179869184G", -ERANGE },
 		{ "", -EINVAL }, { "K", -EINVAL }, { "-1", -EINVAL }, { "1.5M", -EINVAL },
-		{ "1KK", -EINVAL }, { "12 ", -EINVAL },
+		{ "1KK", -EINVAL }, { "12 ", -EINVAL }, { "B", -EINVAL }, { "1iB", -EINVAL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

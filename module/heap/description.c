@@ -79,9 +79,14 @@ struct settings {
 	bool given[KEYS];
 };
 
+static bool is_bytes(const char *text)
+{
+	return !*text || !strcasecmp(text, "B");
+}
+
 static bool is_unit_ending(const char *text)
 {
-	return !*text || !strcasecmp(text, "B") || !strcasecmp(text, "iB");
+	return is_bytes(text) || !strcasecmp(text, "iB");
 }
 
 /* Like memparse(), which ignores overflow and reads 010 as 8. */
@@ -96,7 +101,7 @@ int kheap_parse_size(const char *text, u64 *size)
 
 	if (length >= sizeof(digits))
 		return -ERANGE;
-	if (unit ? !is_unit_ending(text + length + 1) : text[length])
+	if (unit ? !is_unit_ending(text + length + 1) : !is_bytes(text + length))
 		return -EINVAL;
 	strscpy(digits, text, length + 1);
 	err = kstrtou64(digits, hex ? 16 : 10, size);
