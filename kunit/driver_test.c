@@ -2,6 +2,7 @@
 /* The driver API's calls on whole heaps, and what it refuses. */
 #include <linux/io.h>
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
 
 #include "fixture.h"
 #include "region.h"
@@ -113,6 +114,28 @@ static void a_caller_that_may_sleep_waits_for_bookkeeping(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, err, 0);
 }
 
+/* Lockdep judges this, and its report fails the run. */
+static void an_atomic_heap_may_be_used_in_reclaim(struct kunit *test)
+{
+	struct kheap *heap = atomic_heap(test, SZ_1M, "first-fit");
+	struct kheap *sleeper = sleeping_heap(test, SZ_1M, "first-fit");
+	struct kheap_stats stats;
+	int err;
+
+	fs_reclaim_acquire(GFP_KERNEL);
+	err = kheap_stats(heap, &stats);
+	fs_reclaim_release(GFP_KERNEL);
+	KUNIT_ASSERT_EQ(test, err, 0);
+	for (u64 address = 0; address < SZ_4K; address += 16) {
+		/* Records that cannot be had under the spinlock are waited for. */
+		fail_nth_allocation(1);
+		err = kheap_reserve(heap, address, 8);
+		fail_nth_allocation(0);
+		KUNIT_ASSERT_EQ(test, err, 0);
+		must_alloc(test, sleeper, 8);
+	}
+}
+
 POLICY_CASE(each_allocation_in_create_may_fail, 0)
 {
 	u64 before = region_free_bytes();
@@ -145,6 +168,7 @@ static struct kunit_case driver_cases[] = {
 	KUNIT_CASE(bad_heaps_are_refused),
 	KUNIT_CASE(a_sleeping_heap_refuses_an_atomic_caller),
 	KUNIT_CASE(a_caller_that_may_sleep_waits_for_bookkeeping),
+	KUNIT_CASE(an_atomic_heap_may_be_used_in_reclaim),
 	KUNIT_CASE(each_allocation_in_create_may_fail),
 	{}
 };

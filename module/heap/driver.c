@@ -4,6 +4,7 @@
 #include <linux/printk.h>
 #include <linux/slab.h>
 
+#include "policy/arena.h"
 #include "policy/stack.h"
 #include "block.h"
 #include "cpu_cache.h"
@@ -24,7 +25,7 @@ static bool preload(struct kheap *heap, gfp_t gfp)
 	if (!heap->atomic || !gfpflags_allow_blocking(gfp))
 		return false;
 	kheap_unlock(heap);
-	memory = kzalloc(size, gfp | __GFP_NOWARN);
+	memory = kzalloc(size, kheap_records_gfp(gfp));
 	kheap_lock(heap);
 	arena->gfp = gfp;
 	if (!memory)

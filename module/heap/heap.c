@@ -169,6 +169,21 @@ static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct 
 	return kheap_cpus_init(heap);
 }
 
+/*
+ * Each kind of heap has a lock class. A driver may allocate under mmap_lock, which nests
+ * inside a user's heap; and, from an atomic heap, in reclaim, which nests inside the others.
+ */
+static void init_mutex(struct kheap *heap, const struct kheap_spec *spec)
+{
+	static struct lock_class_key atomic_heap, sleeping_heap;
+
+	mutex_init(&heap->mutex);
+	if (spec->atomic)
+		lockdep_set_class(&heap->mutex, &atomic_heap);
+	else if (spec->driver)
+		lockdep_set_class(&heap->mutex, &sleeping_heap);
+}
+
 static struct kheap *new_heap(const struct kheap_spec *spec)
 {
 	struct kheap *heap = kzalloc(sizeof(*heap), GFP_KERNEL_ACCOUNT);
@@ -177,13 +192,7 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 		return NULL;
 	spin_lock_init(&heap->spinlock);
 	spin_lock_init(&heap->mutator_lock);
-	mutex_init(&heap->mutex);
-	if (spec->driver) {
-		/* A driver may allocate under mmap_lock, which nests inside a user's heap. */
-		static struct lock_class_key driver_mutex;
-
-		lockdep_set_class(&heap->mutex, &driver_mutex);
-	}
+	init_mutex(heap, spec);
 	kref_init(&heap->ref);
 	INIT_LIST_HEAD(&heap->layers);
 	init_waitqueue_head(&heap->hangup);
