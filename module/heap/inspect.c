@@ -196,12 +196,13 @@ int kheap_walk(struct kheap *heap, u64 *from, struct kheap_extent *extents, unsi
 	if (err)
 		return err;
 	if (count && *from < arena->size)
-		while (arena->policy->walk(arena, *from, gather_extent, &gather) == -EAGAIN)
+		while ((err = arena->policy->walk(arena, *from, gather_extent, &gather)) == -EAGAIN)
 			kheap_breathe(heap);
 	kheap_leave(heap);
 
-	if (gather.next > extents)
-		*from = gather.next[-1].offset + gather.next[-1].size;
+	if (gather.next == extents)
+		return min(err, 0);
+	*from = gather.next[-1].offset + gather.next[-1].size;
 	return gather.next - extents;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_walk);

@@ -130,6 +130,7 @@ const struct kheap_policy_info *device_policy(const char *description)
 	return NULL;
 }
 
+/* There are none if the policy has been found at fault. */
 GArray *device_extents(int heap)
 {
 	GArray *extents = g_array_new(false, false, sizeof(struct kheap_extent));
@@ -142,6 +143,8 @@ GArray *device_extents(int heap)
 		g_array_set_size(extents, known + WALK_CHUNK);
 		count = kheap_walk(heap, &from, &g_array_index(extents, struct kheap_extent, known),
 				   WALK_CHUNK);
+		if (count == -EUCLEAN)
+			return g_array_set_size(extents, 0);
 		g_array_set_size(extents, known + must(count, "walk the heap"));
 	} while (count);
 	return extents;
