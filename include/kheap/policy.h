@@ -291,8 +291,8 @@ static __always_inline void kheap_note(struct kheap_arena *arena, enum kheap_eve
  */
 static __always_inline void kheap_note_consider(struct kheap_arena *arena, u64 offset, u64 size)
 {
-	arena->search_steps++;
 	kheap_note(arena, KHEAP_EVENT_CONSIDER, offset, size, 0);
+	arena->search_steps++;
 }
 
 /**
@@ -316,8 +316,8 @@ static __always_inline void kheap_note_choose(struct kheap_arena *arena, u64 off
 static __always_inline void kheap_note_split(struct kheap_arena *arena, u64 offset, u64 size,
 					     u64 lower)
 {
-	arena->splits++;
 	kheap_note(arena, KHEAP_EVENT_SPLIT, offset, size, lower);
+	arena->splits++;
 }
 
 /**
@@ -330,8 +330,8 @@ static __always_inline void kheap_note_split(struct kheap_arena *arena, u64 offs
 static __always_inline void kheap_note_merge(struct kheap_arena *arena, u64 offset, u64 size,
 					     u64 lower)
 {
-	arena->merges++;
 	kheap_note(arena, KHEAP_EVENT_MERGE, offset, size, lower);
+	arena->merges++;
 }
 
 #endif /* _KHEAP_POLICY_H */
