@@ -12,7 +12,8 @@ _kheap_words() {
 	*:*:-*) "$1" "$2" --help | sed -n 's/^  \(-., \|    \)\(--[^ ]*\).*/\2/p' ;;
 	record:--heap:*) ls /proc/kheap/heap ;;
 	*:--heap:* | *:--policy:* | create:[!-]*) [[ $4 == create ]] || cut -d' ' -f1 /proc/kheap/policies ;;
-	alloc:* | realloc:* | free:* | read:* | write:* | stats:* | map:* | destroy:*) ls /proc/kheap/heap ;;
+	alloc:* | realloc:* | free:* | read:* | write:* | stats:* | map:* | destroy:* | link:* | drop:* | \
+		compact:* | collect:*) ls /proc/kheap/heap ;;
 	quiz:*) echo fits buddy ;;
 	esac 2>/dev/null
 }
