@@ -3,8 +3,8 @@
 # The programs that a guest runs: busybox while it boots, and then the host's own or,
 # on another architecture, a Debian system in $system. That is also the tool's sysroot.
 
-system_packages=(base-files base-passwd bash coreutils dash diffutils findutils grep gzip jq
-	kmod libc-bin libc6-dev libxml2-utils mawk mount sed tar util-linux xz-utils)
+system_packages=(base-files base-passwd bash bsdutils coreutils dash diffutils findutils grep
+	gzip jq kmod libc-bin libc6-dev libxml2-utils mawk mount sed tar util-linux xz-utils)
 
 fetch_busybox() {
 	refresh_archive
