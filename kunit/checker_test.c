@@ -179,7 +179,12 @@ static void a_walk_cannot_start_again(struct kunit *test)
 	expect_fault(test, heap, "-EAGAIN after it had called visit()");
 }
 
-static void a_failed_policy_is_not_asked_for_its_holes(struct kunit *test)
+static bool visit_any(const struct kheap_extent *extent, void *context)
+{
+	return true;
+}
+
+static void a_failed_policy_gives_no_holes_and_no_walk(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, SZ_4K, "plug-in");
 
@@ -187,6 +192,7 @@ static void a_failed_policy_is_not_asked_for_its_holes(struct kunit *test)
 	spoil = pass_the_end;
 	KUNIT_EXPECT_EQ(test, try_alloc(heap, 8), -EUCLEAN);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->holes, 0);
+	KUNIT_EXPECT_EQ(test, heap->arena->policy->walk(heap->arena, 0, visit_any, NULL), -EUCLEAN);
 	expect_fault(test, heap, "passes the heap's end");
 }
 
@@ -288,7 +294,7 @@ static struct kunit_case checker_cases[] = {
 	KUNIT_CASE(a_wrong_realloc_touches_no_byte),
 	KUNIT_CASE(a_walk_cannot_overrun_its_caller),
 	KUNIT_CASE(a_walk_cannot_start_again),
-	KUNIT_CASE(a_failed_policy_is_not_asked_for_its_holes),
+	KUNIT_CASE(a_failed_policy_gives_no_holes_and_no_walk),
 	KUNIT_CASE(compact_must_return_an_errno),
 	KUNIT_CASE(a_wrong_move_is_not_made),
 	KUNIT_CASE(the_shadow_is_not_charged),

@@ -292,12 +292,12 @@ static int checked_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit
 	int err;
 
 	if (has_failed(checker))
-		return 0;
+		return -EUCLEAN;
 	err = checker->policy->walk(arena, from, checked_visit, &walk);
 	/* The heap would start again, with a visitor that may have no room left. */
 	if (err == -EAGAIN && walk.started)
 		wrong(checker, "walk returned -EAGAIN after it had called visit()");
-	return has_failed(checker) ? 0 : err;
+	return has_failed(checker) ? -EUCLEAN : verify_status(checker, "walk", err);
 }
 
 static int checked_check(struct kheap_arena *arena, struct kheap_why *why)
