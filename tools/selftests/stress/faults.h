@@ -7,6 +7,8 @@
 
 #include "../heaps.h"
 
+#define NO_SUCH_ORDER 64
+
 static inline void write_number(const char *path, long number)
 {
 	int fd = open(path, O_WRONLY);
@@ -23,11 +25,15 @@ static inline long read_number(int fd)
 	return strtol(text, NULL, 10);
 }
 
-/* By default a fault dumps the stack, and spares allocations that may sleep. */
+/*
+ * By default a fault dumps the stack, and spares allocations that may sleep. The pages
+ * that KASAN takes now and then must not count, or the nth would differ from try to try.
+ */
 static inline void allow_faults(void)
 {
 	write_number("/sys/kernel/debug/failslab/verbose", 0);
 	write_number("/sys/kernel/debug/failslab/ignore-gfp-wait", 0);
+	write_number("/sys/kernel/debug/fail_page_alloc/min-order", NO_SUCH_ORDER);
 	write_number("/sys/kernel/debug/fail_usercopy/verbose", 0);
 }
 
