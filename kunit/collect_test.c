@@ -272,12 +272,14 @@ static void misuse_changes_nothing(struct kunit *test)
 	u64 a = new_object(test, heap, 8, 1), b = new_object(test, heap, 8, 0), target, address;
 	u64 full = new_object(test, heap, 8, 0), freed = new_object(test, heap, 8, 0);
 	struct kheap_counts *counts = &objects_of(heap)->counts[kheap_handle_index(full)];
+	struct kheap_block padded = { .size = 8, .pad = 1 };
 	struct kheap_counts before = *counts;
 
 	MUST(test, kheap_object_link(heap, a, 0, b));
 	MUST(test, kheap_object_drop(heap, b));
 	MUST(test, kheap_object_drop(heap, freed));
 	KUNIT_EXPECT_EQ(test, kheap_object_drop(heap, b), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &padded, KHEAP_NO_WAIT), -EINVAL);
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, freed), -ESTALE);
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 1, a), -ERANGE);
 

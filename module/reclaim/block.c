@@ -33,7 +33,7 @@ int kheap_object_parse(struct kheap *heap, const struct kheap_block *block,
 {
 	int err = kheap_handle_parse(heap, block, request);
 
-	if (block->pad || !block->size)
+	if (!block->size)
 		return -EINVAL;
 	if (block->pointers > KHEAP_POINTERS_MAX)
 		return -E2BIG;

@@ -5,19 +5,16 @@
  * all of it by `check`. Damage is recorded and mended, so that it counts once.
  */
 #include <linux/printk.h>
-#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "policy/arena.h"
 #include "state.h"
 
-/* Bytes touched between chances to reschedule. */
-#define STEP SZ_1M
-
 void kheap_fill(struct kheap *heap, u64 offset, u64 size, u8 byte)
 {
-	for (u64 done = 0; done < size; done += STEP) {
-		memset(heap->range.memory + offset + done, byte, min_t(u64, size - done, STEP));
+	for (u64 done = 0; done < size; done += KHEAP_BYTES_PER_YIELD) {
+		memset(heap->range.memory + offset + done, byte,
+		       min_t(u64, size - done, KHEAP_BYTES_PER_YIELD));
 		cond_resched();
 	}
 }
@@ -32,8 +29,9 @@ static const u8 *find_damage(const u8 *bytes, u64 size)
 {
 	const u8 *damage = NULL;
 
-	for (u64 done = 0; done < size && !damage; done += STEP) {
-		damage = memchr_inv(bytes + done, KHEAP_POISON, min_t(u64, size - done, STEP));
+	for (u64 done = 0; done < size && !damage; done += KHEAP_BYTES_PER_YIELD) {
+		damage = memchr_inv(bytes + done, KHEAP_POISON,
+				    min_t(u64, size - done, KHEAP_BYTES_PER_YIELD));
 		cond_resched();
 	}
 	return damage;

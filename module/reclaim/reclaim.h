@@ -39,7 +39,7 @@ int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block);
 
 static __always_inline int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block)
 {
-	if (unlikely(heap->managed | block->pointers | block->pad))
+	if (unlikely(heap->managed | block->pointers))
 		return kheap_managed_alloc(heap, block);
 	return kheap_handle_alloc(heap, block);
 }

@@ -154,7 +154,7 @@ TEST(locals_and_globals_survive_collections_on_exhaustion)
 	CHECK_EQ(kheap_gc_init(&gc, heap), 0);
 	global_list = new_list(10);
 	local_list = new_list(10);
-	for (int i = 0; i < 200; i++)
+	for (int i = 0; i < 400; i++)
 		CHECK_EQ(length_of(new_list(4)), 4);
 	freed_blocks(heap);
 	CHECK_EQ(length_of(global_list), 10);

@@ -108,6 +108,27 @@ TEST(what_can_never_fit_fails_at_once)
 	CHECK_EQ(stats_of(heap).waits, 0);
 }
 
+TEST(a_malformed_request_does_not_wait)
+{
+	struct kheap_wait waits[] = {
+		{ .block.size = 8, .flags = 2 },
+		{ .block.size = 8, .flags = KHEAP_WAIT_TICKET, .deadline = 1 },
+		{ .block = { .size = 8, .flags = KHEAP_BLOCK_UNROOTED } },
+		{ .block = { .size = 8, .pad = 1 } },
+	};
+	static const struct kheap_wait read_only = { .block.size = 8 };
+	int heap = private_heap("first-fit,size=4K");
+
+	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
+		CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_WAIT, &waits[i]), EINVAL);
+	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_WAIT, BAD_POINTER), EFAULT);
+	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_WAIT, (void *)&read_only), EFAULT);
+	heap = private_heap("stack,size=4K");
+	CHECK_REFUSED(heap, kheap_alloc_wait(heap, &(struct kheap_block){ .size = 8 }, 1),
+		      EOPNOTSUPP);
+	CHECK_EQ(events_of(connected()), POLLERR);
+}
+
 static void ignore(int number __attribute__((unused)))
 {
 }
