@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "objects.h"
+#include "reclaim/hold.h"
 #include "reclaim/state.h"
 
 #define NODES		300
@@ -283,7 +284,10 @@ static void misuse_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, freed), -ESTALE);
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 1, a), -ERANGE);
 
-	*counts = (struct kheap_counts){ U32_MAX, 0, KHEAP_COUNT_MAX, KHEAP_COUNT_MAX };
+	*counts = (struct kheap_counts){ U32_MAX, U32_MAX, KHEAP_COUNT_MAX, KHEAP_COUNT_MAX };
+	MUST(test, kheap_enter(heap));
+	KUNIT_EXPECT_EQ(test, kheap_hold(heap, full), -EOVERFLOW);
+	kheap_leave(heap);
 	KUNIT_EXPECT_EQ(test, kheap_object_link(heap, a, 0, full), -EOVERFLOW);
 	KUNIT_EXPECT_EQ(test, kheap_object_root(heap, full), -EOVERFLOW);
 	KUNIT_EXPECT_EQ(test, kheap_object_pin(heap, full, &address), -EOVERFLOW);
@@ -309,6 +313,9 @@ static void a_freed_block_makes_room_at_the_limit(struct kunit *test)
 	limit_bookkeeping(test, heap, 2 * heap->handles.capacity * sizeof(struct kheap_slot));
 	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), -EDQUOT);
 	KUNIT_EXPECT_GT(test, heap->handles.capacity, objects_of(heap)->capacity);
+	MUST(test, kheap_enter(heap));
+	KUNIT_EXPECT_EQ(test, kheap_reclaim_reserve(heap, &block), -EDQUOT);
+	kheap_leave(heap);
 	MUST(test, kheap_object_free(heap, last));
 	MUST(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT));
 }

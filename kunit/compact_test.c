@@ -314,6 +314,25 @@ static void a_move_of_no_block_is_ignored(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
 }
 
+/* Buddy's forecast sees a half with no pin, but its block has nowhere to go. */
+static void a_compaction_that_is_not_enough_blames_the_pins(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "buddy,size=4K,on-failure=compact");
+	struct kheap_block half = { .size = SZ_2K };
+	u64 eighths[4], address;
+
+	for (int i = 0; i < ARRAY_SIZE(eighths); i++)
+		eighths[i] = new_object(test, heap, SZ_512, 0);
+	new_object(test, heap, SZ_1K, 0);
+	for (int i = 0; i < ARRAY_SIZE(eighths); i += 2) {
+		MUST(test, kheap_object_pin(heap, eighths[i], &address));
+		MUST(test, kheap_object_free(heap, eighths[i + 1]));
+	}
+	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &half, KHEAP_NO_WAIT), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, half.cause, KHEAP_CAUSE_PINNED);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->compactions, 1);
+}
+
 static struct kunit_case compact_cases[] = {
 	KUNIT_CASE_PARAM(random_heaps_keep_their_bytes, mover_gen_params),
 	KUNIT_CASE(buddy_fills_the_holes_that_cannot_grow),
@@ -326,6 +345,7 @@ static struct kunit_case compact_cases[] = {
 	KUNIT_CASE(a_fatal_signal_cuts_a_compaction_short),
 	KUNIT_CASE(a_fatal_signal_is_no_fault_of_a_plug_in),
 	KUNIT_CASE(a_move_of_no_block_is_ignored),
+	KUNIT_CASE(a_compaction_that_is_not_enough_blames_the_pins),
 	{}
 };
 

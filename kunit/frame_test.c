@@ -305,6 +305,35 @@ static void a_fatal_signal_stops_a_user_but_not_a_driver(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, drivers)->live_blocks, 0);
 }
 
+static void a_pointer_that_cannot_be_paid_for_is_not_held(struct kunit *test)
+{
+	struct kheap *heap = program_heap(test, "first-fit");
+	struct kheap_value pointer = { .kind = KHEAP_VALUE_POINTER };
+
+	pointer.handle = new_object(test, heap, 8, 0);
+	MUST(test, param(heap, number(0)));
+	/* Enough for the pointer, but not for the state that would count it. */
+	limit_bookkeeping(test, heap, KHEAP_XA_ENTRY_BYTES);
+	KUNIT_EXPECT_EQ(test, param(heap, pointer), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&heap->bookkeeping->used), SZ_1G);
+	KUNIT_EXPECT_EQ(test, state_of(test, heap).waiting, 1);
+
+	limit_bookkeeping(test, heap, SZ_1M);
+	MUST(test, call(heap, OUTER));
+	limit_bookkeeping(test, heap, 0);
+	KUNIT_EXPECT_EQ(test, store(heap, "f", pointer), -ENOMEM);
+}
+
+static void a_sleeping_heap_is_released_in_steps(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "stack");
+
+	for (int i = 0; i < 100; i++)
+		must_alloc(test, heap, 8);
+	MUST(test, kheap_release(heap, 8));
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks, 1);
+}
+
 static struct kunit_case frame_cases[] = {
 	KUNIT_CASE(a_record_lies_in_the_bytes),
 	KUNIT_CASE(records_work_on_every_contiguous_policy),
@@ -316,6 +345,8 @@ static struct kunit_case frame_cases[] = {
 	KUNIT_CASE(an_array_counts_as_a_failure_only_if_it_is_refused),
 	KUNIT_CASE(a_result_follows_its_block),
 	KUNIT_CASE(a_fatal_signal_stops_a_user_but_not_a_driver),
+	KUNIT_CASE(a_pointer_that_cannot_be_paid_for_is_not_held),
+	KUNIT_CASE(a_sleeping_heap_is_released_in_steps),
 	{}
 };
 

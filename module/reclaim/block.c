@@ -90,6 +90,7 @@ int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block)
 		add_object(heap, block, (union kheap_links){});
 	return err;
 }
+EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_reserve);
 
 int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block)
 {

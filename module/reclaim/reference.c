@@ -117,6 +117,7 @@ int kheap_hold(struct kheap *heap, u64 handle)
 	set_rooted(heap, index);
 	return 0;
 }
+EXPORT_SYMBOL_FOR_TESTS(kheap_hold);
 
 void kheap_unhold(struct kheap *heap, u64 handle)
 {

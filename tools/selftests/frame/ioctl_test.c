@@ -103,6 +103,27 @@ TEST(release_withdraws_handles_or_changes_nothing)
 	CHECK(marked(heap).handle == kept);
 }
 
+/* A dangling pointer holds a slot back, so the handles are not in the order of the blocks. */
+TEST(release_finds_handles_in_any_order)
+{
+	struct kheap_block holder = { .size = 8, .pointers = 1 };
+	int heap = private_heap("stack,size=4K");
+	struct kheap_release release = { .top = 8 };
+	uint64_t gone, last;
+
+	CHECK_EQ(kheap_alloc(heap, &holder), 0);
+	gone = allocated(heap, 8).handle;
+	CHECK_EQ(kheap_link(heap, holder.handle, 0, gone), 0);
+	CHECK_EQ(kheap_free(heap, gone), 0);
+	allocated(heap, 8);
+	CHECK_EQ(kheap_link(heap, holder.handle, 0, 0), 0);
+	last = allocated(heap, 8).handle;
+	CHECK(marked(heap).handle == last);
+	CHECK_EQ(kheap_release(heap, &release), 0);
+	CHECK_EQ(release.freed_blocks, 2);
+	CHECK(marked(heap).handle == holder.handle);
+}
+
 TEST(bad_requests_change_nothing)
 {
 	int heap = with_program(private_heap("first-fit,size=4K"));
@@ -125,6 +146,9 @@ TEST(bad_requests_change_nothing)
 	const int store_errors[] = { ENOENT, ENOENT, ERANGE, EINVAL, EINVAL, ENOENT };
 	struct kheap_array huge = { .name = "a", .length = (1ULL << 61) + 1 };
 	struct kheap_procedure many = { .name = "many", .count = KHEAP_VARIABLES_MAX + 1 };
+	struct kheap_activity activity = { .activity = KHEAP_ACTIVITIES_MAX };
+	struct kheap_closure closure = { .activity = KHEAP_ACTIVITIES_MAX };
+	struct kheap_record record = { .fields = (uintptr_t)BAD_POINTER, .count = 1 };
 
 	CHECK_REFUSED(heap, try_return(heap), ESRCH);
 	called(heap, OUTER, 0);
@@ -136,6 +160,22 @@ TEST(bad_requests_change_nothing)
 	CHECK_REFUSED(heap, kheap_declare(heap, &many, NULL), E2BIG);
 	CHECK_REFUSED(heap, kheap_param(heap, &(struct kheap_param){ .pad = 1 }), EINVAL);
 	CHECK_REFUSED(heap, kheap_call(heap, BAD_POINTER), EFAULT);
+	CHECK_REFUSED(heap, kheap_array(heap, &(struct kheap_array){ .name = "a" }), EINVAL);
+	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_ACTIVITY, &activity), EINVAL);
+	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_CLOSURE, &closure), EINVAL);
+	CHECK_REFUSED(heap, raw_ioctl(heap, KHEAP_IOC_RECORD, &record), EFAULT);
+}
+
+TEST(a_destroyed_heap_refuses_every_kind_of_call)
+{
+	int heap = private_heap("static,size=4K");
+
+	CHECK_EQ(kheap_destroy(heap, NULL), 0);
+	CHECK_EQ(kheap_seal(heap), -ENODEV);
+	CHECK_EQ(try_return(heap), -ENODEV);
+	CHECK_EQ(kheap_drop(heap, 1), -ENODEV);
+	CHECK_EQ(kheap_alloc_wait(heap, &(struct kheap_block){ .size = 8 }, 1), -ENODEV);
+	CHECK_EQ(kheap_claim(heap, &(struct kheap_wait){}), -ENODEV);
 }
 
 TEST(a_call_that_cannot_be_answered_is_not_made)
@@ -210,6 +250,22 @@ TEST(a_deep_stack_is_walked_and_listed)
 	CHECK_EQ(dynamic.offset, x.offset);
 	CHECK_EQ(rows_in("/proc/kheap/heap/deep/frames", 4096), DEEP);
 	CHECK_EQ(kheap_destroy(heap, NULL), 0);
+}
+
+TEST(proc_shows_arrays_and_procedure_values)
+{
+	int heap = with_program(private_heap("stack,size=4K"));
+	struct kheap_access store = {
+		.offset = x.offset,
+		.value = { .kind = KHEAP_VALUE_PROCEDURE, .procedure = OUTER },
+	};
+	char text[512] = {};
+
+	called(heap, OUTER, 0);
+	CHECK_EQ(kheap_store(heap, &store), 0);
+	CHECK_EQ(kheap_array(heap, &(struct kheap_array){ .name = "a", .length = 2 }), 0);
+	CHECK(read(open("/proc/kheap/frames", O_RDONLY), text, sizeof(text) - 1) > 0);
+	CHECK(strstr(text, " x=proc1 a[2]@48\n"));
 }
 
 static void stranger_sees_no_record(void *unused __attribute__((unused)))
