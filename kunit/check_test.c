@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The other suites lean on check(), so each of these damages a record to see that it notices. */
+#include <kheap/object.h>
+
 #include "fixture.h"
+#include "heap/handle.h"
 #include "policy/buddy_map.h"
+#include "policy/stack.h"
 #include "policy/zones.h"
 
 /* Flip @bits of @field, expect a complaint that has @words, and flip them back. */
@@ -42,6 +46,77 @@ static void damage_to_a_tree(struct kunit *test)
 	expect_noticed(test, heap, &block->slack, 1, "asked for");
 	expect_noticed(test, heap, &hole->subtree_size, 8, "stale");
 	expect_noticed(test, heap, &fit->holes, 1, "holes of up to");
+	expect_noticed(test, heap, &hole->below, 8, "torn");
+	expect_noticed(test, heap, &fit->lookup.room, 1, "can be looked up");
+	expect_noticed(test, heap, &fit->edge.below->size, 1, "cannot have");
+	expect_noticed(test, heap, (u8 *)&fit->edge.below->size + 1, 0x10, "the extents end");
+}
+
+static void damage_to_an_order(struct kunit *test)
+{
+	static const char *const descriptions[] = { "first-fit", "first-fit,index=list" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(descriptions); i++) {
+		struct kheap *heap = heap_with_a_hole(test, descriptions[i]);
+		struct fit *fit = kheap_state(heap->arena);
+		u64 second = must_alloc(test, heap, SZ_4K);
+
+		must_alloc(test, heap, SZ_4K);
+		must_free(test, heap, second);
+		/* From 4K to 0, which is before the first hole. */
+		expect_noticed(test, heap, (u8 *)&fit->edge.below->below->below->offset + 1, 0x10,
+			       "out of order");
+	}
+}
+
+static void damage_to_a_list(struct kunit *test)
+{
+	struct kheap *heap = heap_with_a_hole(test, "first-fit,index=list,coalesce=off");
+	struct fit *fit = kheap_state(heap->arena);
+	struct fit_block *hole = fit->edge.above->above;
+	struct list_head *before = hole->in_list.prev;
+	struct kheap_why why = {};
+
+	expect_noticed(test, heap, &hole->kind, FIT_PIECE, "is on the list");
+	list_del(&hole->in_list);
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	list_add(&hole->in_list, before);
+	KUNIT_EXPECT_STREQ(test, &why.text[0], "there are 2 holes, but the index has 1");
+}
+
+static void damage_to_a_chain(struct kunit *test)
+{
+	struct kheap *heap = heap_with_a_hole(test, "cluster");
+	struct fit *fit = kheap_state(heap->arena);
+
+	expect_noticed(test, heap, &fit->edge.above->size, 8, "are chained");
+}
+
+static void damage_to_a_stack(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "stack");
+	struct stack *stack = kheap_state(heap->arena);
+
+	for (size_t i = 0; i <= STACK_CHUNK_BLOCKS; i++)
+		must_alloc(test, heap, 8);
+	expect_noticed(test, heap, &stack_highest(stack)->floor, 8, "does not rest");
+	expect_noticed(test, heap, &stack->top, 8, "the top is");
+	expect_noticed(test, heap, &list_prev_entry(stack->chunk, in_list)->count,
+		       STACK_CHUNK_BLOCKS, "a chunk has 0");
+}
+
+static void damage_to_handles(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "first-fit,size=4K");
+	struct kheap_block block = { .size = 8 };
+	struct kheap_slot *slot;
+
+	for (int i = 0; i < 2; i++)
+		KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
+	slot = &heap->handles.slots[kheap_handle_index(block.handle)];
+	expect_noticed(test, heap, &slot->offset, 16, "has lost the block");
+	expect_noticed(test, heap, &slot->align, 16, "is not aligned");
+	expect_noticed(test, heap, &slot->handle, 2, "but 1 handles");
 }
 
 static void damage_to_bins(struct kunit *test)
@@ -57,10 +132,20 @@ static void damage_to_buddies(struct kunit *test)
 {
 	struct kheap *heap = heap_with_a_hole(test, "buddy");
 	struct buddy_map *map = kheap_state(heap->arena);
+	struct buddy_node *node;
 
 	expect_noticed(test, heap, &map->order[0].free_blocks, 1, "marked free");
 	expect_noticed(test, heap, &map->free_orders, 1, "mask");
 	expect_noticed(test, heap, &map->root->free[0], 1, "bitmap");
+	/* The blocks of 1K are of order 7, in slots 0 and 2. The second is free. */
+	node = map->order[7].lowest;
+	expect_noticed(test, heap, &node->free[7], BIT(2), "no block starts");
+	node->free[7] |= BIT(0);
+	expect_noticed(test, heap, &node->tag[0], 2, "has a free buddy");
+	node->free[7] &= ~BIT(0);
+	map->order[7].lowest = NULL;
+	expect_noticed(test, heap, node, 0, "below its lowest node");
+	map->order[7].lowest = node;
 }
 
 static void damage_to_a_run(struct kunit *test)
@@ -74,10 +159,22 @@ static void damage_to_a_run(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, run->owner);
 	expect_noticed(test, heap, &run->used, 2, "lost count");
 	expect_noticed(test, heap, &run->tag[run->slots - 1], 1, "broken chain");
+	expect_noticed(test, heap, &run->slots, 1, "does not fill");
+	expect_noticed(test, heap, &run->class, 2, "wrong list");
+	expect_noticed(test, heap, &zones->map.directory->leaves, zones->map.directory->leaves,
+		       "the map misses");
+	while (run->used)
+		must_free(test, heap, run_slot_offset(run, run->used - 1));
+	expect_noticed(test, heap, &run->owner->kept, BIT(run->class), "never go back");
 }
 
 static struct kunit_case check_cases[] = {
 	KUNIT_CASE(damage_to_a_tree),
+	KUNIT_CASE(damage_to_an_order),
+	KUNIT_CASE(damage_to_a_list),
+	KUNIT_CASE(damage_to_a_chain),
+	KUNIT_CASE(damage_to_a_stack),
+	KUNIT_CASE(damage_to_handles),
 	KUNIT_CASE(damage_to_bins),
 	KUNIT_CASE(damage_to_buddies),
 	KUNIT_CASE(damage_to_a_run),

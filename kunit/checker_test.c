@@ -179,6 +179,36 @@ static void a_walk_cannot_start_again(struct kunit *test)
 	expect_fault(test, heap, "-EAGAIN after it had called visit()");
 }
 
+static struct kheap_extent told;
+
+static int walk_as_told(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
+{
+	if (visit(&(struct kheap_extent){ 0, 8, 8, KHEAP_EXTENT_BLOCK }, context))
+		visit(&told, context);
+	return 0;
+}
+
+static void wrong_extents_are_caught(struct kunit *test)
+{
+	static const struct {
+		struct kheap_extent extent;
+		const char *words;
+	} faults[] = {
+		{ { 0, 8 }, "the next must start at 8" },
+		{ { 8, 64 }, "in a heap of 64" },
+		{ { 8, 8, 8, KHEAP_EXTENT_BLOCK }, "none such is live" },
+	};
+
+	plugin.walk = walk_as_told;
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
+		struct kheap *heap = sleeping_heap(test, 64, "plug-in");
+
+		must_alloc(test, heap, 8);
+		told = faults[i].extent;
+		expect_fault(test, heap, faults[i].words);
+	}
+}
+
 static bool visit_any(const struct kheap_extent *extent, void *context)
 {
 	return true;
@@ -214,25 +244,123 @@ static void compact_must_return_an_errno(struct kunit *test)
 	expect_fault(test, heap, "compact returned 1");
 }
 
-static int compact_onto_the_first(struct kheap_arena *arena, struct kheap_mover *mover)
+/* Of three blocks, the first is pinned. */
+static const struct wrong_move {
+	struct kheap_request block;
+	u64 to;
+	const char *words;
+} wrong_moves[] = {
+	{ { 16, 16, 16 }, 0, "compact put 16 bytes at 0, which overlaps" },
+	{ { 24, 16, 16 }, 64, "no such block is live" },
+	{ { 0, 16, 16 }, 64, "may_move() is false" },
+	{ { 32, 16, 16 }, 40, "over its own bytes" },
+}, *wrong_move;
+
+static int compact_wrongly(struct kheap_arena *arena, struct kheap_mover *mover)
 {
-	mover->move(mover, &(struct kheap_request){ .offset = 8, .size = 8, .granted = 8 }, 0);
+	mover->move(mover, &wrong_move->block, wrong_move->to);
 	return 0;
 }
 
 static void a_wrong_move_is_not_made(struct kunit *test)
 {
-	struct kheap_block block = { .size = 8 };
 	struct kheap_compaction result;
+	u64 address;
+
+	plugin.compact = compact_wrongly;
+	for (size_t i = 0; i < ARRAY_SIZE(wrong_moves); i++) {
+		struct kheap *heap = user_heap(test, "plug-in,size=4K");
+		struct kheap_block blocks[3] = { { .size = 16 }, { .size = 16 }, { .size = 16 } };
+
+		for (size_t j = 0; j < ARRAY_SIZE(blocks); j++)
+			KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &blocks[j], KHEAP_NO_WAIT),
+					0);
+		KUNIT_ASSERT_EQ(test, kheap_object_pin(heap, blocks[0].handle, &address), 0);
+		wrong_move = &wrong_moves[i];
+		KUNIT_EXPECT_EQ(test, kheap_compact(heap, &result), -EUCLEAN);
+		KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
+		expect_fault(test, heap, wrong_move->words);
+	}
+}
+
+static int reserve_anywhere(struct kheap_arena *arena, struct kheap_request *request)
+{
+	return sound->alloc(arena, request);
+}
+
+static void reserve_and_resize_are_followed(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "plug-in");
+	u64 address = 64;
+
+	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, address, 8), 0);
+	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 100, 0, GFP_KERNEL, &address), 0);
+	KUNIT_EXPECT_STREQ(test, extents_of(test, heap, KHEAP_EXTENT_BLOCK, 1), "104@64");
+	plugin.reserve = reserve_anywhere;
+	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, 512, 8), -EUCLEAN);
+	expect_fault(test, heap, "must leave the block at 512, but put it at 0");
+}
+
+static unsigned int trims, walks;
+
+static void count_trim(struct kheap_arena *arena)
+{
+	trims++;
+}
+
+static int walk_when_asked_twice(struct kheap_arena *arena, u64 from, kheap_visit_t visit,
+				 void *context)
+{
+	return walks++ % 2 ? sound->walk(arena, from, visit, context) : -EAGAIN;
+}
+
+static void a_policy_may_keep_space_and_put_off_a_walk(struct kunit *test)
+{
 	struct kheap *heap;
 
-	plugin.compact = compact_onto_the_first;
-	heap = user_heap(test, "plug-in,size=4K");
-	for (int i = 0; i < 2; i++)
-		KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
-	KUNIT_EXPECT_EQ(test, kheap_compact(heap, &result), -EUCLEAN);
-	KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);
-	expect_fault(test, heap, "compact put 8 bytes at 0, which overlaps");
+	trims = 0;
+	plugin.trim = count_trim;
+	plugin.walk = walk_when_asked_twice;
+	plugin.holes = NULL;
+	heap = sleeping_heap(test, SZ_4K, "plug-in");
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->largest_hole, SZ_4K);
+	KUNIT_EXPECT_EQ(test, trims, 1);
+}
+
+static int free_all_but_the_first(struct kheap_arena *arena, struct kheap_request *request)
+{
+	return request->offset ? sound->free(arena, request) : -EPERM;
+}
+
+static void a_move_is_undone_if_the_old_block_must_stay(struct kunit *test)
+{
+	struct kheap *heap = memory_heap(test, "plug-in,size=4K");
+	u64 first = must_alloc(test, heap, 8), address = first, layout;
+
+	must_alloc(test, heap, 8);
+	layout = layout_of(test, heap);
+	plugin.free = free_all_but_the_first;
+	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 100, 0, GFP_KERNEL, &address), -EPERM);
+	KUNIT_EXPECT_EQ(test, address, first);
+	KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+}
+
+static int init_with_a_count(struct kheap_arena *arena, struct kheap_why *why)
+{
+	return sound->init(arena, why) ?: 1;
+}
+
+static void a_policy_that_cannot_be_checked_gets_no_heap(struct kunit *test)
+{
+	struct kheap_spec spec = { .name = "", .description = "plug-in,size=4K" };
+	struct kheap_why why;
+
+	plugin.init = init_with_a_count;
+	KUNIT_ASSERT_EQ(test, PTR_ERR(kheap_heap_create(&spec, &why)), -EINVAL);
+	KUNIT_EXPECT_NOT_NULL(test, strstr(why.text, "init returned 1"));
+	plugin.flags |= KHEAP_POLICY_CHAINED;
+	KUNIT_ASSERT_EQ(test, PTR_ERR(kheap_heap_create(&spec, &why)), -EOPNOTSUPP);
+	KUNIT_EXPECT_NOT_NULL(test, strstr(why.text, "check=0"));
 }
 
 static void the_shadow_is_not_charged(struct kunit *test)
@@ -294,9 +422,14 @@ static struct kunit_case checker_cases[] = {
 	KUNIT_CASE(a_wrong_realloc_touches_no_byte),
 	KUNIT_CASE(a_walk_cannot_overrun_its_caller),
 	KUNIT_CASE(a_walk_cannot_start_again),
+	KUNIT_CASE(wrong_extents_are_caught),
 	KUNIT_CASE(a_failed_policy_gives_no_holes_and_no_walk),
 	KUNIT_CASE(compact_must_return_an_errno),
 	KUNIT_CASE(a_wrong_move_is_not_made),
+	KUNIT_CASE(reserve_and_resize_are_followed),
+	KUNIT_CASE(a_policy_may_keep_space_and_put_off_a_walk),
+	KUNIT_CASE(a_move_is_undone_if_the_old_block_must_stay),
+	KUNIT_CASE(a_policy_that_cannot_be_checked_gets_no_heap),
 	KUNIT_CASE(the_shadow_is_not_charged),
 	KUNIT_CASE(a_large_table_can_be_freed_under_the_spinlock),
 	KUNIT_CASE(a_plug_in_needs_an_owner),

@@ -52,6 +52,8 @@ static void a_refusal_names_the_mistake(struct kunit *test)
 		{ "first-fit,order=random", "one of address lifo" },
 		{ "first-fit,index=tree,order=lifo", "needs index=list" },
 		{ "first-fit,min-split=2G", "must be from 0" },
+		{ "cluster,poison", "poison needs blocks in one piece" },
+		{ "cluster,reclaim=conservative", "conservative needs blocks in one piece" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -63,10 +65,36 @@ static void a_refusal_names_the_mistake(struct kunit *test)
 	}
 }
 
+static void a_description_must_suit_its_heap(struct kunit *test)
+{
+	static const struct kheap_range no_memory = { .size = SZ_4K };
+	static const struct kheap_range vast = { .size = SZ_4G, .memory = ZERO_SIZE_PTR };
+	static char too_long[KHEAP_DESCRIPTION_MAX + 1];
+	static const struct {
+		struct kheap_spec spec;
+		int err;
+		const char *words;
+	} cases[] = {
+		{ { "", too_long }, -EINVAL, "at most 255 characters" },
+		{ { "", "tlsf,poison", .bare = true }, -EINVAL, "a bare heap lacks" },
+		{ { "", "tlsf,on-failure=compact", &no_memory }, -EINVAL, "the range's memory" },
+		{ { "", "tlsf,reclaim=conservative", &vast }, -E2BIG, "a larger granule" },
+	};
+	struct kheap_why why;
+
+	memset(too_long, 'x', KHEAP_DESCRIPTION_MAX);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		KUNIT_ASSERT_EQ(test, PTR_ERR(kheap_heap_create(&cases[i].spec, &why)),
+				cases[i].err);
+		KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(why.text, cases[i].words), "%s", why.text);
+	}
+}
+
 static struct kunit_case description_cases[] = {
 	KUNIT_CASE(sizes_take_units_and_never_wrap),
 	KUNIT_CASE(a_description_prints_in_one_form),
 	KUNIT_CASE(a_refusal_names_the_mistake),
+	KUNIT_CASE(a_description_must_suit_its_heap),
 	{}
 };
 

@@ -33,6 +33,18 @@ static void a_heap_from_the_region_has_physical_addresses(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, region_free_bytes(), before);
 }
 
+/* The log lists only the first few. */
+static void destroy_counts_every_leak(struct kunit *test)
+{
+	struct kheap *heap = kheap_create(NULL, "first-fit,size=4K", 0);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, heap);
+	for (int i = 0; i < 20; i++)
+		KUNIT_EXPECT_EQ(test, try_alloc(heap, 8), 0);
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, heap->range.base), 0);
+	KUNIT_EXPECT_EQ(test, kheap_destroy(heap), 19);
+}
+
 static void a_new_heap_never_shows_an_old_one(struct kunit *test)
 {
 	for (int round = 0; round < 2; round++) {
@@ -92,6 +104,7 @@ static void a_sleeping_heap_refuses_an_atomic_caller(struct kunit *test)
 	u64 address;
 
 	KUNIT_EXPECT_EQ(test, kheap_alloc(heap, 8, GFP_ATOMIC, &address), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kheap_alloc_aligned(heap, 8, 64, GFP_ATOMIC, &address), -EINVAL);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->allocs, 0);
 }
 
@@ -163,6 +176,7 @@ POLICY_CASE(each_allocation_in_create_may_fail, 0)
 
 static struct kunit_case driver_cases[] = {
 	KUNIT_CASE(a_heap_from_the_region_has_physical_addresses),
+	KUNIT_CASE(destroy_counts_every_leak),
 	KUNIT_CASE(a_new_heap_never_shows_an_old_one),
 	KUNIT_CASE(a_range_translates_its_addresses),
 	KUNIT_CASE(bad_heaps_are_refused),

@@ -323,6 +323,39 @@ static void a_user_cannot_crowd_one_bucket(struct kunit *test)
 	kheap_policy_put(spec.policy);
 }
 
+static void a_list_by_size_is_searched_only_to_its_first_fit(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "best-fit,order=smallest");
+	u64 large = must_alloc(test, heap, 200), small, steps;
+
+	must_alloc(test, heap, 8);
+	small = must_alloc(test, heap, 100);
+	must_alloc(test, heap, 8);
+	must_free(test, heap, large);
+	must_free(test, heap, small);
+	steps = stats_of(test, heap)->search_steps;
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 50), small);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->search_steps, steps + 1);
+}
+
+/* With interrupts off, a seek passes only so many records before it lets go of the lock. */
+static void a_far_offset_is_reached_in_stages(struct kunit *test)
+{
+	const u64 blocks = 2400, far = (blocks - 100) * 16, near = 100 * 16;
+	struct kheap *heap = atomic_heap(test, SZ_64K, "first-fit");
+	struct kheap_extent extent;
+	u64 from = near + 8;
+
+	for (u64 i = 0; i < blocks; i++)
+		must_alloc(test, heap, 16);
+	must_free(test, heap, far);
+	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, far + 8, 8), 0);
+	KUNIT_EXPECT_STREQ(test, holes_of(test, heap), "8@36800 27136@38400");
+	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, far, 8), 0);
+	KUNIT_ASSERT_EQ(test, kheap_walk(heap, &from, &extent, 1), 1);
+	KUNIT_EXPECT_EQ(test, extent.offset, near + 16);
+}
+
 static struct kunit_case fit_cases[] = {
 	KUNIT_CASE(blocks_of_any_size_are_spread_over_the_lookup),
 	KUNIT_CASE(a_user_cannot_crowd_one_bucket),
@@ -330,6 +363,8 @@ static struct kunit_case fit_cases[] = {
 	KUNIT_CASE(list_and_tree_give_the_same_offsets),
 	KUNIT_CASE(each_order_picks_its_own_first_hole),
 	KUNIT_CASE(the_list_counts_the_holes_searched),
+	KUNIT_CASE(a_list_by_size_is_searched_only_to_its_first_fit),
+	KUNIT_CASE(a_far_offset_is_reached_in_stages),
 	KUNIT_CASE(merging_follows_addresses_not_the_list),
 	KUNIT_CASE(without_coalescing_holes_stay_apart),
 	KUNIT_CASE(a_header_is_charged_and_a_sliver_kept),

@@ -223,11 +223,26 @@ static void records_ignore_flags_that_are_not_for_slab(struct kunit *test)
 	}
 }
 
+static void zones_refuses_what_its_free_slots_are_too_small_for(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_4K, "zones");
+	u64 slot = 0;
+
+	for (int i = 0; i < 10; i++)
+		slot = must_alloc(test, heap, 16);
+	while (!try_alloc(heap, 16))
+		;
+	must_free(test, heap, slot);
+	KUNIT_EXPECT_EQ(test, try_alloc(heap, 17), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1), slot);
+}
+
 static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(tlsf_takes_a_hole_near_the_best),
 	KUNIT_CASE(zones_keeps_a_common_size_together),
 	KUNIT_CASE(zones_shrinks_a_block_in_its_slot),
 	KUNIT_CASE(zones_refuses_only_when_no_slot_would_do),
+	KUNIT_CASE(zones_refuses_what_its_free_slots_are_too_small_for),
 	KUNIT_CASE(zones_gives_any_hot_size_a_class),
 	KUNIT_CASE(zones_lends_a_larger_slot_before_it_grows),
 	KUNIT_CASE(zones_survives_shifting_sizes),

@@ -79,6 +79,7 @@ static void every_block_is_found_at_any_depth(struct kunit *test)
 {
 	struct kheap *heap = atomic_heap(test, SZ_64K, "stack");
 	struct kheap_segment segment;
+	u64 bookkeeping;
 
 	for (unsigned int i = 0; i < MANY; i++)
 		must_alloc(test, heap, 9 + i % 8);
@@ -92,6 +93,10 @@ static void every_block_is_found_at_any_depth(struct kunit *test)
 		KUNIT_ASSERT_TRUE(test, !live || segment.size == 9 + i % 8);
 		KUNIT_ASSERT_EQ(test, kheap_segments(heap, i * 16 + 8, &segment, 1), -ENOENT);
 	}
+	bookkeeping = stats_of(test, heap)->bookkeeping;
+	for (unsigned int i = STACK_CHUNK_BLOCKS; i < MANY; i++)
+		KUNIT_ASSERT_EQ(test, must_alloc(test, heap, 16), i * 16);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->bookkeeping, bookkeeping);
 }
 
 static void static_storage_is_bound_in_order_until_sealed(struct kunit *test)
@@ -128,19 +133,6 @@ static void other_policies_have_no_seal_or_mark(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_release(heap, 0), -EOPNOTSUPP);
 }
 
-static void check_finds_a_block_out_of_place(struct kunit *test)
-{
-	struct kheap *heap = sleeping_heap(test, 64, "stack");
-	struct stack *stack = kheap_state(heap->arena);
-	struct kheap_why why;
-
-	must_alloc(test, heap, 8);
-	must_alloc(test, heap, 8);
-	stack_highest(stack)->floor = 0;
-	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
-	stack_highest(stack)->floor = 8;
-}
-
 static struct kunit_case stack_cases[] = {
 	KUNIT_CASE(only_the_top_block_is_freed_or_resized),
 	KUNIT_CASE(a_pop_gives_back_the_padding),
@@ -149,7 +141,6 @@ static struct kunit_case stack_cases[] = {
 	KUNIT_CASE(static_storage_is_bound_in_order_until_sealed),
 	KUNIT_CASE(static_storage_is_no_leak),
 	KUNIT_CASE(other_policies_have_no_seal_or_mark),
-	KUNIT_CASE(check_finds_a_block_out_of_place),
 	{}
 };
 

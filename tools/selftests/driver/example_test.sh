@@ -10,6 +10,8 @@ matches "the firmware's range is reserved" $'^0\t65536\t65536\tblock' "$map"
 matches "the ring is aligned" $'^1048576\t16384\t16384\tblock' "$map"
 matches "the interrupt freed the command" '^frees +1$' "$(</proc/kheap/heap/example/stats)"
 refuses "userspace cannot use its heap" driver kheap destroy example
+echo destroy example 2>/dev/null >/proc/kheap/control
+matches "nor can the control file" 'belongs to a driver' "$(</proc/kheap/control)"
 refuses "kheap stays while the driver needs it" 'in use' rmmod kheap
 dmesg --clear
 check "it unloads" rmmod kheap_example

@@ -55,6 +55,9 @@ TEST(a_named_heap_keeps_its_blocks_until_it_is_destroyed)
 	CHECK_EQ(kheap_destroy(connected(), "kept"), 0);
 	CHECK_EQ(try_alloc(heap, 1), -ENODEV);
 	CHECK_EQ(kheap_free(heap, block.handle), -ENODEV);
+	CHECK_EQ(kheap_read(heap, block.handle, 0, &block, 1), -ENODEV);
+	CHECK_EQ(kheap_info(heap, &(struct kheap_info){}), -ENODEV);
+	CHECK_EQ(kheap_explain(heap, NULL, NULL), -ENODEV);
 	CHECK_EQ(kheap_open(connected(), "kept"), -ENOENT);
 	CHECK_EQ(kheap_destroy(connected(), "kept"), -ENOENT);
 	CHECK_EQ(region_free_bytes(), before);

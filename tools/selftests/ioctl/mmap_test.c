@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mappings, and how long they keep a heap's pages. */
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -141,4 +142,19 @@ TEST(there_must_be_bytes_to_map)
 	CHECK_EQ(try_map(connected(), 1, MAP_SHARED, 0), -EBADFD);
 	CHECK_EQ(try_map(made_heap(NULL, DESCRIPTION, KHEAP_CREATE_BARE), 1, MAP_SHARED, 0),
 		 -ENXIO);
+}
+
+TEST(the_control_file_says_that_a_heap_is_mapped)
+{
+	int heap = made_heap("held", "buddy,size=4K", 0);
+	int control = open("/proc/kheap/control", O_RDWR);
+	char said[KHEAP_WHY_MAX] = {};
+	size_t size;
+	void *base;
+
+	CHECK_EQ(kheap_map(heap, &base, &size), 0);
+	CHECK(dprintf(control, "destroy held") < 0 && errno == EBUSY);
+	CHECK(read(control, said, sizeof(said) - 1) > 0 && strstr(said, "is mapped"));
+	munmap(base, size);
+	CHECK_EQ(kheap_destroy(heap, "held"), 0);
 }

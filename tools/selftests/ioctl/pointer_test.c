@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Arguments that the kernel cannot read or write. */
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "../heaps.h"
@@ -40,6 +41,13 @@ TEST(a_bad_buffer_is_refused)
 	CHECK_REFUSED(heap, kheap_walk(heap, &from, BAD_POINTER, 10), EFAULT);
 	CHECK_REFUSED(heap, kheap_batch(heap, BAD_POINTER, 10, NULL), EFAULT);
 	CHECK_REFUSED(heap, kheap_explain(heap, BAD_POINTER, NULL), EFAULT);
+}
+
+TEST(a_bad_command_buffer_is_refused)
+{
+	void *command = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(write(open("/proc/kheap/control", O_WRONLY), command, 10) < 0 && errno == EFAULT);
 }
 
 TEST(a_write_from_a_bad_buffer_keeps_the_old_bytes)

@@ -19,6 +19,7 @@ echo 0 >/sys/module/kheap/parameters/user_blocks
 refuses "a replay blames the limit, and not the policy" 'replay the trace: .* limit on blocks' \
 	student compare --policy tlsf "$student_trace"
 echo 64 >/sys/module/kheap/parameters/user_blocks
+equal "a limit reads back" 64 "$(</sys/module/kheap/parameters/user_blocks)"
 echo 0 >/sys/module/kheap/parameters/user_waiters
 matches "waiters" '"EDQUOT".*limit on waiting requests' \
 	"$(student run --json <<<$'heap first-fit,size=8,on-failure=wait\nalloc A 8\nalloc B 8')"

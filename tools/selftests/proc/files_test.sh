@@ -40,6 +40,8 @@ free lab x|not a .*handle
 create lab buddy|lab
 create ../up buddy|name
 create other buddy,size=x|size=x
+drop lab 0|no such block
+collect lab|reclaim=
 alloc lab|commands:
 |commands:
 EOF
@@ -50,6 +52,15 @@ equal "/proc and the ioctls give the same statistics" \
 		to_entries[] | "\(.key) \(.value)"')" "$(tr -s ' ' <heap/lab/stats)"
 equal "free" "freed $handle" "$(control free lab "$handle")"
 matches "a second free" "^error: .*bad_block" "$(control free lab "$handle")"
+matches "a drop of what was freed" "^error: .*was freed" "$(control drop lab "$handle")"
+
+control create chain cluster,size=64,reclaim=mark-sweep >/dev/null
+read -r _ handle _ <<<"$(control alloc chain 8 1)"
+matches "a link from no slot" "^error: .*no such slot" "$(control link chain "$handle" 1 null)"
+equal "drop" dropped "$(control drop chain "$handle")"
+matches "a second drop" "^error: .*has no root" "$(control drop chain "$handle")"
+matches "a heap that cannot compact" "^error: .*cannot move blocks" "$(control compact chain)"
+
 equal "destroy" "destroyed lab" "$(control destroy lab)"
 check "the heap's folder goes with it" test ! -e heap/lab
 finish

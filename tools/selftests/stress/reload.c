@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading: often, starved, and on fragmented memory. Too slow for `make test`. */
+/* Too slow for `make test`: many loads, starved loads, fragmented memory, and a full table. */
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "faults.h"
 
 #define LOADS		100
+#define HEAPS_MAX	32767
 /* The rest of the kernel moves the count of free memory by less than this. */
 #define DRIFT		(24 * MIB)
 #define STARVE_NTH	"/sys/module/kheap_starve/parameters/nth"
@@ -157,4 +159,17 @@ TEST(a_load_moves_pages_aside_or_says_why_not)
 	CHECK(was_logged(log, "contiguous bytes: ask for a smaller size="));
 	check_nothing_is_left();
 	munmap(memory, size);
+}
+
+TEST(the_table_of_heaps_has_an_end)
+{
+	struct rlimit files = { 2 * HEAPS_MAX, 2 * HEAPS_MAX };
+
+	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &files), 0);
+	CHECK_EQ(load_module("kheap.ko", "policy=none"), 0);
+	for (int i = 0; i < HEAPS_MAX; i++)
+		made_heap(NULL, "stack,size=8", KHEAP_CREATE_BARE);
+	CHECK_EQ(kheap_create(connected(), NULL, "stack", KHEAP_CREATE_BARE, NULL), -EMFILE);
+	closefrom(STDERR_FILENO + 1);
+	CHECK_EQ(unload_module("kheap"), 0);
 }

@@ -75,6 +75,13 @@ static int alloc(int heap)
 	return kheap_alloc(heap, &(struct kheap_block){ .size = 100, .pointers = 8 });
 }
 
+static int alloc_in_batch(int heap)
+{
+	struct kheap_op op = { .code = KHEAP_OP_ALLOC, .block.size = 100 };
+
+	return kheap_batch(heap, &op, 1, NULL) ?: -(int)op.error;
+}
+
 static int collect(int heap)
 {
 	return kheap_collect(heap, &(struct kheap_collection){});
@@ -93,15 +100,15 @@ static int pin(int heap)
 /* Each try has a new heap, so that no table is left from the one before. */
 static void starve_call(const char *description, int (*call)(int heap))
 {
+	bool more = true, allocates = call == alloc || call == alloc_in_batch;
 	int nth = 0, refusals = 0, err;
-	bool more = true;
 
 	test_context = description;
 	while (more) {
 		int heap = private_heap(description);
 		char bytes[5] = "kept";
 
-		if (call != alloc) {
+		if (!allocates) {
 			uint64_t hole = allocated(heap, 8).handle;
 
 			kept = allocated(heap, sizeof(bytes)).handle;
@@ -111,7 +118,7 @@ static void starve_call(const char *description, int (*call)(int heap))
 		more = starve(++nth, call, heap, &err);
 		refusals += !!err;
 		CHECK_EQ(kheap_check(heap, NULL), 0);
-		if (call == alloc) {
+		if (allocates) {
 			CHECK_EQ(stats_of(heap).live_blocks, !err);
 		} else {
 			CHECK_EQ(kheap_read(heap, kept, 0, bytes, sizeof(bytes)), 0);
@@ -128,6 +135,7 @@ TEST(alloc)
 	set_up();
 	starve_call("best-fit,size=16K", alloc);
 	starve_call("zones,size=16K,reclaim=conservative", alloc);
+	starve_call("buddy,size=16K", alloc_in_batch);
 }
 
 TEST(collect_compact_and_pin)

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Some steps need a record only when no spare is left, and so seldom meet a failure by
+ * chance. Each case takes the spares away, and fails each allocation of one step in turn.
+ */
+#include <kheap/object.h>
+
+#include "fixture.h"
+#include "policy/buddy_map.h"
+#include "policy/fit.h"
+
+/* They stay in the pool's chunks, and go with the heap. */
+static void take_spares(struct kheap_pool *pool)
+{
+	pool->spare = NULL;
+}
+
+static void take_spare_records(struct kheap *heap)
+{
+	struct fit *fit = kheap_state(heap->arena);
+
+	take_spares(&fit->records);
+}
+
+static u64 new_object(struct kunit *test, struct kheap *heap, u64 size, u64 align)
+{
+	struct kheap_block block = { .size = size, .align = align };
+
+	KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
+	return block.handle;
+}
+
+/* Returns how often @step was refused. It must then work, on a heap that is whole. */
+static unsigned int starve(struct kunit *test, struct kheap *(*prepare)(struct kunit *test),
+			   int (*step)(struct kheap *heap))
+{
+	unsigned int refusals = 0, nth = 0;
+	bool unspent = false;
+
+	if (!IS_ENABLED(CONFIG_FAILSLAB))
+		kunit_skip(test, "this kernel has no fault injection");
+	while (!unspent) {
+		struct kheap *heap = prepare(test);
+		int err;
+
+		fail_nth_allocation(++nth);
+		err = step(heap);
+		unspent = fail_nth_allocation(0);
+		assert_whole(test, heap);
+		if (err) {
+			KUNIT_EXPECT_EQ(test, err, -ENOMEM);
+			KUNIT_EXPECT_EQ(test, step(heap), 0);
+			refusals++;
+		}
+		drop_heaps(test);
+	}
+	KUNIT_EXPECT_GT(test, nth, 1);
+	return refusals;
+}
+
+static int compact(struct kheap *heap)
+{
+	struct kheap_compaction result;
+
+	return kheap_compact(heap, &result);
+}
+
+static struct kheap *fit_with_an_aligned_block(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "first-fit,size=4K");
+	u64 hole;
+
+	new_object(test, heap, 8, 0);
+	hole = new_object(test, heap, 120, 0);
+	new_object(test, heap, 8, 64);
+	kheap_object_free(heap, hole);
+	take_spare_records(heap);
+	return heap;
+}
+
+static void a_slide_needs_a_record_for_the_gap(struct kunit *test)
+{
+	KUNIT_EXPECT_GT(test, starve(test, fit_with_an_aligned_block, compact), 0);
+}
+
+/* Two holes of 512 bytes that were never split. The second one's buddy has a small block. */
+static struct kheap *buddies_to_pair(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "buddy,size=2K");
+	struct buddy_map *map = kheap_state(heap->arena);
+	u64 first = new_object(test, heap, 512, 0), third;
+
+	new_object(test, heap, 512, 0);
+	third = new_object(test, heap, 512, 0);
+	new_object(test, heap, 8, 0);
+	kheap_object_free(heap, first);
+	kheap_object_free(heap, third);
+	take_spares(&map->nodes[0]);
+	return heap;
+}
+
+static void a_repack_needs_a_node_where_it_moves_to(struct kunit *test)
+{
+	KUNIT_EXPECT_GT(test, starve(test, buddies_to_pair, compact), 0);
+}
+
+#define SLOT_BYTES 200
+
+/* The next request of this size earns it a run. */
+static struct kheap *zones_before_a_run(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_64K, "zones");
+
+	for (int i = 0; i < 3; i++)
+		must_alloc(test, heap, SLOT_BYTES);
+	take_spare_records(heap);
+	return heap;
+}
+
+static int alloc_slot(struct kheap *heap)
+{
+	return try_alloc(heap, SLOT_BYTES);
+}
+
+static void zones_does_without_a_run_that_it_cannot_make(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, starve(test, zones_before_a_run, alloc_slot), 0);
+}
+
+static struct kheap *zones_with_a_slot(struct kunit *test)
+{
+	struct kheap *heap = zones_before_a_run(test);
+
+	KUNIT_ASSERT_EQ(test, must_alloc(test, heap, SLOT_BYTES), 3 * SLOT_BYTES);
+	take_spare_records(heap);
+	return heap;
+}
+
+static int shrink_slot(struct kheap *heap)
+{
+	u64 address = 3 * SLOT_BYTES;
+
+	return kheap_realloc(heap, 1, 0, GFP_KERNEL, &address);
+}
+
+static void a_shrunken_slot_needs_a_note(struct kunit *test)
+{
+	KUNIT_EXPECT_GT(test, starve(test, zones_with_a_slot, shrink_slot), 1);
+}
+
+static struct kunit_case starve_cases[] = {
+	KUNIT_CASE(a_slide_needs_a_record_for_the_gap),
+	KUNIT_CASE(a_repack_needs_a_node_where_it_moves_to),
+	KUNIT_CASE(zones_does_without_a_run_that_it_cannot_make),
+	KUNIT_CASE(a_shrunken_slot_needs_a_note),
+	{}
+};
+
+KHEAP_SUITE("starve", starve_cases);
