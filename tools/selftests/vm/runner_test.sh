@@ -18,6 +18,7 @@ add_test() {
 run "$runner"
 equal "a run with no tests fails" "1 0 passed, 1 failed" "$status ${out##*$'\n'}"
 refuses "so does a pattern that matches none" "no test matches 'nonesuch'" "$runner" nonesuch
+equal "every KUnit pattern is kept" $'kunit:a*\nkunit:b' "$("$runner" --list 'kunit:a*' kunit:b)"
 
 add_test host/fine "[ ! -e $fault ]"
 run "$runner"
