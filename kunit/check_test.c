@@ -143,9 +143,10 @@ static void damage_to_buddies(struct kunit *test)
 	node->free[7] |= BIT(0);
 	expect_noticed(test, heap, &node->tag[0], 2, "has a free buddy");
 	node->free[7] &= ~BIT(0);
-	map->order[7].lowest = NULL;
+	/* The upper half is free in the root, which has no bitmap above it to disagree. */
+	map->order[12].lowest = NULL;
 	expect_noticed(test, heap, node, 0, "below its lowest node");
-	map->order[7].lowest = node;
+	map->order[12].lowest = map->root;
 }
 
 static void damage_to_a_run(struct kunit *test)

@@ -19,7 +19,7 @@ Addresses [785000:1048575] Unused'
 
 equal "RQ takes each request's own fit" "$layout" "$(addresses "$example")"
 equal "case, tabs, CRLF, a BOM, blank lines and gzip change nothing" "$layout" \
-	"$(sed '1s/^/\xef\xbb\xbf/; s/.*/\L&\r\n\r/; s/ /\t /g' "$example" | gzip | addresses)"
+	"$(sed 's/.*/\L&\r\n\r/; s/ /\t /g; 1s/^/\xef\xbb\xbf/' "$example" | gzip | addresses)"
 equal "RQ implies a list and single bytes, in a --heap" \
 	$'Addresses [0:2] Process P\nAddresses [3:99] Unused' \
 	"$(addresses --heap worst-fit,size=100 <<<$'RQ P 3 B\nSTAT' | tee "$scratch/given")"

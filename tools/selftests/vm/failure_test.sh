@@ -48,7 +48,7 @@ run "$kheap_vm" --kernel ./tree --timeout 10 true
 matches "a truncated image does not boot, and says so" \
 	'^12[45] .*(did not boot|timed out).*log is kept' "$status ${err##*$'\n'}"
 
-refuses "an unknown kernel" "no kernel 'nonesuch': give stock" "$kheap_vm" --kernel nonesuch true
+refuses "an unknown kernel" "no kernel 'nonesuch': give a name" "$kheap_vm" --kernel nonesuch true
 refuses "an unknown option" 'see kheap-vm --help' guest --nonesuch true
 refuses "memory with no unit" 'like 512M' guest --memory 512 true
 refuses "no CPUs" '--cpus' guest --cpus 0 true
