@@ -12,6 +12,8 @@ PKG_CONFIG ?= pkg-config
 
 PACKAGES := glib-2.0 json-c libedit zlib
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+# GLib's interface as Debian 12 has it, whichever GLib is here.
+PACKAGE_CFLAGS += -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra \

@@ -127,9 +127,10 @@ bool take_keyword(struct step *step, const char *keyword)
 
 const char *take_option(struct step *step, const char **value)
 {
-	char *key = step->rest;
-	char *equals = strchr(take_word(step, "KEY=VALUE"), '=');
+	char *key = step->rest, *equals;
 
+	take_word(step, "KEY=VALUE");
+	equals = strchr(key, '=');
 	*value = equals ? equals + 1 : "";
 	if (equals)
 		*equals = '\0';
