@@ -37,7 +37,7 @@ link_sources() {
 # kbuild FOLDER MAKE-ARG...: for the selected kernel. BTF would need pahole.
 kbuild() {
 	parallel_make -C "$kernel_tree" M="$1" ARCH="$kernel_arch" CROSS_COMPILE="$cross" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules
+		CONFIG_DEBUG_INFO_BTF_MODULES= {,CONFIG_}PAHOLE_VERSION=0 "${@:2}" modules
 }
 
 # build_modules EXTRAS DESTINATION: EXTRAS is y or empty. DESTINATION gets copies,

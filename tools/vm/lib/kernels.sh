@@ -98,15 +98,17 @@ fetch_stock() {
 	headers=linux-headers-$release
 
 	say "fetching Debian's Linux $release into $PWD (once)"
+	# A newer image's package is split in three.
 	# shellcheck disable=SC2046
-	unpack "$image" "$headers" $(dependencies "$headers" ^linux-headers-)
+	unpack "$image" $(dependencies "$image" '^linux-(base|binary|modules)-') \
+		"$headers" $(dependencies "$headers" ^linux-headers-)
 	unpack_for_host "$(dependencies "$headers" ^linux-kbuild-)"
 	dependencies "$headers" 'gcc-[0-9]+' | grep -oE 'gcc-[0-9]+' >compiler
 
 	[[ -d lib/modules ]] || ln -sT usr/lib lib
 	depmod -b . "$release"
 	sed -i "s|/usr/src/|$PWD&|" "usr/src/$headers/Makefile"
-	ln -s "boot/vmlinuz-$release" image
+	ln -s "$(find . -type f -name 'vmlinuz*' -print -quit)" image
 	ln -s "usr/src/$headers" build
 	ln -s "lib/modules/$release" modules
 }
