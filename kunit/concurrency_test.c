@@ -92,7 +92,7 @@ POLICY_CASE(tasks_and_interrupts_share_a_heap, KHEAP_POLICY_GENERAL)
 		worker->exchange = exchange;
 		prandom_seed_state(&worker->task_random, random_below(test, U32_MAX));
 		prandom_seed_state(&worker->interrupt_random, random_below(test, U32_MAX));
-		worker->interrupt = IRQ_WORK_INIT_HARD(swap_in_interrupt);
+		init_irq_work(&worker->interrupt, swap_in_interrupt);
 		INIT_WORK(&worker->work, swap_in_task);
 		cpu = cpumask_next(cpu, cpu_online_mask);
 		if (cpu >= nr_cpu_ids)

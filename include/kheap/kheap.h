@@ -14,9 +14,11 @@
  * any other, so calls return an errno, and the address through a pointer.
  *
  * A heap is atomic unless it is made with %KHEAP_SLEEPING. Its alloc and free then
- * work in any context but NMI, and it refuses what cannot be done in bounded time:
- * ``index=list``, and a realloc that copies. Documentation/drivers.rst lists the few
- * operations that can still keep interrupts off for long.
+ * work wherever a spinlock_t may be taken: in interrupts, but not in an NMI, under a
+ * raw spinlock, or in a handler that PREEMPT_RT leaves unthreaded. It refuses what
+ * cannot be done in bounded time: ``index=list``, and a realloc that copies.
+ * Documentation/drivers.rst lists the few operations that can still keep interrupts
+ * off for long.
  *
  * kheap keeps its records outside the range, and never touches the range's bytes
  * except to copy them in kheap_realloc().

@@ -139,8 +139,8 @@ static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64
  * The block is aligned to the granule, and is not zeroed. A caller whose @gfp may
  * block is refused only if no CPU's cache could serve it either.
  *
- * Context: On an atomic heap, any but NMI; it sleeps only if @gfp allows. On a
- * sleeping heap, process context.
+ * Context: On an atomic heap, any that may take a spinlock_t; it sleeps only if @gfp
+ * allows. On a sleeping heap, process context.
  * Return: 0; -ENOSPC if the heap has no room; -ENOMEM if its records could not
  * grow; -EINVAL if @size is 0, or @gfp may not block and the heap is a sleeping one.
  */
@@ -335,7 +335,8 @@ static noinline int free_with_lock(struct kheap *heap, u64 offset)
  * It works from any CPU, and never needs memory. A double, interior or foreign free
  * is logged and counted, and changes nothing.
  *
- * Context: On an atomic heap, any but NMI. On a sleeping heap, process context.
+ * Context: On an atomic heap, any that may take a spinlock_t. On a sleeping heap,
+ * process context.
  * Return: 0, or -ENOENT if no live block starts at @address.
  */
 int kheap_free(struct kheap *heap, u64 address)
