@@ -5,7 +5,7 @@
 
 # Whatever goes badly wrong must end the run, and never look like a hang.
 kernel_args='panic=-1 oops=panic softlockup_panic=1'
-kernel_args+=' loglevel=5 log_buf_len=4M printk.devkmsg=on'
+kernel_args+=' loglevel=5 log_buf_len=4M printk.devkmsg=on kunit.autorun=1'
 # At fixed addresses, a library that QEMU has translated once serves every program.
 kernel_args+=' norandmaps'
 
