@@ -183,6 +183,26 @@ static void slots_cached_for_another_cpu_can_be_had(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 1);
 }
 
+static void an_owner_collects_its_slots_before_the_heap_grows(struct kunit *test)
+{
+	struct errand *errand = new_errand(test, SZ_1M);
+	u64 high_water;
+
+	errand->count = 16;
+	errand->size = 256;
+	KUNIT_ASSERT_EQ(test, work_on_cpu(1, alloc_blocks, errand), 16);
+	high_water = stats_of(test, errand->heap)->high_water;
+	/* Keep the reaper out. */
+	mutex_lock(&errand->heap->mutex);
+	KUNIT_EXPECT_EQ(test, work_on_cpu(0, free_blocks, errand), 16);
+	errand->count = 1;
+	/* Too large for a slot. */
+	errand->size = SZ_16K;
+	KUNIT_EXPECT_EQ(test, work_on_cpu(1, alloc_blocks, errand), 1);
+	mutex_unlock(&errand->heap->mutex);
+	KUNIT_EXPECT_LT(test, errand->blocks[0], high_water / 2);
+}
+
 static void the_peak_does_not_add_up_cpus_that_take_turns(struct kunit *test)
 {
 	struct errand *errand = new_errand(test, SZ_1M);
@@ -251,6 +271,7 @@ static struct kunit_case concurrency_cases[] = {
 	KUNIT_CASE(tasks_and_interrupts_share_a_heap),
 	KUNIT_CASE(a_double_free_is_seen_from_either_cpu),
 	KUNIT_CASE(slots_cached_for_another_cpu_can_be_had),
+	KUNIT_CASE(an_owner_collects_its_slots_before_the_heap_grows),
 	KUNIT_CASE(the_peak_does_not_add_up_cpus_that_take_turns),
 	KUNIT_CASE(runs_of_an_offline_cpu_go_back),
 	KUNIT_CASE(an_idle_owner_does_not_keep_freed_runs),

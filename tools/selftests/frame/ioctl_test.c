@@ -268,6 +268,26 @@ TEST(proc_shows_arrays_and_procedure_values)
 	CHECK(strstr(text, " x=proc1 a[2]@48\n"));
 }
 
+TEST(a_block_may_be_freed_under_a_records_pointer)
+{
+	int heap = with_program(private_heap("first-fit,size=4K"));
+	struct kheap_block block = allocated(heap, 64);
+	struct kheap_access store = {
+		.offset = x.offset,
+		.value = { .kind = KHEAP_VALUE_POINTER, .handle = block.handle },
+	};
+	char text[512] = {};
+
+	called(heap, OUTER, 0);
+	CHECK_EQ(kheap_store(heap, &store), 0);
+	CHECK(read(open("/proc/kheap/frames", O_RDONLY), text, sizeof(text) - 1) > 0);
+	CHECK(strstr(text, " x=&0"));
+	CHECK_EQ(kheap_free(heap, block.handle), 0);
+	CHECK_EQ(try_return(heap), 0);
+	CHECK_EQ(stats_of(heap).live_blocks, 0);
+	CHECK_EQ(kheap_check(heap, NULL), 0);
+}
+
 static void stranger_sees_no_record(void *unused __attribute__((unused)))
 {
 	CHECK_EQ(setuid(STRANGER), 0);

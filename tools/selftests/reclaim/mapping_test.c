@@ -51,6 +51,19 @@ TEST(a_pin_belongs_to_its_file_and_dies_with_it)
 	CHECK_EQ(kheap_destroy(heap, NULL), 0);
 }
 
+TEST(a_pin_past_the_limit_is_not_the_files)
+{
+	int heap = made_heap("pins", "tlsf,size=4K", 0), other = connected();
+	uint64_t handle = allocated(heap, 64).handle;
+
+	CHECK_EQ(kheap_open(other, "pins"), 0);
+	for (int i = 0; i < UINT16_MAX; i++)
+		CHECK_EQ(kheap_pin(heap, handle, NULL), 0);
+	CHECK_EQ(kheap_pin(other, handle, NULL), -EOVERFLOW);
+	CHECK_EQ(kheap_unpin(other, handle), -EINVAL);
+	CHECK_EQ(kheap_destroy(heap, NULL), 0);
+}
+
 static void write_to_freed_space(int heap)
 {
 	struct kheap_block block = allocated(heap, 64);
