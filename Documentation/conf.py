@@ -4,7 +4,7 @@ import os
 import sys
 
 linux = os.environ["LINUX_SOURCE"]
-sys.path.insert(0, linux + "/Documentation/sphinx")
+sys.path[:0] = [linux + "/Documentation/sphinx", linux + "/tools/lib/python"]
 
 project = "kheap"
 extensions = ["kerneldoc"]
