@@ -18,6 +18,8 @@ confined() {
 		--ro-bind "$top/tools/lab/include" /kheap/tools/lab/include
 		--perms 0755 --dir /dev --dev-bind /dev/null /dev/null
 		--perms 1777 --size $((256 << 20)) --tmpfs /tmp --bind "$1" /work --chdir /work)
+	# Newer kernels' objtool insists on finding its stack there. The real /proc shows too much.
+	box+=(--perms 0755 --dir /proc/self --perms 0444 --ro-bind-data 9 /proc/self/maps)
 	if ((EUID)); then
 		box+=(--unshare-user)
 	else
@@ -27,7 +29,8 @@ confined() {
 		drop=(setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps -all)
 	fi
 	bwrap "${box[@]}" "${drop[@]}" \
-		prlimit --cpu=60 --as=$((2 << 30)) --fsize=$((64 << 20)) --core=0 "${@:2}" </dev/null
+		prlimit --cpu=60 --as=$((2 << 30)) --fsize=$((64 << 20)) --core=0 "${@:2}" \
+		</dev/null 9<<<'0-0 [stack]'
 }
 
 # sandbox_works FOLDER: FOLDER must be empty. Unreadable headers would fail every student.

@@ -68,6 +68,16 @@ survives_a_deaf_loop() {
 		grep 'endless loop with interrupts off'
 }
 
+# It spoils the hand-out, so it comes last.
+blames_nobody_for_the_toolchain() {
+	local status=0
+
+	echo 'ccflags-y += -fno-such-option' >>tools/lab/Kbuild.submission
+	tools/lab/kheap-grade --lab 2 "$lab/solutions/2" >graded 2>&1 || status=$?
+	cat graded
+	((status == 3)) && grep 'even an empty module' graded && ! grep Score graded
+}
+
 prove_loop() {
 	local page
 
@@ -83,5 +93,6 @@ prove_loop() {
 	holds "a sealed guest has no host file, and no device but its line" is_sealed
 	holds "private tests, weights and the class's CSV" grades_privately
 	holds "a loop with interrupts off is ended" survives_a_deaf_loop
+	holds "a broken toolchain gives no marks" blames_nobody_for_the_toolchain
 	cd ..
 }
