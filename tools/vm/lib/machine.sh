@@ -27,6 +27,9 @@ patient_watchdogs='watchdog_thresh=30 rcupdate.rcu_cpu_stall_timeout=60'
 qemu_machine() {
 	local share=local,security_model=none,multidevs=remap
 
+	# At a random place, the kernel may cut memory in two, so that a large region loads
+	# in one boot and not in the next. gdb needs fixed addresses too.
+	kernel_args+=' nokaslr'
 	[[ $accel == kvm ]] || kernel_args+=" $patient_watchdogs"
 	# Emulated CPUs can run stale code while another patches it, as a booting kernel
 	# often does. So the others start later, from guest/init.
