@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The other suites lean on check(), so each of these damages a record to see that it notices. */
-#include <kheap/object.h>
-
-#include "fixture.h"
+#include "objects.h"
 #include "heap/handle.h"
 #include "policy/buddy_map.h"
 #include "policy/stack.h"
@@ -108,12 +106,12 @@ static void damage_to_a_stack(struct kunit *test)
 static void damage_to_handles(struct kunit *test)
 {
 	struct kheap *heap = user_heap(test, "first-fit,size=4K");
-	struct kheap_block block = { .size = 8 };
 	struct kheap_slot *slot;
+	u64 second;
 
-	for (int i = 0; i < 2; i++)
-		KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
-	slot = &heap->handles.slots[kheap_handle_index(block.handle)];
+	new_object(test, heap, 8, 0);
+	second = new_object(test, heap, 8, 0);
+	slot = &heap->handles.slots[kheap_handle_index(second)];
 	expect_noticed(test, heap, &slot->offset, 16, "has lost the block");
 	expect_noticed(test, heap, &slot->align, 16, "is not aligned");
 	expect_noticed(test, heap, &slot->handle, 2, "but 1 handles");

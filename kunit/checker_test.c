@@ -2,9 +2,8 @@
 /* A plug-in policy: first fit, whose next answer a case can spoil. */
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <kheap/object.h>
 
-#include "fixture.h"
+#include "objects.h"
 #include "policy/arena.h"
 
 static const struct kheap_policy *sound;
@@ -270,12 +269,11 @@ static void a_wrong_move_is_not_made(struct kunit *test)
 	plugin.compact = compact_wrongly;
 	for (size_t i = 0; i < ARRAY_SIZE(wrong_moves); i++) {
 		struct kheap *heap = user_heap(test, "plug-in,size=4K");
-		struct kheap_block blocks[3] = { { .size = 16 }, { .size = 16 }, { .size = 16 } };
+		u64 first = new_object(test, heap, 16, 0);
 
-		for (size_t j = 0; j < ARRAY_SIZE(blocks); j++)
-			KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &blocks[j], KHEAP_NO_WAIT),
-					0);
-		KUNIT_ASSERT_EQ(test, kheap_object_pin(heap, blocks[0].handle, &address), 0);
+		new_object(test, heap, 16, 0);
+		new_object(test, heap, 16, 0);
+		MUST(test, kheap_object_pin(heap, first, &address));
 		wrong_move = &wrong_moves[i];
 		KUNIT_EXPECT_EQ(test, kheap_compact(heap, &result), -EUCLEAN);
 		KUNIT_EXPECT_EQ(test, result.moved_blocks, 0);

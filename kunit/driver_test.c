@@ -115,8 +115,7 @@ static void a_caller_that_may_sleep_waits_for_bookkeeping(struct kunit *test)
 	int err = 0;
 	u64 address;
 
-	if (!IS_ENABLED(CONFIG_FAILSLAB))
-		kunit_skip(test, "this kernel has no fault injection");
+	need_fault_injection(test);
 	fail_nth_allocation(1);
 	while (!err)
 		err = kheap_alloc(heap, 8, GFP_NOWAIT, &address);
@@ -156,8 +155,7 @@ POLICY_CASE(each_allocation_in_create_may_fail, 0)
 	char description[64];
 	bool unspent = false;
 
-	if (!IS_ENABLED(CONFIG_FAILSLAB))
-		kunit_skip(test, "this kernel has no fault injection");
+	need_fault_injection(test);
 	snprintf(description, sizeof(description), "%s,size=12K", policy->name);
 	for (unsigned int n = 1; !unspent; n++) {
 		struct kheap *heap;

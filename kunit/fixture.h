@@ -81,6 +81,12 @@ const char *extents_of(struct kunit *test, struct kheap *heap, enum kheap_extent
 /* A digest of every extent, which tells whether anything changed. */
 u64 layout_of(struct kunit *test, struct kheap *heap);
 
+static inline void need_fault_injection(struct kunit *test)
+{
+	if (!IS_ENABLED(CONFIG_FAILSLAB))
+		kunit_skip(test, "this kernel has no fault injection");
+}
+
 /*
  * Make this task's @n th kernel allocation from now fail; with 0, none. Returns
  * whether the fault that was set before is still to come.

@@ -231,8 +231,7 @@ static void a_step_that_gets_no_memory_changes_nothing(struct kunit *test)
 {
 	bool failed[STEPS] = {};
 
-	if (!IS_ENABLED(CONFIG_FAILSLAB))
-		kunit_skip(test, "it needs fault injection");
+	need_fault_injection(test);
 	for (unsigned int step = 0; step < STEPS; step++)
 		for (unsigned int nth = 1; nth <= ALLOCATIONS_MAX; nth++)
 			failed[step] |= starve(test, step, nth);

@@ -211,8 +211,7 @@ POLICY_CASE(with_each_kernel_allocation_failing_in_turn, KHEAP_POLICY_GENERAL)
 	size_t fresh_bookkeeping = heap->arena->bookkeeping_peak;
 	unsigned int starved;
 
-	if (!IS_ENABLED(CONFIG_FAILSLAB))
-		kunit_skip(test, "this kernel has no fault injection");
+	need_fault_injection(test);
 	starved = random_run(test, heap, true)->starved;
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_BOOKKEEPING], starved);
 	if (heap->arena->bookkeeping_peak > fresh_bookkeeping)

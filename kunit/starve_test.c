@@ -3,9 +3,7 @@
  * Some steps need a record only when no spare is left, and so seldom meet a failure by
  * chance. Each case takes the spares away, and fails each allocation of one step in turn.
  */
-#include <kheap/object.h>
-
-#include "fixture.h"
+#include "objects.h"
 #include "policy/buddy_map.h"
 #include "policy/fit.h"
 
@@ -22,14 +20,6 @@ static void take_spare_records(struct kheap *heap)
 	take_spares(&fit->records);
 }
 
-static u64 new_object(struct kunit *test, struct kheap *heap, u64 size, u64 align)
-{
-	struct kheap_block block = { .size = size, .align = align };
-
-	KUNIT_ASSERT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), 0);
-	return block.handle;
-}
-
 /* Returns how often @step was refused. It must then work, on a heap that is whole. */
 static unsigned int starve(struct kunit *test, struct kheap *(*prepare)(struct kunit *test),
 			   int (*step)(struct kheap *heap))
@@ -37,8 +27,7 @@ static unsigned int starve(struct kunit *test, struct kheap *(*prepare)(struct k
 	unsigned int refusals = 0, nth = 0;
 	bool unspent = false;
 
-	if (!IS_ENABLED(CONFIG_FAILSLAB))
-		kunit_skip(test, "this kernel has no fault injection");
+	need_fault_injection(test);
 	while (!unspent) {
 		struct kheap *heap = prepare(test);
 		int err;
@@ -68,11 +57,12 @@ static int compact(struct kheap *heap)
 static struct kheap *fit_with_an_aligned_block(struct kunit *test)
 {
 	struct kheap *heap = user_heap(test, "first-fit,size=4K");
+	struct kheap_block aligned = { .size = 8, .align = 64 };
 	u64 hole;
 
 	new_object(test, heap, 8, 0);
 	hole = new_object(test, heap, 120, 0);
-	new_object(test, heap, 8, 64);
+	MUST(test, kheap_object_alloc(heap, &aligned, KHEAP_NO_WAIT));
 	kheap_object_free(heap, hole);
 	take_spare_records(heap);
 	return heap;
