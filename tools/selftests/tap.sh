@@ -4,6 +4,7 @@
 #
 #   run COMMAND...                 sets $status, $out and $err
 #   check NAME COMMAND...          passes if COMMAND (or a function) succeeds
+#   prints NAME EXPECTED COMMAND...  passes if COMMAND succeeds and prints just that
 #   equal NAME EXPECTED ACTUAL
 #   matches NAME REGEX TEXT        passes if a line of TEXT matches (grep -E)
 #   refuses NAME REGEX COMMAND...  passes if COMMAND fails and its errors match
@@ -50,6 +51,13 @@ equal() {
 	[ $# -eq 3 ] && [ "$2" = "$3" ] || tap_status=1
 	tap_report "$tap_status" "$1" "expected: ${2-}
      got: ${3-}"
+}
+
+prints() {
+	tap_name=$1 tap_expected=$2
+	shift 2
+	run "$@"
+	equal "$tap_name" "status 0: $tap_expected" "status $status: $out"
 }
 
 matches() {
