@@ -113,7 +113,7 @@ static void damage_to_handles(struct kunit *test)
 	second = new_object(test, heap, 8, 0);
 	slot = &heap->handles.slots[kheap_handle_index(second)];
 	expect_noticed(test, heap, &slot->offset, 16, "has lost the block");
-	expect_noticed(test, heap, &slot->align, 16, "is not aligned");
+	expect_noticed(test, heap, &slot->align_bits, 5, "is not aligned");
 	expect_noticed(test, heap, &slot->handle, 2, "but 1 handles");
 }
 

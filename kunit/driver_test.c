@@ -71,6 +71,23 @@ static void a_range_translates_its_addresses(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_destroy(heap), 0);
 }
 
+static void a_range_need_have_no_physical_address(struct kunit *test)
+{
+	struct kheap *heap = range_heap(test, SZ_1G, SZ_1M, true, "first-fit");
+
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, SZ_1G), PHYS_ADDR_MAX);
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, SZ_1G + 100), PHYS_ADDR_MAX);
+}
+
+static void size_takes_the_start_of_a_range(struct kunit *test)
+{
+	struct kheap *heap = range_heap(test, SZ_1G, SZ_1M, true, "first-fit,size=4K");
+
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, SZ_4K), SZ_1G);
+	KUNIT_EXPECT_EQ(test, try_alloc(heap, 8), -ENOSPC);
+	must_alloc(test, atomic_heap(test, SZ_4K, "first-fit,size=4K"), SZ_4K);
+}
+
 static void bad_heaps_are_refused(struct kunit *test)
 {
 	static const struct {
@@ -83,7 +100,7 @@ static void bad_heaps_are_refused(struct kunit *test)
 		{ "tlsf", { 0, 100 } },
 		{ "tlsf", { -8ULL, 16 } },
 		{ "tlsf", { 0, BIT_ULL(63) } },
-		{ "tlsf,size=4K", { 0, SZ_4K } },
+		{ "tlsf,size=8K", { 0, SZ_4K } },
 		{ "tlsf", { 0, SZ_4K }, BIT(31) },
 		{ "first-fit,index=list", { 0, SZ_4K } },
 	};
@@ -177,6 +194,8 @@ static struct kunit_case driver_cases[] = {
 	KUNIT_CASE(destroy_counts_every_leak),
 	KUNIT_CASE(a_new_heap_never_shows_an_old_one),
 	KUNIT_CASE(a_range_translates_its_addresses),
+	KUNIT_CASE(a_range_need_have_no_physical_address),
+	KUNIT_CASE(size_takes_the_start_of_a_range),
 	KUNIT_CASE(bad_heaps_are_refused),
 	KUNIT_CASE(a_sleeping_heap_refuses_an_atomic_caller),
 	KUNIT_CASE(a_caller_that_may_sleep_waits_for_bookkeeping),

@@ -23,6 +23,25 @@ static void tlsf_takes_a_hole_near_the_best(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1096), holes[1]);
 }
 
+/* The one hole that fits is the oldest of many in its bin, so it is the last on the list. */
+static void find_the_one_hole_that_fits(struct kunit *test, const char *policy)
+{
+	const u64 holes = 100, small = SZ_64K + 8, large = SZ_64K + 16, step = large + 8;
+	struct kheap *heap = atomic_heap(test, holes * step, "%s", policy);
+
+	KUNIT_ASSERT_EQ(test, kheap_reserve(heap, large, step - large), 0);
+	for (u64 start = step; start < holes * step; start += step)
+		KUNIT_ASSERT_EQ(test, kheap_reserve(heap, start + small, step - small), 0);
+	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, large), 0);
+	KUNIT_EXPECT_EQ(test, try_alloc(heap, large), -ENOSPC);
+}
+
+static void the_one_hole_that_fits_is_found(struct kunit *test)
+{
+	find_the_one_hole_that_fits(test, "tlsf");
+	find_the_one_hole_that_fits(test, "zones");
+}
+
 /* Whether the live block at @offset is a slot of a run. */
 static bool in_a_run(struct kheap *heap, u64 offset)
 {
@@ -239,6 +258,7 @@ static void zones_refuses_what_its_free_slots_are_too_small_for(struct kunit *te
 
 static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(tlsf_takes_a_hole_near_the_best),
+	KUNIT_CASE(the_one_hole_that_fits_is_found),
 	KUNIT_CASE(zones_keeps_a_common_size_together),
 	KUNIT_CASE(zones_shrinks_a_block_in_its_slot),
 	KUNIT_CASE(zones_refuses_only_when_no_slot_would_do),

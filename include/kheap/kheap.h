@@ -35,7 +35,7 @@ struct kheap;
  * struct kheap_range - a range of a driver's own
  * @base: its first address, a multiple of the granule
  * @size: its length, a multiple of the granule and at most 2^62
- * @phys: for kheap_phys(): the physical address of @base, if it has one
+ * @phys: for kheap_phys(): the physical address of @base, or 0 if it has none
  * @memory: for kheap_virt() and kheap_realloc(): where the kernel can reach
  *	@base, or NULL
  */

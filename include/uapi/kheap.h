@@ -103,6 +103,13 @@ enum kheap_cause {
 #define KHEAP_BLOCK_EARLIER	(1U << 0)
 /* For KHEAP_IOC_ALLOC by a conservative heap's mutator: only pointers keep the block. */
 #define KHEAP_BLOCK_UNROOTED	(1U << 1)
+/* @align is not the alignment but its logarithm, as it must be from 2^32 up. */
+#define KHEAP_BLOCK_ALIGN_ORDER	(1U << 2)
+/*
+ * On a conservative heap: the block's last byte is padding. So the address that follows the
+ * block, which is often that of the next one, does not keep it alive.
+ */
+#define KHEAP_BLOCK_PADDED	(1U << 3)
 
 /**
  * struct kheap_block - a request for a block, and the answer
@@ -111,7 +118,8 @@ enum kheap_cause {
  *	from locate
  * @offset: out: where the block starts in the heap; in for reserve
  * @granted: out: the bytes that the block takes from the heap
- * @align: alloc: 0, or a power of two up to a page, which the block then keeps
+ * @align: alloc: 0, or a power of two, which the block then keeps; at most a page,
+ *	unless the heap is bare
  * @flags: KHEAP_BLOCK_*
  * @fit: alloc: an &enum kheap_fit
  * @cause: out: an &enum kheap_cause

@@ -63,9 +63,9 @@ struct kheap_link {
 
 /**
  * struct kheap_wait - a request that waits its turn if there is no room
- * @block: as for KHEAP_IOC_ALLOC, with no flags
- * @deadline: when to give up, in nanoseconds on CLOCK_MONOTONIC; 0 for never,
- *	as it must be with a ticket
+ * @block: as for KHEAP_IOC_ALLOC, but not KHEAP_BLOCK_UNROOTED
+ * @deadline: when to give up, in nanoseconds on the caller's CLOCK_MONOTONIC;
+ *	0 for never, as it must be with a ticket
  * @ticket: out: names the request, and is never 0
  * @flags: KHEAP_WAIT_*
  * @error: out from KHEAP_IOC_CLAIM: 0, or the positive errno that ended the wait

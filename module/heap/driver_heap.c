@@ -52,7 +52,8 @@ EXPORT_SYMBOL_GPL(kheap_create);
 /**
  * kheap_create_range() - make a heap over the caller's own range
  * @name: for /proc/kheap/heap/; or NULL
- * @description: as for kheap_create(), but with no ``size``
+ * @description: as for kheap_create(). With ``size=N``, as in the line that ``kheap advise``
+ *	ends with, the heap is the first N bytes of @range; without, it is all of it.
  * @range: any 64-bit addresses, which need not be memory
  * @flags: 0, %KHEAP_SLEEPING or %KHEAP_HANDLES
  *
@@ -115,17 +116,20 @@ EXPORT_SYMBOL_GPL(kheap_destroy);
 
 /**
  * kheap_phys() - the physical address of an address in a heap
- * @heap: a heap from the region, or over a range that gave its @phys
+ * @heap: the heap
  * @address: any address in the heap
  *
  * Context: Any.
- * Return: the physical address; or %PHYS_ADDR_MAX if @address is outside the heap.
+ * Return: the physical address; or %PHYS_ADDR_MAX if @address is outside the heap, or
+ * the heap is over a range that has no @phys.
  */
 phys_addr_t kheap_phys(const struct kheap *heap, u64 address)
 {
 	u64 offset = address - heap->range.base;
 
-	return offset < heap->range.size ? heap->range.phys + offset : PHYS_ADDR_MAX;
+	if (offset >= heap->range.size || !(heap->range.phys || heap->in_region))
+		return PHYS_ADDR_MAX;
+	return heap->range.phys + offset;
 }
 EXPORT_SYMBOL_GPL(kheap_phys);
 

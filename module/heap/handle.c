@@ -73,12 +73,15 @@ noinline int kheap_handle_refuse(struct kheap *heap, struct kheap_request *reque
 int kheap_handle_set_options(struct kheap *heap, const struct kheap_block *block,
 			     struct kheap_request *request)
 {
-	/* Beyond a page, an offset's alignment would say nothing about an address's. */
-	if (block->align > PAGE_SIZE || block->fit > KHEAP_FIT_WORST ||
-	    (block->fit && !heap->description.fit.list))
+	u64 align = kheap_align_asked(block);
+
+	/* Beyond a page, an offset's alignment would say nothing about a mapped address's. */
+	if (align > PAGE_SIZE && heap->in_region && !heap->driver)
+		return -EINVAL;
+	if (block->fit > KHEAP_FIT_WORST || (block->fit && !heap->description.fit.list))
 		return -EINVAL;
 	request->fit = block->fit;
-	return kheap_block_set_align(heap, request, block->align);
+	return kheap_block_set_align(heap, request, align);
 }
 
 int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
@@ -116,7 +119,11 @@ EXPORT_SYMBOL_FOR_TESTS(kheap_handle_reserve);
 int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct kheap_block *block,
 			kheap_copy_t copy)
 {
-	struct kheap_request request = { slot->offset, block->size, .align = slot->align };
+	struct kheap_request request = {
+		.offset = slot->offset,
+		.size = block->size,
+		.align = kheap_slot_align(slot),
+	};
 	int err;
 
 	note_rounding(heap, request.size);
@@ -135,7 +142,7 @@ int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
 	int err = look_up(heap, block->handle, &slot);
 
 	if (!err) {
-		request.align = slot->align;
+		request.align = kheap_slot_align(slot);
 		err = kheap_handle_resize(heap, slot, block, kheap_block_copy);
 	}
 	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
@@ -154,10 +161,12 @@ static int describe(struct kheap *heap, const struct kheap_slot *slot, struct kh
 {
 	struct kheap_request request = { .offset = slot->offset };
 	int err = kheap_block_find(heap, &request);
+	u64 align = kheap_slot_align(slot);
 
 	block->handle = slot->handle;
 	block->size = request.size;
-	block->align = slot->align;
+	block->flags = align > U32_MAX ? KHEAP_BLOCK_ALIGN_ORDER : 0;
+	block->align = align > U32_MAX ? ilog2(align) : align;
 	block->pointers = 0;
 	answer(&request, block);
 	return err;
@@ -203,15 +212,17 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
 	struct kheap_block block;
 
 	for (u32 index = 0; index < table->count; index++) {
+		u64 align = kheap_slot_align(&table->slots[index]);
+
 		cond_resched();
 		if (!kheap_slot_is_live(table, index))
 			continue;
 		if (describe(heap, &table->slots[index], &block))
 			return kheap_broken(why, "the policy has lost the block at %llu",
 					    block.offset);
-		if (kheap_align_gap(heap->arena, block.offset, block.align))
-			return kheap_broken(why, "the block at %llu is not aligned to %u",
-					    block.offset, block.align);
+		if (kheap_align_gap(heap->arena, block.offset, align))
+			return kheap_broken(why, "the block at %llu is not aligned to %llu",
+					    block.offset, align);
 		live++;
 	}
 	if (live != blocks)

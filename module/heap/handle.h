@@ -26,7 +26,8 @@ struct kheap_slot {
 		/* The next free slot, plus one. */
 		u32 next_free;
 	};
-	u32 align;
+	/* The fls64() of the alignment that the block keeps, and so 0 for none. */
+	u8 align_bits;
 	/* Reserved at its offset, or owned, so it never moves. */
 	bool fixed;
 	/* By the module: see reclaim/hold.h. */
@@ -61,6 +62,22 @@ int kheap_handle_look_up(struct kheap *heap, u64 handle, u32 *index);
 int kheap_handle_bury(struct kheap *heap, u32 index, struct kheap_request *freed);
 void kheap_handle_recycle(struct kheap *heap, u32 index);
 u64 kheap_handle_at(const struct kheap *heap, u32 index);
+
+/* The flags that describe a request, and that every call on a block therefore takes. */
+#define KHEAP_BLOCK_OPTIONS (KHEAP_BLOCK_ALIGN_ORDER | KHEAP_BLOCK_PADDED)
+
+/* An order that is too large gives a number that is no power of two, and so is refused. */
+static inline u64 kheap_align_asked(const struct kheap_block *block)
+{
+	if (!(block->flags & KHEAP_BLOCK_ALIGN_ORDER))
+		return block->align;
+	return block->align < BITS_PER_LONG_LONG ? BIT_ULL(block->align) : U64_MAX;
+}
+
+static inline u64 kheap_slot_align(const struct kheap_slot *slot)
+{
+	return BIT_ULL(slot->align_bits) >> 1;
+}
 
 static inline u32 kheap_handle_index(u64 handle)
 {

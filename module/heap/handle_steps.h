@@ -43,7 +43,7 @@ static __always_inline u64 issue(struct kheap *heap, const struct kheap_request 
 		slot->handle = (u64)heap->id << ID_SHIFT | table->count++;
 	}
 	slot->offset = block->offset;
-	slot->align = block->align;
+	slot->align_bits = fls64(block->align);
 	slot->fixed = fixed;
 	slot->owned = false;
 	return slot->handle;

@@ -29,10 +29,11 @@ static u64 default_size(u64 granule)
 static int check_range(const struct kheap_range *range, const struct kheap_description *description,
 		       struct kheap_why *why)
 {
-	if (description->size)
-		return kheap_refuse(why, -EINVAL, "size= is not for a heap over a range");
 	if (!range->size || range->size > KHEAP_SIZE_MAX || range->size - 1 > ~range->base)
 		return kheap_refuse(why, -EINVAL, "the range is empty, too large or past 2^64");
+	if (description->size > range->size)
+		return kheap_refuse(why, -EINVAL, "size=%llu is more than the range's %llu bytes",
+				    description->size, range->size);
 	if (range->base & (description->granule - 1))
 		return kheap_refuse(why, -EINVAL,
 				    "the range's base is not a multiple of the granule, %llu",
@@ -49,7 +50,7 @@ static int complete_description(struct kheap_description *description,
 
 		if (err)
 			return err;
-		description->size = spec->range->size;
+		description->size = description->size ?: spec->range->size;
 	} else if (!description->size) {
 		description->size = default_size(description->granule);
 	}
@@ -123,12 +124,10 @@ static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct 
 	struct kheap_range *range = &heap->range;
 	int err;
 
-	if (spec->range) {
+	if (spec->range)
 		*range = *spec->range;
-		return 0;
-	}
 	range->size = heap->description.size;
-	if (spec->bare)
+	if (spec->range || spec->bare)
 		return 0;
 	if (!kheap_quota_take(quota, region_bytes(heap)))
 		return kheap_account_refuse(KHEAP_USER_REGION, why);

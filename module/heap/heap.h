@@ -22,6 +22,7 @@
 
 #include <linux/kref.h>
 #include <linux/mutex.h>
+#include <linux/rbtree_types.h>
 #include <linux/spinlock.h>
 #include <linux/uidgid.h>
 #include <linux/wait.h>
@@ -105,6 +106,7 @@ struct kheap {
 	bool driver;
 	bool in_region;
 	char name[KHEAP_NAME_MAX];
+	struct rb_node by_name;
 };
 
 struct kheap_spec {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All heaps, by number and by name. The table holds a reference to each. */
+#include <linux/rbtree.h>
 #include <linux/xarray.h>
 
 #include "testable.h"
@@ -11,25 +12,31 @@
 static DEFINE_MUTEX(change_lock);
 /* Readers take only its own lock, so they never wait for a change. */
 static DEFINE_XARRAY_ALLOC1(heaps);
+/* The heaps that have names, sorted by name. Under the lock of the array above. */
+static struct rb_root names;
 /* Numbers go round, so that a dead heap's handles mean nothing to the next. */
 static u32 next_id;
 static RAW_NOTIFIER_HEAD(watchers);
+
+static int compare_name(const void *name, const struct rb_node *node)
+{
+	return strcmp(name, rb_entry(node, struct kheap, by_name)->name);
+}
+
+static bool sorts_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_name(rb_entry(node, struct kheap, by_name)->name, other) < 0;
+}
 
 /* Returns a reference, or NULL. */
 struct kheap *kheap_table_find(const char *name)
 {
 	struct kheap *heap;
-	unsigned long id;
 
-	if (!*name)
-		return NULL;
 	xa_lock(&heaps);
-	xa_for_each(&heaps, id, heap) {
-		if (!strcmp(heap->name, name)) {
-			kref_get(&heap->ref);
-			break;
-		}
-	}
+	heap = rb_entry_safe(rb_find(name, &names, compare_name), struct kheap, by_name);
+	if (heap)
+		kref_get(&heap->ref);
 	xa_unlock(&heaps);
 	return heap;
 }
@@ -71,8 +78,12 @@ static int add(struct kheap *heap, struct kheap_why *why)
 		}
 	}
 	kref_get(&heap->ref);
+	xa_lock(&heaps);
 	/* The entry is reserved, so this needs no memory. */
-	xa_store(&heaps, heap->id, heap, GFP_KERNEL);
+	__xa_store(&heaps, heap->id, heap, GFP_NOWAIT);
+	if (*heap->name)
+		rb_add(&heap->by_name, &names, sorts_before);
+	xa_unlock(&heaps);
 	return 0;
 }
 
@@ -94,7 +105,11 @@ void kheap_table_remove(struct kheap *heap)
 {
 	if (*heap->name)
 		raw_notifier_call_chain(&watchers, KHEAP_REMOVED, heap);
-	xa_erase(&heaps, heap->id);
+	xa_lock(&heaps);
+	__xa_erase(&heaps, heap->id);
+	if (*heap->name)
+		rb_erase(&heap->by_name, &names);
+	xa_unlock(&heaps);
 	kheap_put(heap);
 }
 

@@ -24,10 +24,10 @@ static __always_inline int resolve(const struct group *group, struct kheap_op *o
 {
 	u64 index = op->block.handle, done = op - group->ops;
 
-	if (op->block.flags != KHEAP_BLOCK_EARLIER || index >= group->first + done ||
-	    op->code == KHEAP_OP_ALLOC || op->block.pad)
+	if ((op->block.flags & ~KHEAP_BLOCK_OPTIONS) != KHEAP_BLOCK_EARLIER ||
+	    index >= group->first + done || op->code == KHEAP_OP_ALLOC || op->block.pad)
 		return -EINVAL;
-	op->block.flags = 0;
+	op->block.flags &= KHEAP_BLOCK_OPTIONS;
 	if (index < group->first)
 		return get_user(op->block.handle, &group->all[index].block.handle);
 	op->block.handle = group->ops[array_index_nospec(index - group->first, done)].block.handle;
@@ -53,7 +53,7 @@ static __always_inline int run_op(struct kheap *heap, const struct group *group,
 {
 	struct kheap_block *block = &op->block;
 
-	if (block->flags | block->pad) {
+	if ((block->flags & ~KHEAP_BLOCK_OPTIONS) | block->pad) {
 		int err = resolve(group, op);
 
 		if (unlikely(err))

@@ -12,7 +12,7 @@ static __always_inline int get_block(struct kheap_block *block, struct kheap_blo
 	if (copy_from_user(block, arg, sizeof(*block)))
 		return -EFAULT;
 	block->cause = KHEAP_CAUSE_NONE;
-	return (block->flags & ~flags) | block->pad ? -EINVAL : 0;
+	return (block->flags & ~(flags | KHEAP_BLOCK_OPTIONS)) | block->pad ? -EINVAL : 0;
 }
 
 /* With @undo, a block that the caller cannot be told of is freed again. */
@@ -61,7 +61,7 @@ static noinline int alloc_managed(struct kheap *heap, struct kheap_block *block)
 
 static __always_inline int alloc(struct kheap *heap, struct kheap_block *block)
 {
-	return unlikely(heap->managed | block->pointers | block->flags) ?
+	return unlikely(heap->managed | block->pointers | (block->flags & KHEAP_BLOCK_UNROOTED)) ?
 	       alloc_managed(heap, block) : kheap_handle_alloc(heap, block);
 }
 

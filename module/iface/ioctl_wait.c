@@ -34,7 +34,7 @@ long kheap_ioctl_wait(struct kheap_file *file, unsigned int command, void __user
 	if (copy_from_user(&wait, arg, sizeof(wait)))
 		return -EFAULT;
 	if ((wait.flags & ~KHEAP_WAIT_TICKET) || (wait.flags && wait.deadline) ||
-	    wait.block.flags || wait.block.pad)
+	    (wait.block.flags & ~KHEAP_BLOCK_OPTIONS) || wait.block.pad)
 		return -EINVAL;
 	wait.block.cause = KHEAP_CAUSE_NONE;
 	wait.ticket = 0;

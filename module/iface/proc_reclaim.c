@@ -18,9 +18,10 @@ void kheap_show_waiters(struct seq_file *file, struct kheap *heap)
 	if (!heap->reclaim)
 		return;
 	list_for_each_entry(waiter, &heap->reclaim->queue, in_queue) {
-		seq_printf(file, "%llu\t%d\t%llu\t%u\t%lld\t%s\n", waiter->ticket,
+		seq_printf(file, "%llu\t%d\t%llu\t%llu\t%lld\t%s\n", waiter->ticket,
 			   pid_nr_ns(waiter->process, readers), waiter->block.size,
-			   waiter->block.align, ktime_ms_delta(ktime_get(), waiter->since),
+			   kheap_align_asked(&waiter->block),
+			   ktime_ms_delta(ktime_get(), waiter->since),
 			   waiter->client ? "polling" : "sleeping");
 		cond_resched();
 	}

@@ -3,9 +3,6 @@
 #include "arena.h"
 #include "tlsf.h"
 
-/* Before it refuses, a search looks past the heads, at this many holes. */
-#define LAST_RESORT_STEPS 32
-
 u64 kheap_tlsf_largest(struct fit *fit, bool rough)
 {
 	unsigned int bin = bins_last(bins_of(fit));
@@ -39,18 +36,18 @@ int kheap_tlsf_check(struct fit *fit, u64 *count, struct kheap_why *why)
 	return err;
 }
 
+/* No bin's head fits, and nor does the top. Before refusing, try every hole that could. */
 struct fit_block *kheap_tlsf_last_resort(struct fit *fit, u64 size, u64 align)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(bins, size), steps = 0;
+	unsigned int bin = bin_of(bins, size);
 	struct fit_block *hole;
 
 	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
 		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
-			if (steps++ == LAST_RESORT_STEPS)
-				return NULL;
 			if (fit_consider(fit, hole, size, align))
 				return hole;
+			kheap_yield_if_asked(fit_arena(fit));
 		}
 	}
 	return NULL;

@@ -150,7 +150,7 @@ static int resize(struct kheap *heap, u32 index, struct kheap_block *block)
 {
 	struct kheap_request request = {
 		.size = block->size,
-		.align = heap->handles.slots[index].align,
+		.align = kheap_slot_align(&heap->handles.slots[index]),
 	};
 	struct kheap_objects *objects = objects_of(heap);
 	/* For now it is a root, or the collection that makes room could take it. */

@@ -80,7 +80,7 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	/* Filing holes between pins can be slow, so after a fatal signal the rest stays put. */
 	if (index == NULL_LINK || is_cut_short(job))
 		return false;
-	*align = heap->handles.slots[index].align;
+	*align = kheap_slot_align(&heap->handles.slots[index]);
 	if (job->ignore_pins)
 		return true;
 	return !heap->handles.slots[index].fixed &&
@@ -165,7 +165,7 @@ static void prepare(struct compaction *job, struct kheap *heap)
 	for_each_set_bit(index, objects->live, objects->capacity) {
 		file_block(job, index);
 		job->mover.has_pins |= heap->handles.slots[index].fixed;
-		job->mover.has_aligned |= !!heap->handles.slots[index].align;
+		job->mover.has_aligned |= !!heap->handles.slots[index].align_bits;
 		yield_now_and_then(step++);
 	}
 }

@@ -33,7 +33,7 @@ static int leave(struct kheap *heap, int err)
  */
 int kheap_object_alloc(struct kheap *heap, struct kheap_block *block, ktime_t deadline)
 {
-	int err = block->flags || block->pad ? -EINVAL : enter(heap);
+	int err = (block->flags & ~KHEAP_BLOCK_OPTIONS) || block->pad ? -EINVAL : enter(heap);
 
 	if (err)
 		return err;

@@ -94,6 +94,21 @@ int kheap_open(int fd, const char *name);
 int kheap_destroy(int fd, const char *name);
 
 /**
+ * kheap_set_align() - ask for an alignment that may not fit in 32 bits
+ * @block: the request, whose align and flags are set
+ * @align: 0, or a power of two; kheap_alloc() refuses anything else
+ */
+static inline void kheap_set_align(struct kheap_block *block, uint64_t align)
+{
+	block->flags &= ~KHEAP_BLOCK_ALIGN_ORDER;
+	block->align = align < UINT32_MAX ? align : UINT32_MAX;
+	if (align > UINT32_MAX && !(align & (align - 1))) {
+		block->flags |= KHEAP_BLOCK_ALIGN_ORDER;
+		block->align = __builtin_ctzll(align);
+	}
+}
+
+/**
  * kheap_alloc() - allocate a block
  * @fd: a heap
  * @block: in: size, and optionally align, fit and pointers; out: the rest

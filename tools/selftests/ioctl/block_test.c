@@ -153,6 +153,30 @@ static void senseless_requests(int heap)
 		CHECK_REFUSED(heap, kheap_alloc(heap, &requests[i]), EINVAL);
 }
 
+TEST(a_bare_heap_takes_any_alignment)
+{
+	for (uint64_t align = 8 * KIB; align < 1ULL << 60; align <<= 1) {
+		int heap = made_heap(NULL, "first-fit,size=4194304T", KHEAP_CREATE_BARE);
+		struct kheap_op op = { KHEAP_OP_ALLOC, .block.size = 8 };
+		struct kheap_block block = { .size = 8 }, found;
+
+		allocated(heap, 8);
+		kheap_set_align(&block, align);
+		kheap_set_align(&op.block, align);
+		CHECK_EQ(kheap_alloc(heap, &block), 0);
+		CHECK_EQ(block.offset, align);
+		CHECK_EQ(kheap_batch(heap, &op, 1, NULL), 0);
+		CHECK_EQ(op.block.offset, 2 * align);
+		CHECK_EQ(try_realloc(heap, block.handle, align + 8), 0);
+		CHECK_EQ(kheap_locate(heap, block.handle, &found), 0);
+		CHECK_EQ(found.offset, 3 * align);
+		CHECK(found.align == block.align && found.flags == block.flags);
+		kheap_set_align(&block, 3 * align);
+		CHECK_REFUSED(heap, kheap_alloc(heap, &block), EINVAL);
+		close(heap);
+	}
+}
+
 TEST(a_bad_alignment_flag_or_fit_is_refused)
 {
 	on_every_policy(HEAP_OPTIONS, senseless_requests);
