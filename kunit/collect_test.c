@@ -75,11 +75,15 @@ static void peel_unreferenced(struct model *model)
 
 static void add_node(struct kunit *test, struct model *model, struct vertex *node)
 {
+	struct kheap_block block = { .flags = KHEAP_BLOCK_PADDED };
+
 	*node = (struct vertex){ .root = true, .live = true };
 	node->slots = random_below(test, SLOTS_MAX + 1);
 	memset(node->target, NONE, sizeof(node->target));
-	node->handle = new_object(test, model->heap, (node->slots + 1) * sizeof(char *),
-				  model->conservative ? 0 : node->slots);
+	block.size = (node->slots + 1) * sizeof(char *);
+	block.pointers = model->conservative ? 0 : node->slots;
+	MUST(test, kheap_object_alloc(model->heap, &block, KHEAP_NO_WAIT));
+	node->handle = block.handle;
 	node->words = kheap_virt(model->heap, address_of(test, model->heap, node->handle));
 }
 
@@ -244,8 +248,43 @@ static void a_scan_stops_at_the_last_granule(struct kunit *test)
 	MUST(test, kheap_set_roots(heap, &root, sizeof(root)));
 	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
 	root++;
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 0);
+	root++;
 	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
 	drop_heaps(test);
+}
+
+/* Makes two blocks of 64 bytes, and points at the second. Returns whether the first lives. */
+static bool outlives_a_pointer_to_its_end(struct kunit *test, const char *policy, u64 size,
+					  u16 flags)
+{
+	struct kheap *heap = object_heap(test, "%s,size=4K,reclaim=conservative", policy);
+	struct kheap_block first = { .size = 64, .flags = flags };
+	void *root = heap->range.memory + 64;
+	bool lives;
+	u64 second;
+
+	MUST(test, kheap_object_alloc(heap, &first, KHEAP_NO_WAIT));
+	second = new_object(test, heap, 64, 0);
+	first.size = size;
+	MUST(test, kheap_object_realloc(heap, &first));
+	MUST(test, kheap_object_drop(heap, first.handle));
+	MUST(test, kheap_object_drop(heap, second));
+	MUST(test, kheap_set_roots(heap, &root, sizeof(root)));
+	collected(test, heap);
+	KUNIT_EXPECT_TRUE(test, is_live(heap, second));
+	lives = is_live(heap, first.handle);
+	drop_heaps(test);
+	return lives;
+}
+
+static void a_pointer_one_past_the_end_keeps_a_block(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, outlives_a_pointer_to_its_end(test, "first-fit", 64, 0));
+	KUNIT_EXPECT_TRUE(test, outlives_a_pointer_to_its_end(test, "buddy", 64, 0));
+	KUNIT_EXPECT_FALSE(test, outlives_a_pointer_to_its_end(test, "first-fit", 63, 0));
+	KUNIT_EXPECT_FALSE(test, outlives_a_pointer_to_its_end(test, "first-fit", 64,
+							       KHEAP_BLOCK_PADDED));
 }
 
 static void a_dangling_pointer_never_finds_another_block(struct kunit *test)
@@ -376,6 +415,7 @@ static struct kunit_case collect_cases[] = {
 	KUNIT_CASE(a_new_block_is_not_swept),
 	KUNIT_CASE(a_growing_block_is_not_swept),
 	KUNIT_CASE(a_scan_stops_at_the_last_granule),
+	KUNIT_CASE(a_pointer_one_past_the_end_keeps_a_block),
 	KUNIT_CASE(a_dangling_pointer_never_finds_another_block),
 	KUNIT_CASE(misuse_changes_nothing),
 	KUNIT_CASE(a_freed_block_makes_room_at_the_limit),

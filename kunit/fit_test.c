@@ -356,6 +356,36 @@ static void a_far_offset_is_reached_in_stages(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, extent.offset, near + 16);
 }
 
+static bool take_one_extent(const struct kheap_extent *extent, void *context)
+{
+	*(u64 *)context = extent->offset + extent->size;
+	return false;
+}
+
+/* Without coalescing every extent is a hole, which no table can find by its offset. */
+static void readers_do_not_lose_each_others_places(struct kunit *test)
+{
+	const u64 apart = 8 * 1100;
+	u64 from[3] = { 0, apart, 2 * apart };
+	struct kheap *heap = sleeping_heap(test, SZ_32K, "first-fit,coalesce=off");
+	struct kheap_arena *arena = heap->arena;
+	struct kheap_extent extent;
+
+	for (u64 offset = 0; offset < SZ_32K; offset += 8)
+		must_alloc(test, heap, 8);
+	for (u64 offset = 0; offset < SZ_32K; offset += 8)
+		must_free(test, heap, offset);
+	for (int reader = 0; reader < ARRAY_SIZE(from); reader++)
+		KUNIT_ASSERT_EQ(test, kheap_walk(heap, &from[reader], &extent, 1), 1);
+	/* A walk that had far to seek would pause, with -EAGAIN. */
+	for (int turn = 0; turn < 100 * ARRAY_SIZE(from); turn++) {
+		u64 *place = &from[turn % ARRAY_SIZE(from)];
+
+		KUNIT_ASSERT_EQ(test, arena->policy->walk(arena, *place, take_one_extent, place), 0);
+	}
+	KUNIT_EXPECT_EQ(test, from[2], 2 * apart + 101 * 8);
+}
+
 static struct kunit_case fit_cases[] = {
 	KUNIT_CASE(blocks_of_any_size_are_spread_over_the_lookup),
 	KUNIT_CASE(a_user_cannot_crowd_one_bucket),
@@ -365,6 +395,7 @@ static struct kunit_case fit_cases[] = {
 	KUNIT_CASE(the_list_counts_the_holes_searched),
 	KUNIT_CASE(a_list_by_size_is_searched_only_to_its_first_fit),
 	KUNIT_CASE(a_far_offset_is_reached_in_stages),
+	KUNIT_CASE(readers_do_not_lose_each_others_places),
 	KUNIT_CASE(merging_follows_addresses_not_the_list),
 	KUNIT_CASE(without_coalescing_holes_stay_apart),
 	KUNIT_CASE(a_header_is_charged_and_a_sliver_kept),

@@ -99,6 +99,27 @@ static int call_realloc(struct kheap *heap, struct live_block *block)
 	return kheap_realloc(heap, block->size, block->align, GFP_KERNEL, &block->address);
 }
 
+/* The one errno with which a reserve of this range may be refused. */
+static int reserve_refusal(struct run *run, const struct live_block *block)
+{
+	const struct kheap *heap = run->heap;
+
+	if (!heap->arena->policy->reserve)
+		return -EOPNOTSUPP;
+	return block->address - heap->range.base + block->size > heap->range.size ? -ERANGE : -EBUSY;
+}
+
+static bool is_realloc_refusal(struct run *run, int err)
+{
+	const struct kheap *heap = run->heap;
+	bool can_copy = heap->range.memory && !heap->atomic;
+
+	/* A policy that frees only in order also resizes only its last block, if any. */
+	if (!run->general && err == -EPERM)
+		return true;
+	return err == (can_copy || heap->chained ? -ENOSPC : -EOPNOTSUPP);
+}
+
 static void add_block(struct run *run)
 {
 	struct live_block *block = &run->blocks[run->count];
@@ -119,6 +140,8 @@ static void add_block(struct run *run)
 		block->address = run->heap->range.base +
 				 random_below(test, GRANULES) * run->granule;
 		err = call(run, block, call_reserve);
+		KUNIT_ASSERT_TRUE_MSG(test, !err || err == reserve_refusal(run, block),
+				      "reserve gave %d", err);
 	}
 	if (!err)
 		witness(run, &run->blocks[run->count++], true);
@@ -127,24 +150,29 @@ static void add_block(struct run *run)
 static void resize_block(struct run *run, struct live_block *block)
 {
 	struct live_block resized = *block;
+	int err;
 
 	resized.size = random_size(run->test, 600 * run->granule);
 	witness(run, block, false);
-	if (!call(run, &resized, call_realloc))
+	err = call(run, &resized, call_realloc);
+	KUNIT_ASSERT_TRUE_MSG(run->test, !err || is_realloc_refusal(run, err), "realloc gave %d",
+			      err);
+	if (!err)
 		*block = resized;
 	witness(run, block, true);
 }
 
 static void free_block(struct run *run, struct live_block *block)
 {
+	bool took_no_memory;
 	int err;
 
 	witness(run, block, false);
-	/* Free may not need memory. */
 	fail_nth_allocation(1);
 	err = kheap_free(run->heap, block->address);
-	fail_nth_allocation(0);
-	KUNIT_ASSERT_TRUE_MSG(run->test, !err || (!run->general && err != -ENOMEM),
+	took_no_memory = fail_nth_allocation(0);
+	KUNIT_ASSERT_TRUE(run->test, took_no_memory);
+	KUNIT_ASSERT_TRUE_MSG(run->test, !err || (!run->general && err == -EPERM),
 			      "free gave %d", err);
 	if (err)
 		witness(run, block, true);

@@ -362,6 +362,7 @@ struct kheap_check {
 #define KHEAP_HEAP_DRIVER	(1U << 1)	/* userspace cannot open it */
 #define KHEAP_HEAP_WAITS	(1U << 2)	/* on-failure has wait */
 #define KHEAP_HEAP_CONSERVATIVE	(1U << 3)	/* reclaim=conservative */
+#define KHEAP_HEAP_ATOMIC	(1U << 4)	/* a driver's, which interrupts may use */
 
 /**
  * struct kheap_info - what a heap is

@@ -46,6 +46,10 @@ struct kheap_handles {
 /* The one thread that uses a conservative heap's mapping. Under mutator_lock. */
 struct kheap_mutator {
 	struct pid *thread;
+	/* Of the program that the thread ran then. It changes with each execve(). */
+	u64 exec_id;
+	/* How many mutators the heap has had, this one included. */
+	u64 number;
 	unsigned long address;
 	unsigned int word_size;
 };

@@ -127,6 +127,7 @@ static void fill_info(struct kheap *heap, struct kheap_info *info)
 		.id = heap->id,
 		.flags = (heap->range.memory ? 0 : KHEAP_HEAP_BARE) |
 			 (heap->driver ? KHEAP_HEAP_DRIVER : 0) |
+			 (heap->atomic ? KHEAP_HEAP_ATOMIC : 0) |
 			 (description->on_failure & KHEAP_TRY_WAIT ? KHEAP_HEAP_WAITS : 0) |
 			 (kheap_is_conservative(description) ? KHEAP_HEAP_CONSERVATIVE : 0),
 		.uid = from_kuid_munged(current_user_ns(), heap->owner),

@@ -137,7 +137,7 @@ static const struct heap_ioctl {
 	long (*function)(struct kheap *heap, void __user *arg);
 	long (*on_file)(struct kheap_file *file, unsigned int command, void __user *arg);
 } heap_ioctls[] = {
-	[_IOC_NR(KHEAP_IOC_ALLOC)] = { KHEAP_IOC_ALLOC, kheap_ioctl_alloc },
+	[_IOC_NR(KHEAP_IOC_ALLOC)] = { KHEAP_IOC_ALLOC, .on_file = kheap_ioctl_alloc },
 	[_IOC_NR(KHEAP_IOC_RESERVE)] = { KHEAP_IOC_RESERVE, kheap_ioctl_reserve },
 	[_IOC_NR(KHEAP_IOC_REALLOC)] = { KHEAP_IOC_REALLOC, kheap_ioctl_realloc },
 	[_IOC_NR(KHEAP_IOC_LOCATE)] = { KHEAP_IOC_LOCATE, kheap_ioctl_locate },

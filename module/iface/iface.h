@@ -48,7 +48,6 @@ long kheap_ioctl_walk(struct kheap *heap, void __user *arg);
 long kheap_ioctl_check(struct kheap *heap, void __user *arg);
 long kheap_ioctl_explain(struct kheap *heap, void __user *arg);
 
-long kheap_ioctl_alloc(struct kheap *heap, void __user *arg);
 long kheap_ioctl_reserve(struct kheap *heap, void __user *arg);
 long kheap_ioctl_realloc(struct kheap *heap, void __user *arg);
 long kheap_ioctl_locate(struct kheap *heap, void __user *arg);
@@ -58,6 +57,7 @@ long kheap_ioctl_read(struct kheap *heap, void __user *arg);
 long kheap_ioctl_write(struct kheap *heap, void __user *arg);
 
 /* These need the file as well as its heap. */
+long kheap_ioctl_alloc(struct kheap_file *file, unsigned int command, void __user *arg);
 long kheap_ioctl_reclaim(struct kheap_file *file, unsigned int command, void __user *arg);
 long kheap_ioctl_wait(struct kheap_file *file, unsigned int command, void __user *arg);
 long kheap_ioctl_claim(struct kheap_file *file, unsigned int command, void __user *arg);

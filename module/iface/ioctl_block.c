@@ -43,15 +43,21 @@ static __always_inline int get_writable_block(struct kheap_block *block,
 	return err ?: put_user(block->handle, &arg->handle) ?: put_user(0, &arg->pad);
 }
 
+struct alloc_call {
+	struct kheap_block block;
+	struct kheap_client *client;
+};
+
 static noinline int alloc_managed(struct kheap *heap, struct kheap_block *block)
 {
+	struct kheap_client *client = container_of(block, struct alloc_call, block)->client;
 	bool unrooted = block->flags & KHEAP_BLOCK_UNROOTED;
 	int err;
 
-	if (unrooted && !kheap_is_mutator(heap))
+	if (unrooted && !kheap_mutator_number(heap))
 		return -EPERM;
 	if (heap->description.on_failure & KHEAP_TRY_WAIT)
-		err = kheap_reclaim_wait(heap, block, KTIME_MAX);
+		err = kheap_reclaim_wait(heap, client, block, KTIME_MAX);
 	else
 		err = kheap_managed_alloc(heap, block);
 	if (!err && unrooted)
@@ -65,12 +71,13 @@ static __always_inline int alloc(struct kheap *heap, struct kheap_block *block)
 	       alloc_managed(heap, block) : kheap_handle_alloc(heap, block);
 }
 
-long kheap_ioctl_alloc(struct kheap *heap, void __user *arg)
+long kheap_ioctl_alloc(struct kheap_file *file, unsigned int command, void __user *arg)
 {
-	struct kheap_block block;
+	struct alloc_call call;
 
-	return get_writable_block(&block, arg, KHEAP_BLOCK_UNROOTED) ?:
-	       run(heap, &block, arg, alloc, true);
+	call.client = &file->client;
+	return get_writable_block(&call.block, arg, KHEAP_BLOCK_UNROOTED) ?:
+	       run(file->heap, &call.block, arg, alloc, true);
 }
 
 long kheap_ioctl_reserve(struct kheap *heap, void __user *arg)

@@ -1,16 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deferred requests: the ioctls that wait or take tickets, and poll. */
 #include <linux/poll.h>
+#include <linux/time_namespace.h>
 #include <linux/uaccess.h>
 
 #include "iface.h"
+
+/*
+ * The caller's clock may be that of a time namespace. This is timens_ktime_to_host(), which
+ * a module cannot call.
+ */
+static ktime_t host_deadline(u64 deadline)
+{
+	struct timespec64 offset = {};
+	ktime_t on_host;
+
+	timens_add_monotonic(&offset);
+	if (!deadline || deadline >= KTIME_MAX ||
+	    check_sub_overflow((ktime_t)deadline, timespec64_to_ktime(offset), &on_host))
+		return KTIME_MAX;
+	return on_host;
+}
 
 static int wait_or_take_ticket(struct kheap_file *file, struct kheap_wait *wait)
 {
 	if (wait->flags & KHEAP_WAIT_TICKET)
 		return kheap_ticket_take(file->heap, &file->client, wait);
-	return kheap_reclaim_wait(file->heap, &wait->block,
-				  min_not_zero(wait->deadline, (u64)KTIME_MAX));
+	return kheap_reclaim_wait(file->heap, &file->client, &wait->block,
+				  host_deadline(wait->deadline));
 }
 
 static int run_wait(struct kheap_file *file, struct kheap_wait *wait, void __user *arg)

@@ -16,7 +16,6 @@ int kheap_fit_init(struct kheap_arena *arena, const struct fit_index *index)
 	fit->edge.kind = FIT_SPARE;
 	fit->edge.below = &fit->edge;
 	fit->edge.above = &fit->edge;
-	fit->cursor = &fit->edge;
 	kheap_pool_init(&fit->records, index->record_size);
 
 	hole = kheap_pool_get(arena, &fit->records);
@@ -139,6 +138,21 @@ int kheap_fit_resize(struct kheap_arena *arena, struct kheap_request *request)
 	return 0;
 }
 
+/* How many bytes lie between @block and @offset. */
+static u64 distance(const struct fit_block *block, u64 offset)
+{
+	if (offset < block->offset)
+		return block->offset - offset;
+	return offset < fit_end(block) ? 0 : offset - fit_end(block) + 1;
+}
+
+static struct fit_block *nearer(struct fit_block *block, struct fit_block *other, u64 offset)
+{
+	if (!other || other->kind == FIT_SPARE)
+		return block;
+	return distance(other, offset) < distance(block, offset) ? other : block;
+}
+
 /* The record that covers @offset. Each -EAGAIN leaves the cursor nearer to it. */
 static struct fit_block *seek(struct fit *fit, u64 offset)
 {
@@ -148,7 +162,9 @@ static struct fit_block *seek(struct fit *fit, u64 offset)
 		return block;
 	if (offset >= fit->edge.below->offset)
 		return fit->edge.below;
-	block = offset && fit->cursor->kind != FIT_SPARE ? fit->cursor : fit->edge.above;
+	block = nearer(fit->edge.above, fit->cursor, offset);
+	for (unsigned int i = 0; i < FIT_BOOKMARKS; i++)
+		block = nearer(block, fit->bookmarks[i], offset);
 
 	for (unsigned int step = 0; step < SEEK_STEPS; step++) {
 		if (offset < block->offset)
@@ -215,7 +231,7 @@ int kheap_fit_walk_with(struct fit *fit, fit_show_t show, u64 from, kheap_visit_
 		return PTR_ERR(block);
 	while (block != &fit->edge && show(fit, block, from, visit, context))
 		block = block->above;
-	fit->cursor = block;
+	fit->bookmarks[fit->next_bookmark++ % FIT_BOOKMARKS] = block;
 	return 0;
 }
 

@@ -30,6 +30,9 @@
 #include "fit_block.h"
 #include "fit_lookup.h"
 
+/* So many readers can walk a heap at once, with none having to seek its place again. */
+#define FIT_BOOKMARKS 16
+
 struct fit;
 
 struct fit_index {
@@ -58,8 +61,13 @@ struct fit {
 	const struct fit_index *index;
 	/* For a policy that lends records of its own. */
 	void (*give_back)(struct fit_block *block);
-	/* Where the last seek or walk stopped. It may have become a spare. */
+	/*
+	 * Places in the ring from which to seek an offset: where the last seek paused, and
+	 * where each of the latest walks stopped. Any of them may have become a spare.
+	 */
 	struct fit_block *cursor;
+	struct fit_block *bookmarks[FIT_BOOKMARKS];
+	unsigned int next_bookmark;
 	u64 holes;
 	/* Where next fit's last block ended. */
 	u64 rover;

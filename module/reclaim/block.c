@@ -13,6 +13,13 @@ static void take_space(struct kheap *heap, u64 offset, u64 size)
 		kheap_fill(heap, offset, size, 0);
 }
 
+static void set_length(struct kheap *heap, struct kheap_counts *counts,
+		       const struct kheap_block *block)
+{
+	counts->granules = block->granted >> heap->arena->granule_shift;
+	counts->full = block->size == block->granted && !counts->padded;
+}
+
 static void add_object(struct kheap *heap, const struct kheap_block *block, union kheap_links links)
 {
 	struct kheap_objects *objects = objects_of(heap);
@@ -21,8 +28,9 @@ static void add_object(struct kheap *heap, const struct kheap_block *block, unio
 	objects->links[index] = links;
 	objects->counts[index] = (struct kheap_counts){
 		.roots = 1,
-		.granules = block->granted >> heap->arena->granule_shift,
+		.padded = !!(block->flags & KHEAP_BLOCK_PADDED),
 	};
+	set_length(heap, &objects->counts[index], block);
 	__set_bit(index, objects->live);
 	__set_bit(index, objects->rooted);
 	take_space(heap, block->offset, block->granted);
@@ -113,7 +121,7 @@ static void resized(struct kheap *heap, const struct kheap_request *old,
 {
 	struct kheap_counts *counts = &objects_of(heap)->counts[kheap_handle_index(new->handle)];
 
-	counts->granules = new->granted >> heap->arena->granule_shift;
+	set_length(heap, counts, new);
 	heap->reclaim->garbage_known &= is_rooted(counts);
 	if (new->offset != old->offset)
 		kheap_poison(heap, old->offset, old->granted);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An open file's share of a heap: its pins and its tickets. A pinned block keeps its index. */
-#include "state.h"
+#include "queue.h"
 
 void kheap_client_init(struct kheap_client *client)
 {
@@ -8,6 +8,8 @@ void kheap_client_init(struct kheap_client *client)
 	INIT_LIST_HEAD(&client->waiting);
 	INIT_LIST_HEAD(&client->finished);
 	init_waitqueue_head(&client->poll);
+	INIT_LIST_HEAD(&client->restarts);
+	INIT_DELAYED_WORK(&client->expiry, kheap_restarts_expire);
 }
 
 static unsigned long pins_on(struct kheap_client *client, u32 index)
@@ -70,10 +72,12 @@ static void release_pins(struct kheap *heap, struct kheap_client *client)
 
 void kheap_client_release(struct kheap *heap, struct kheap_client *client)
 {
-	if (!client->tickets && xa_empty(&client->pins))
+	cancel_delayed_work_sync(&client->expiry);
+	if (!client->tickets && xa_empty(&client->pins) && list_empty(&client->restarts))
 		return;
 	mutex_lock(&heap->mutex);
 	kheap_tickets_release(heap, client);
+	kheap_restarts_release(heap, client);
 	release_pins(heap, client);
 	if (!heap->dead)
 		kheap_serve_waiters(heap);

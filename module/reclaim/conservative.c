@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Conservative marking (Boehm and Weiser, 1988): any aligned word whose value is an
- * address within a live block is taken for a pointer to it.
+ * address within a live block is taken for a pointer to it. So is the address just past
+ * the bytes that the block asked for, which is all that a C program need keep.
  *
  * To find that block in constant time, each collection first sets a bit where each
  * block starts. The number of bits up to an address is the rank of the one block
@@ -11,7 +12,6 @@
  *   blocks    [   A   ]  .  [B][  C ]      Granule 2 has rank 1, and A reaches it.
  *   starts    1  0  0  0  0  1  1  0       Granule 4 has rank 1, but A does not.
  */
-#include <linux/pid.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -35,6 +35,8 @@ struct scan {
 	unsigned long limit;
 	unsigned int granule_shift;
 	unsigned int word_size;
+	/* Some block is full: see struct kheap_counts. */
+	bool has_full;
 };
 
 static size_t scanner_bytes(const struct kheap *heap)
@@ -55,8 +57,6 @@ int kheap_scanner_create(struct kheap *heap, struct kheap_scanner **scanner)
 
 void kheap_scanner_destroy(struct kheap *heap, struct kheap_scanner *scanner)
 {
-	if (scanner)
-		put_pid(scanner->range_owner);
 	kheap_charged_free(heap, scanner, scanner_bytes(heap));
 }
 
@@ -69,7 +69,7 @@ static __always_inline unsigned long rank_of(const struct scan *scan, unsigned l
 	return starts->below + hweight_long(starts->bits << (~granule % BITS_PER_LONG));
 }
 
-static void rank_blocks(const struct scan *scan, struct kheap_starts *starts, u32 slots)
+static void rank_blocks(struct scan *scan, struct kheap_starts *starts, u32 slots)
 {
 	unsigned long words = BITS_TO_LONGS(scan->limit >> scan->granule_shift), blocks = 0;
 	const struct kheap_objects *objects = scan->objects;
@@ -88,8 +88,10 @@ static void rank_blocks(const struct scan *scan, struct kheap_starts *starts, u3
 		yield_now_and_then(word);
 	}
 	for (u32 index = 0; index < slots; index++) {
-		if (test_bit(index, objects->live))
+		if (test_bit(index, objects->live)) {
 			objects->by_place[rank_of(scan, scan->slots[index].offset) - 1] = index;
+			scan->has_full |= objects->counts[index].full;
+		}
 		yield_now_and_then(index);
 	}
 }
@@ -100,19 +102,29 @@ static __always_inline unsigned long end_of(const struct scan *scan, u32 index)
 	       ((u64)scan->objects->counts[index].granules << scan->granule_shift);
 }
 
+/* Mark the block of this @rank, which starts at or below @offset, if it reaches that far. */
+static __always_inline void consider_block(struct scan *scan, unsigned long rank,
+					   unsigned long offset)
+{
+	u32 index = scan->objects->by_place[rank - 1];
+
+	if (!test_bit(index, scan->marker.marked) &&
+	    offset < end_of(scan, index) + scan->objects->counts[index].full)
+		mark(&scan->marker, index);
+}
+
 static __always_inline void consider(struct scan *scan, unsigned long word)
 {
 	unsigned long offset = word - scan->base, rank;
-	u32 index;
 
-	if (offset >= scan->limit)
+	if (offset > scan->limit || !scan->limit)
 		return;
-	rank = rank_of(scan, offset);
-	if (!rank)
-		return;
-	index = scan->objects->by_place[rank - 1];
-	if (!test_bit(index, scan->marker.marked) && offset < end_of(scan, index))
-		mark(&scan->marker, index);
+	rank = rank_of(scan, min(offset, scan->limit - 1));
+	if (rank)
+		consider_block(scan, rank, offset);
+	/* The start of one block may also be the end of the block before it. */
+	if (scan->has_full && rank > 1)
+		consider_block(scan, rank - 1, offset);
 }
 
 /* Only whole, aligned words. The mutator's other threads may be writing them. */
@@ -226,7 +238,7 @@ int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, str
 		rank_blocks(&scan, scanner->starts, heap->handles.count);
 	if (heap->driver)
 		scan_driver(&scan, scanner);
-	else if (scanner->range_owner == task_pid(current))
+	else if (scanner->range_owner && scanner->range_owner == kheap_mutator_number(heap))
 		err = scan_mutator(&scan, scanner, why);
 	if (!err)
 		trace(&scan, heap->range.memory);

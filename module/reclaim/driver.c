@@ -40,7 +40,7 @@ int kheap_object_alloc(struct kheap *heap, struct kheap_block *block, ktime_t de
 	if (deadline == KHEAP_NO_WAIT)
 		return leave(heap, kheap_reclaim_alloc(heap, block));
 	kref_get(&heap->ref);
-	err = leave(heap, kheap_reclaim_wait(heap, block, deadline));
+	err = leave(heap, kheap_reclaim_wait(heap, NULL, block, deadline));
 	kheap_put(heap);
 	return err;
 }

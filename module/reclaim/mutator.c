@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A conservative heap's one mutator: the thread that maps it, for as long as that
- * thread lives. The module cannot stop a thread to read its stack, so it collects
+ * thread runs the same program. The module cannot stop a thread to read its stack, so it collects
  * only when the mutator has stopped itself, by making a call.
  *
  * Addresses in the blocks mean something at only one place, so the first mapping
@@ -14,9 +14,22 @@
 
 #include "scanner.h"
 
-static bool is_another_live_thread(struct pid *thread)
+static bool is_task(const struct kheap_mutator *mutator, struct task_struct *task)
 {
-	return thread && thread != task_pid(current) && pid_has_task(thread, PIDTYPE_PID);
+	return mutator->thread == task_pid(task) &&
+	       mutator->exec_id == READ_ONCE(task->self_exec_id);
+}
+
+static bool is_another_live_thread(const struct kheap_mutator *mutator)
+{
+	struct task_struct *task;
+	bool live;
+
+	rcu_read_lock();
+	task = pid_task(mutator->thread, PIDTYPE_PID);
+	live = task && task != current && is_task(mutator, task) && !kheap_is_exiting(task);
+	rcu_read_unlock();
+	return live;
 }
 
 int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
@@ -26,9 +39,11 @@ int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
 	int err = -EBUSY;
 
 	spin_lock(&heap->mutator_lock);
-	if (!is_another_live_thread(mutator->thread) &&
+	if (!is_another_live_thread(mutator) &&
 	    (!mutator->address || mutator->address == vma->vm_start)) {
+		mutator->number += !is_task(mutator, current);
 		swap(mutator->thread, spare);
+		mutator->exec_id = current->self_exec_id;
 		WRITE_ONCE(mutator->address, vma->vm_start);
 		mutator->word_size = in_compat_syscall() ? sizeof(u32) : sizeof(long);
 		err = 0;
@@ -38,14 +53,15 @@ int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
 	return err;
 }
 
-bool kheap_is_mutator(struct kheap *heap)
+/* The mutator's number if it is the caller, or else 0. */
+u64 kheap_mutator_number(struct kheap *heap)
 {
-	bool is_mutator;
+	u64 number;
 
 	spin_lock(&heap->mutator_lock);
-	is_mutator = heap->mutator.thread == task_pid(current);
+	number = is_task(&heap->mutator, current) ? heap->mutator.number : 0;
 	spin_unlock(&heap->mutator_lock);
-	return is_mutator;
+	return number;
 }
 
 /* Describe the mutator. -EPERM if anyone but the caller may be using the mapping. */
@@ -59,11 +75,11 @@ int kheap_mutator_get(struct kheap *heap, struct kheap_mutator *mutator, struct 
 	}
 	spin_lock(&heap->mutator_lock);
 	*mutator = heap->mutator;
-	in_use = is_another_live_thread(mutator->thread) ||
-		 (mutator->thread != task_pid(current) && atomic_read(&heap->maps) > 0);
+	in_use = is_another_live_thread(mutator) ||
+		 (!is_task(mutator, current) && atomic_read(&heap->maps) > 0);
 	spin_unlock(&heap->mutator_lock);
 	/* A thread that is closing its files on the way out has no memory left to scan. */
-	if (in_use || (current->flags & PF_EXITING))
+	if (in_use || kheap_is_exiting(current))
 		return kheap_refuse(why, -EPERM,
 				    "a conservative heap is collected only in the calls of the thread that mapped it");
 	return 0;
@@ -78,7 +94,7 @@ static int check_roots(struct kheap *heap, const struct kheap_roots *roots)
 		return -EOPNOTSUPP;
 	if (heap->driver)
 		return 0;
-	if (!kheap_is_mutator(heap))
+	if (!kheap_mutator_number(heap))
 		return -EPERM;
 	return access_ok(u64_to_user_ptr(roots->start), roots->size) ? 0 : -EFAULT;
 }
@@ -111,9 +127,8 @@ int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots)
 		return err;
 	scanner = heap->reclaim->scanner;
 	/* An earlier mutator's ranges were in its own memory. */
-	if (!heap->driver && scanner->range_owner != task_pid(current)) {
-		put_pid(scanner->range_owner);
-		scanner->range_owner = get_pid(task_pid(current));
+	if (scanner->range_owner != kheap_mutator_number(heap)) {
+		scanner->range_owner = kheap_mutator_number(heap);
 		scanner->range_count = 0;
 	}
 	return store_range(scanner, roots);

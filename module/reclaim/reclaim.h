@@ -27,6 +27,10 @@ struct kheap_client {
 	struct list_head finished;
 	unsigned int tickets;
 	wait_queue_head_t poll;
+	/* Its sleepers that are away with a signal, and what checks on them: see restart.c. */
+	struct list_head restarts;
+	struct delayed_work expiry;
+	struct kheap *heap;
 };
 
 /* block.c: these may collect and compact, but never wait */
@@ -73,7 +77,10 @@ int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle
 int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 handle);
 
 /* wait.c: kheap_reclaim_wait() leaves the heap while it sleeps, and -ENODEV means it died */
-int kheap_reclaim_wait(struct kheap *heap, struct kheap_block *block, ktime_t deadline);
+int kheap_reclaim_wait(struct kheap *heap, struct kheap_client *client, struct kheap_block *block,
+		       ktime_t deadline);
+
+/* ticket.c */
 int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
 int kheap_ticket_peek(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
 void kheap_ticket_claim(struct kheap *heap, struct kheap_client *client);
@@ -86,6 +93,6 @@ int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result);
 /* mutator.c: only kheap_mutator_set_roots() needs the heap entered */
 int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma);
 int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots);
-bool kheap_is_mutator(struct kheap *heap);
+u64 kheap_mutator_number(struct kheap *heap);
 
 #endif /* _KHEAP_RECLAIM_H */

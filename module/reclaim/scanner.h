@@ -16,8 +16,8 @@ struct kheap_starts {
 struct kheap_scanner {
 	struct kheap_roots ranges[KHEAP_RANGES_MAX];
 	unsigned int range_count;
-	/* The thread whose memory the ranges are in; NULL for a driver. */
-	struct pid *range_owner;
+	/* The number of the mutator whose memory the ranges are in; 0 for a driver. */
+	u64 range_owner;
 	/* The mutator's memory is read into this. */
 	u8 buffer[SCAN_BUFFER] __aligned(8);
 	struct kheap_starts starts[];

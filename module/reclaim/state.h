@@ -46,8 +46,12 @@ struct kheap_counts {
 	u32 holds;
 	u16 roots;
 	u16 pins;
-	/* On a conservative heap, its length. */
-	u32 granules;
+	/* The rest is for a conservative heap. The block's length. */
+	u32 granules : 30;
+	/* It was allocated with KHEAP_BLOCK_PADDED. */
+	u32 padded : 1;
+	/* It uses every byte that it was granted, so a pointer past its last lies outside it. */
+	u32 full : 1;
 };
 
 /* Arrays of @capacity, all in one allocation, which starts at @links. */
@@ -119,6 +123,12 @@ static inline bool is_rooted(const struct kheap_counts *counts)
 	return counts->roots || counts->holds || counts->pins;
 }
 
+/* A thread's pid outlives it: pthread_join() returns sooner, and a zombie keeps its pid. */
+static inline bool kheap_is_exiting(const struct task_struct *task)
+{
+	return data_race(task->flags) & PF_EXITING; /* Once set, it stays. */
+}
+
 /* In a loop whose steps are too short to pay for cond_resched() each. @step counts them. */
 static __always_inline void yield_now_and_then(unsigned long step)
 {
@@ -158,7 +168,7 @@ void kheap_object_unrooted(struct kheap *heap, u32 index);
 /* reference.c: takes @pins off a block, and serves no waiter */
 void kheap_object_lose_pins(struct kheap *heap, u32 index, unsigned int pins);
 
-/* wait.c */
+/* queue.c, ticket.c */
 void kheap_serve_queue(struct kheap *heap);
 void kheap_queue_destroy(struct kheap *heap);
 void kheap_tickets_release(struct kheap *heap, struct kheap_client *client);

@@ -54,10 +54,11 @@ int kheap_gc_init(struct kheap_gc *gc, int fd)
 
 void *kheap_gc_malloc(const struct kheap_gc *gc, size_t size)
 {
+	/* With a byte of padding, a pointer past one object is not also a pointer to the next. */
 	struct kheap_block block = {
-		.size = size ?: 1,
+		.size = size + (size < SIZE_MAX),
 		.align = alignof(max_align_t),
-		.flags = KHEAP_BLOCK_UNROOTED,
+		.flags = KHEAP_BLOCK_UNROOTED | KHEAP_BLOCK_PADDED,
 	};
 	int err = kheap_alloc(gc->fd, &block);
 

@@ -18,8 +18,10 @@ struct graph {
 
 static int add_node(struct graph *graph, struct vertex *node)
 {
+	/* A conservative collector pads each object by a byte, as libgc does. */
 	struct kheap_block block = {
-		.size = GRAPH_POINTERS * sizeof(void *),
+		.size = GRAPH_POINTERS * sizeof(void *) + graph->conservative,
+		.flags = graph->conservative ? KHEAP_BLOCK_PADDED : 0,
 		.pointers = graph->conservative ? 0 : GRAPH_POINTERS,
 	};
 	int err = kheap_object_alloc(graph->heap, &block, KHEAP_NO_WAIT);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a program that maps its heap relies on: pins, poison and the conservative collector. */
 #include <libkheap_reclaim.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include "../heaps.h"
@@ -116,6 +117,55 @@ TEST(a_conservative_heap_has_one_address_and_one_mutator)
 	munmap(base, size);
 }
 
+static void map_and_unmap(void *heap)
+{
+	size_t size;
+	char *base = mapped(*(int *)heap, &size);
+
+	munmap(base, size);
+}
+
+static void *map_in_thread(void *heap)
+{
+	size_t size;
+	void *base;
+
+	return kheap_map(*(int *)heap, &base, &size) || munmap(base, size) ? heap : NULL;
+}
+
+static void map_and_exec(void *heap)
+{
+	map_and_unmap(heap);
+	execlp("sh", "sh", "-c", "kill -STOP $$", NULL);
+}
+
+TEST(a_mutator_ends_with_its_thread_or_its_program)
+{
+	int heap = private_heap(CONSERVATIVE);
+	void *refused;
+	pid_t child;
+
+	for (int i = 0; i < 50; i++) {
+		pthread_t thread;
+
+		CHECK_EQ(pthread_create(&thread, NULL, map_in_thread, &heap), 0);
+		CHECK_EQ(pthread_join(thread, &refused), 0);
+		CHECK(!refused);
+	}
+	/* The first child is left a zombie, and the second runs another program. */
+	child = spawn(map_and_unmap, &heap);
+	CHECK_EQ(waitid(P_PID, child, NULL, WEXITED | WNOWAIT), 0);
+	CHECK(!map_in_thread(&heap));
+	CHECK(child_passed(child));
+
+	heap = private_heap(CONSERVATIVE);
+	child = spawn(map_and_exec, &heap);
+	CHECK_EQ(waitid(P_PID, child, NULL, WSTOPPED), 0);
+	refused = map_in_thread(&heap);
+	kill(child, SIGCONT);
+	CHECK(child_passed(child) && !refused);
+}
+
 TEST(roots_that_cannot_be_read_free_nothing)
 {
 	int heap = private_heap(CONSERVATIVE);
@@ -156,6 +206,28 @@ static int length_of(void **list)
 	for (; list; list = *list)
 		length++;
 	return length;
+}
+
+static char * __attribute__((noinline)) end_of_new_text(size_t length)
+{
+	char *text = kheap_gc_malloc(&gc, length);
+
+	CHECK(text);
+	return (char *)memset(text, 'x', length) + length;
+}
+
+TEST(a_pointer_one_past_the_end_keeps_an_object)
+{
+	int heap = private_heap(CONSERVATIVE);
+	char *ends[32];
+
+	CHECK_EQ(kheap_gc_init(&gc, heap), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		ends[i] = end_of_new_text(i + 1);
+	CHECK_EQ(freed_blocks(heap), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		CHECK_EQ(ends[i][-1], 'x');
+	munmap((void *)~gc.hidden_base, 64 * KIB);
 }
 
 /* A stray word may keep a little garbage, but the heap could not hold a tenth of it all. */

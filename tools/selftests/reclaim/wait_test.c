@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deferred requests, between real processes. */
+#include <fcntl.h>
 #include <libkheap_reclaim.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "../heaps.h"
 
@@ -143,6 +146,159 @@ TEST(a_signal_ends_a_plain_alloc)
 	CHECK_EQ(try_alloc(heap, 8), -EINTR);
 	ualarm(0, 0);
 	CHECK_EQ(stats_of(heap).waiters, 0);
+}
+
+/* A handler says that it has begun, and then waits to be let go. */
+static int began[2], let_go[2];
+
+static void pause_in_handler(int number __attribute__((unused)))
+{
+	char byte = 0;
+
+	if (write(began[1], &byte, 1) != 1 || read(let_go[0], &byte, 1) != 1)
+		_exit(EIO);
+}
+
+static void enter_handler(pid_t child)
+{
+	char byte;
+
+	kill(child, SIGUSR1);
+	CHECK_EQ(read(began[0], &byte, 1), 1);
+}
+
+static void leave_handler(pid_t child __attribute__((unused)))
+{
+	CHECK_EQ(write(let_go[1], "", 1), 1);
+}
+
+static void stop(pid_t child)
+{
+	kill(child, SIGSTOP);
+	CHECK_EQ(waitpid(child, NULL, WUNTRACED), child);
+}
+
+static void resume(pid_t child)
+{
+	kill(child, SIGCONT);
+}
+
+static void install_pausing_handler(void)
+{
+	struct sigaction action = { .sa_handler = pause_in_handler, .sa_flags = SA_RESTART };
+
+	CHECK(!pipe(began) && !pipe(let_go) && !sigaction(SIGUSR1, &action, NULL));
+}
+
+static void await_waiters(int heap, uint64_t count)
+{
+	while (stats_of(heap).waiters != count)
+		usleep(1000);
+}
+
+/* The small request would fit at any time, but the large one must get offset 0. */
+static void keeps_its_place(void (*leave)(pid_t), void (*come_back)(pid_t), bool free_meanwhile)
+{
+	int heap = private_heap("first-fit,size=4K");
+	uint64_t handle = allocated(heap, 2000).handle, from = 0;
+	pid_t large = start_waiter(heap, 3000, -1), small = start_waiter(heap, 8, -1);
+	struct kheap_extent first;
+
+	leave(large);
+	CHECK_EQ(stats_of(heap).waiters, 2);
+	if (free_meanwhile)
+		CHECK_EQ(kheap_free(heap, handle), 0);
+	come_back(large);
+	if (!free_meanwhile)
+		CHECK_EQ(kheap_free(heap, handle), 0);
+	CHECK_EQ(outcome_of(large), 0);
+	CHECK_EQ(outcome_of(small), 0);
+	CHECK_EQ(kheap_walk(heap, &from, &first, 1), 1);
+	CHECK_EQ(first.requested, 3000);
+	CHECK_EQ(stats_of(heap).allocs, 3);
+	CHECK_EQ(stats_of(heap).waits, 2);
+}
+
+TEST(a_waiter_keeps_its_place_through_a_handler_or_a_stop)
+{
+	install_pausing_handler();
+	for (int free_meanwhile = 0; free_meanwhile < 2; free_meanwhile++) {
+		keeps_its_place(enter_handler, leave_handler, free_meanwhile);
+		keeps_its_place(stop, resume, free_meanwhile);
+	}
+}
+
+TEST(a_handler_that_does_not_return_holds_up_nobody_and_keeps_its_place)
+{
+	uint64_t handle;
+	int heap = full_heap(&handle);
+	pid_t first, second;
+
+	install_pausing_handler();
+	first = start_waiter(heap, ROOM, -1);
+	second = start_waiter(heap, ROOM, -1);
+	enter_handler(first);
+	await_waiters(heap, 1);
+	leave_handler(first);
+	await_waiters(heap, 2);
+	CHECK_EQ(kheap_free(heap, handle), 0);
+	CHECK_EQ(outcome_of(first), 0);
+	kill(second, SIGKILL);
+	CHECK_EQ(outcome_of(second), -SIGKILL);
+}
+
+TEST(a_block_for_a_waiter_that_dies_while_away_goes_back)
+{
+	uint64_t handle;
+	int heap = full_heap(&handle);
+	pid_t child = start_waiter(heap, ROOM, -1);
+
+	stop(child);
+	CHECK_EQ(kheap_free(heap, handle), 0);
+	CHECK_EQ(stats_of(heap).live_blocks, 1);
+	kill(child, SIGKILL);
+	CHECK_EQ(outcome_of(child), -SIGKILL);
+	CHECK_EQ(kheap_alloc_wait(heap, &(struct kheap_block){ .size = ROOM }, 60000), 0);
+}
+
+struct shifted_wait {
+	int heap;
+	int seconds;
+};
+
+/* Ignoring the shift would end the wait at once, or only after the alarm. */
+static void time_out(void *heap)
+{
+	struct timespec start, end;
+
+	alarm(60);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	CHECK_EQ(kheap_alloc_wait(*(int *)heap, &(struct kheap_block){ .size = 8 }, 200),
+		 -ETIMEDOUT);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	CHECK((end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1e6 >= 200);
+}
+
+static void time_out_with_a_shifted_clock(void *argument)
+{
+	struct shifted_wait *wait = argument;
+	int offsets;
+
+	CHECK_EQ(unshare(CLONE_NEWTIME), 0);
+	offsets = open("/proc/self/timens_offsets", O_WRONLY);
+	CHECK(dprintf(offsets, "monotonic %d 0\n", wait->seconds) > 0);
+	CHECK(child_passed(spawn(time_out, &wait->heap)));
+}
+
+TEST(a_deadline_is_on_the_callers_clock)
+{
+	uint64_t handle;
+	int heap = full_heap(&handle);
+
+	CHECK(child_passed(spawn(time_out_with_a_shifted_clock,
+				 &(struct shifted_wait){ heap, 100000 })));
+	CHECK(child_passed(spawn(time_out_with_a_shifted_clock,
+				 &(struct shifted_wait){ heap, -1 })));
 }
 
 TEST(free_races_a_timeout)
