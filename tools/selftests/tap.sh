@@ -2,13 +2,14 @@
 # shellcheck shell=sh
 # TAP for shell tests, in sh or bash. Documentation/testing.rst has an example.
 #
-#   run COMMAND...                 sets $status, $out and $err
-#   check NAME COMMAND...          passes if COMMAND (or a function) succeeds
+#   run COMMAND...                   sets $status, $out and $err
+#   check NAME COMMAND...            passes if COMMAND (or a function) succeeds
 #   prints NAME EXPECTED COMMAND...  passes if COMMAND succeeds and prints just that
-#   equal NAME EXPECTED ACTUAL
-#   matches NAME REGEX TEXT        passes if a line of TEXT matches (grep -E)
-#   refuses NAME REGEX COMMAND...  passes if COMMAND fails and its errors match
-#   finish                         prints the plan: a test that ends without it fails
+#   lacks NAME REGEX COMMAND...      passes if COMMAND succeeds and no line of it matches
+#   equal NAME EXPECTED ACTUAL       EXPECTED may not be empty, as a failed command's output is
+#   matches NAME REGEX TEXT          passes if a line of TEXT matches (grep -E)
+#   refuses NAME REGEX COMMAND...    passes if COMMAND exits with an error that matches
+#   finish                           prints the plan: a test that ends without it fails
 #
 # $top is the checkout, and $scratch an empty folder that goes when the test ends.
 
@@ -48,7 +49,7 @@ $tap_detail"
 
 equal() {
 	tap_status=0
-	[ $# -eq 3 ] && [ "$2" = "$3" ] || tap_status=1
+	[ $# -eq 3 ] && [ -n "$2" ] && [ "$2" = "$3" ] || tap_status=1
 	tap_report "$tap_status" "$1" "expected: ${2-}
      got: ${3-}"
 }
@@ -58,6 +59,16 @@ prints() {
 	shift 2
 	run "$@"
 	equal "$tap_name" "status 0: $tap_expected" "status $status: $out"
+}
+
+# grep's status is 1 if nothing matches, and 2 for a malformed pattern.
+lacks() {
+	tap_name=$1 tap_regex=$2 tap_status=0
+	shift 2
+	run "$@"
+	tap_detail=$(printf '%s\n' "$out" | grep -E -- "$tap_regex") || tap_status=$?
+	tap_report $((status != 0 || tap_status != 1)) "$tap_name" "status $status from: $*
+$tap_detail$err"
 }
 
 matches() {
@@ -71,8 +82,10 @@ refuses() {
 	tap_name=$1 tap_regex=$2
 	shift 2
 	run "$@"
-	if [ "$status" -eq 0 ]; then
-		tap_report 1 "$tap_name" "it succeeded: $*"
+	# From 126 up, the command could not be run or was killed by a signal.
+	if [ "$status" -eq 0 ] || [ "$status" -ge 126 ]; then
+		tap_report 1 "$tap_name" "status $status from: $*
+$err"
 	else
 		matches "$tap_name" "$tap_regex" "$err"
 	fi

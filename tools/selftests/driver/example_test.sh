@@ -15,6 +15,6 @@ matches "nor can the control file" 'belongs to a driver' "$(</proc/kheap/control
 refuses "kheap stays while the driver needs it" 'in use' rmmod kheap
 dmesg --clear
 check "it unloads" rmmod kheap_example
-equal "it leaks nothing" '' "$(dmesg | grep 'kheap: heap')"
+lacks "it leaks nothing" 'kheap: heap' dmesg
 check "its folder has gone" test ! -e /proc/kheap/heap/example
 finish

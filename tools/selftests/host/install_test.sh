@@ -8,7 +8,7 @@ prefix=$staged/opt/kheap
 
 run env -u MAKEFLAGS make -s -C "$top" install DESTDIR="$staged" PREFIX=/opt/kheap KDIR=/nonexistent
 matches "with no headers it says that it left the module out" '^0 The module is not' "$status $err"
-equal "nothing lies outside the prefix" "" "$(find "$staged" ! -type d ! -path "$prefix/*")"
+prints "nothing lies outside the prefix" "" find "$staged" ! -type d ! -path "$prefix/*"
 for file in lib/udev/rules.d/60-kheap.rules share/bash-completion/completions/kheap \
 	share/man/man1/kheap.1; do
 	check "there is $file" test -s "$prefix/$file"

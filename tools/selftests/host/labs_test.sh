@@ -10,8 +10,9 @@ for number in 1 2 3 4 5 6; do
 	"$lab" start $number
 	matches "lab $number's skeleton says what to do" TODO "$(cat lab$number/*)"
 done
-equal "no marker is left" '' "$(grep -r SOLUTION .)"
-equal "nor the answer" '' "$(grep 'best = hole' lab2/fit.c)"
+lacks "no marker is left" SOLUTION cat lab*/*
+lacks "nor the answer" 'best = hole' cat lab2/fit.c
+check "which the solution has" grep -q 'best = hole' "$top/tools/lab/solutions/2/fit.c"
 matches "a stub stands in for it" '^	return -ENOSPC;$' "$(cat lab2/fit.c)"
 refuses "a student's work is never overwritten" 'not an empty folder' "$lab" start 2
 refuses "there is no lab 7" 'no lab' "$lab" start 7

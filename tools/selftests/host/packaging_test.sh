@@ -24,7 +24,8 @@ is_covered() {
 }
 
 "$top/tools/packaging/make-man" kheap >"$scratch/kheap.1"
-equal "groff has nothing against the man page" "" "$(groff -man -ww -z "$scratch/kheap.1" 2>&1)"
+run groff -man -ww -z "$scratch/kheap.1"
+equal "groff has nothing against the man page" 0 "$status$out$err"
 
 mapfile -t commands < <(grep -rhA1 'struct command [a-z_]* = {' "$top/tools/kheap" |
 	sed -n 's/.*\.name = "\(.*\)",/\1/p')
@@ -38,7 +39,8 @@ missing=
 while read -r step _; do
 	grep -qi "\`\`${step}[ \`]" "$top/Documentation/scripts.rst" || missing+=" $step"
 done < <(kheap run <<<help | sed '1d; /^ /d')
-equal "the manual has every step" "" "$missing"
-equal "their list fits a terminal" "" "$(kheap run <<<help | grep '.\{81\}')"
+equal "the manual has every step" "missing:" "missing:$missing"
+matches "and there are steps to have" '^ *alloc ' "$(kheap run <<<help)"
+lacks "their list fits a terminal" '.{81}' kheap run <<<help
 equal "a prefix completes" "--explain" "$(completions run --ex)"
 finish

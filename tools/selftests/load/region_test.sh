@@ -32,14 +32,14 @@ refused() {
 	dmesg --clear
 	run load "$1"
 	matches "$1 is refused, with the reason" "^[1-9].*kheap: .*$2" "$status $(dmesg | tr '\n' ' ')"
-	equal "$1 leaves nothing behind" "" "$(ls -d /sys/module/kheap /proc/kheap /dev/kheap 2>/dev/null)"
+	lacks "$1 leaves nothing behind" '^kheap$' ls /sys/module /proc /dev
 }
 
 page=$(getconf PAGESIZE)
 equal "the default size is 64M" $((64 << 20)) "$(value /proc/kheap/region size)"
 equal "the default heap is an eighth of it" $((8 << 20)) "$(value /proc/kheap/heap/default/stats size)"
 rmmod kheap
-equal "unloading removes the files" "" "$(ls -d /proc/kheap /dev/kheap 2>/dev/null)"
+lacks "unloading removes the files" '^kheap$' ls /proc /dev
 
 loads 4M $((4 << 20))
 loads $(((4 << 20) + page)) $(((4 << 20) + page))

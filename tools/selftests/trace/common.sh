@@ -8,8 +8,10 @@ fixtures=$top/tools/selftests/trace/fixtures
 
 # like NAME REGEX TEXT: as `matches`, but over all of TEXT, and without grep.
 like() {
-	[[ $3 =~ $2 ]]
-	tap_report $((!${#BASH_REMATCH[@]})) "$1" "this does not match $2"$'\n'"$3"
+	local failed=0
+
+	[[ $3 =~ $2 ]] || failed=1
+	tap_report $failed "$1" "this does not match $2"$'\n'"$3"
 }
 
 # capture COMMAND...: $said becomes its exit status, a space, and all that it prints.

@@ -48,7 +48,7 @@ check "/ can be the directory, and --no-load loads nothing" cmp /dev/null loaded
 
 guest yes </dev/null | head -n 1 >first
 equal "a closed pipe stops the guest" "141 y" "${PIPESTATUS[0]} $(cat first)"
-equal "no run leaves its files behind" "" "$(find "$checkout/build/vm" -name 'run-*')"
+prints "no run leaves its files behind" "" find "$checkout/build/vm" -name 'run-*'
 
 # after REGEX KEYS: type KEYS once the screen shows REGEX, or the session is over.
 after() {

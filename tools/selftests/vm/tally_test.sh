@@ -41,10 +41,22 @@ shell_test() {
 	tally "$status" <<<"$out"
 }
 
-equal "each of tap.sh's checks can pass" "4 0" "$(shell_test 'check a true' 'equal b x x' \
-	'matches c ^x$ x' 'refuses d nonesuch ls /nonesuch' finish)"
-equal "and each can fail" "0 6" "$(shell_test 'check a false' 'equal b x y' 'equal c' \
-	'matches d ^x$ xx' 'refuses e . true' 'refuses f other ls /nonesuch' finish)"
+equal "each of tap.sh's checks can pass" "6 0" "$(shell_test 'check a true' 'equal b x x' \
+	'matches c ^x$ x' 'refuses d nonesuch ls /nonesuch' 'prints e "" true' 'lacks f y echo x' \
+	finish)"
+equal "and each can fail" "0 8" "$(shell_test 'check a false' 'equal b x y' 'equal c' \
+	'matches d ^x$ xx' 'refuses e . true' 'refuses f other ls /nonesuch' 'prints g x echo y' \
+	'lacks h x echo x' finish)"
+# shellcheck disable=SC2016
+equal "a command that fails is not taken for one with nothing to say" "0 3" \
+	"$(shell_test 'equal a "" "$(false)"' 'prints b "" false' 'lacks c x false' finish)"
+# shellcheck disable=SC2016
+equal "a crash is no refusal, and nor is a missing command" "0 2" \
+	"$(shell_test 'refuses a no sh -c "echo no >&2; kill -SEGV \$\$"' 'refuses b . nonesuch' finish)"
+equal "a malformed pattern matches nothing" "0 2" \
+	"$(shell_test 'matches a "(" "("' 'lacks b "(" true' finish)"
+run bash -c ". '$top/tools/selftests/trace/common.sh'; like a x x; like b '(' x; finish" "$0"
+equal "also after one that matched" "1 1" "$(tally "$status" <<<"$out")"
 equal "a script that stops early fails" "1 1" "$(shell_test 'check a true' exit finish)"
 
 finish
