@@ -7,7 +7,7 @@ subdir-ccflags-y += -I$(here)include -I$(here)module
 subdir-ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_KHEAP)) += kheap.o
-kheap-y := $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(here)module/*.c $(here)module/*/*.c)))
+kheap-y := $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(addprefix $(here)module/,*.c */*.c */*/*.c))))
 
 GCOV_PROFILE := $(KHEAP_COVERAGE)
 

@@ -2,9 +2,9 @@
 /* The other suites lean on check(), so each of these damages a record to see that it notices. */
 #include "objects.h"
 #include "heap/handle.h"
-#include "policy/buddy_map.h"
-#include "policy/stack.h"
-#include "policy/zones.h"
+#include "policy/buddy/buddy_map.h"
+#include "policy/stack/stack.h"
+#include "policy/zones/zones.h"
 
 /* Flip @bits of @field, expect a complaint that has @words, and flip them back. */
 static void expect_noticed(struct kunit *test, struct kheap *heap, void *field, u8 bits,

@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #include "objects.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 
 static const struct kheap_policy *sound;
 static struct kheap_policy plugin;

@@ -5,7 +5,7 @@
 #include <linux/workqueue.h>
 
 #include "fixture.h"
-#include "policy/zones.h"
+#include "policy/zones/zones.h"
 
 #define MAILBOXES	64
 #define WORKERS		3

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the sequential fits put blocks: the textbooks' answers, and the list against the tree. */
 #include "fixture.h"
-#include "policy/arena.h"
-#include "policy/fit.h"
+#include "policy/core/arena.h"
+#include "policy/fit/fit.h"
 
 #define MOST 8
 

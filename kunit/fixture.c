@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #include "fixture.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 
 static unsigned long long seed = 1;
 module_param(seed, ullong, 0444);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is particular to tlsf, zones and cluster, on one CPU. */
 #include "fixture.h"
-#include "policy/zones.h"
+#include "policy/zones/zones.h"
 
 static void tlsf_takes_a_hole_near_the_best(struct kunit *test)
 {

@@ -3,7 +3,7 @@
 #include <kheap/stack.h>
 
 #include "fixture.h"
-#include "policy/stack.h"
+#include "policy/stack/stack.h"
 
 /* Enough blocks for their records to span several chunks. */
 #define MANY (3 * STACK_CHUNK_BLOCKS + 7)

@@ -4,8 +4,8 @@
  * chance. Each case takes the spares away, and fails each allocation of one step in turn.
  */
 #include "objects.h"
-#include "policy/buddy_map.h"
-#include "policy/fit.h"
+#include "policy/buddy/buddy_map.h"
+#include "policy/fit/fit.h"
 
 /* They stay in the pool's chunks, and go with the heap. */
 static void take_spares(struct kheap_pool *pool)

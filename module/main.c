@@ -4,7 +4,7 @@
 
 #include "heap/heap.h"
 #include "iface/iface.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "region.h"
 
 static char *size = "64M";

@@ -7,7 +7,7 @@
 #include <linux/sizes.h>
 
 #include "contiguous.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "region.h"
 #include "testable.h"
 

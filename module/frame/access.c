@@ -7,7 +7,7 @@
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "testable.h"
 #include "record.h"
 

@@ -11,7 +11,7 @@
  * Only the call says whose record the parameters belong to, so until then they
  * wait in cells. Each step first does whatever can fail, and then cannot.
  */
-#include "policy/stack.h"
+#include "policy/stack/stack.h"
 #include "testable.h"
 #include "record.h"
 

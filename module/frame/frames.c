@@ -2,7 +2,7 @@
 /* What a heap keeps for all of its records, and the registers of its activities. */
 #include <linux/nospec.h>
 
-#include "policy/stack.h"
+#include "policy/stack/stack.h"
 #include "record.h"
 
 static void destroy(struct kheap *heap)

@@ -4,7 +4,7 @@
 #include <linux/sched/signal.h>
 #include <kheap/stack.h>
 
-#include "policy/stack.h"
+#include "policy/stack/stack.h"
 #include "reclaim/reclaim.h"
 #include "frame.h"
 

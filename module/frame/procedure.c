@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Procedures: declaring one, laying out its record, and making a value of it. */
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "testable.h"
 #include "record.h"
 

@@ -3,7 +3,7 @@
 #include <linux/nospec.h>
 
 #include "heap/handle.h"
-#include "policy/stack.h"
+#include "policy/stack/stack.h"
 #include "reclaim/hold.h"
 #include "record.h"
 

@@ -7,7 +7,7 @@
 #include <linux/uidgid.h>
 #include <kheap/policy.h>
 
-#include "policy/quota.h"
+#include "policy/core/quota.h"
 
 enum kheap_resource {
 	KHEAP_USER_REGION,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The operations of block.h that are off the fast path. */
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "block.h"
 #include "inspect.h"
 

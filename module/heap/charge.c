@@ -2,7 +2,7 @@
 /* Memory that is charged to a heap's owner. */
 #include <linux/slab.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "charge.h"
 
 /* For memory that a library allocates. */

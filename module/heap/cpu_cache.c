@@ -2,7 +2,7 @@
 /* The parts of the per-CPU path in cpu_cache.h that take the heap's lock. */
 #include <linux/rcupdate.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "cpu_cache.h"
 
 /* How long slots freed from afar may wait for an idle owner to collect them. */

@@ -17,7 +17,7 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
-#include "policy/zones.h"
+#include "policy/zones/zones.h"
 #include "block.h"
 
 struct kheap_cpu {

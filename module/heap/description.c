@@ -6,7 +6,7 @@
 #include <linux/overflow.h>
 #include <linux/string.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "testable.h"
 #include "description.h"
 

@@ -4,8 +4,8 @@
 #include <linux/printk.h>
 #include <linux/slab.h>
 
-#include "policy/arena.h"
-#include "policy/stack.h"
+#include "policy/core/arena.h"
+#include "policy/stack/stack.h"
 #include "block.h"
 #include "cpu_cache.h"
 

@@ -3,7 +3,7 @@
 #include <linux/export.h>
 #include <linux/printk.h>
 
-#include "policy/stack.h"
+#include "policy/stack/stack.h"
 #include "inspect.h"
 
 #define DEFAULT_DESCRIPTION "zones"

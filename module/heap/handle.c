@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "testable.h"
 #include "handle_steps.h"
 

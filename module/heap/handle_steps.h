@@ -6,7 +6,7 @@
 #include <linux/nospec.h>
 
 #include "handle.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 
 #define INDEX_MASK	(BIT_ULL(HANDLE_INDEX_BITS) - 1)
 #define ONE_GENERATION	BIT_ULL(HANDLE_INDEX_BITS)

@@ -6,7 +6,7 @@
 #include <linux/pid.h>
 #include <linux/slab.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "region.h"
 #include "testable.h"
 #include "cpu_cache.h"

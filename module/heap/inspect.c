@@ -3,7 +3,7 @@
 #include <linux/cred.h>
 #include <linux/math64.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "testable.h"
 #include "cpu_cache.h"
 #include "handle.h"

@@ -5,7 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "heap/inspect.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "region.h"
 #include "iface.h"
 

@@ -5,7 +5,7 @@
 
 #include "heap/inspect.h"
 #include "heap/table.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "region.h"
 #include "iface.h"
 #include "iface_frame.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocating, resizing and freeing the blocks of a managed heap. */
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "testable.h"
 #include "hold.h"
 #include "state.h"

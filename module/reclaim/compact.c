@@ -10,7 +10,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "state.h"
 
 #define COPIES_MAX	16384U

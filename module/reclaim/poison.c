@@ -7,7 +7,7 @@
 #include <linux/printk.h>
 #include <linux/string.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "state.h"
 
 void kheap_fill(struct kheap *heap, u64 offset, u64 size, u8 byte)

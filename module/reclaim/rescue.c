@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* on-failure: collect, then compact. The last answer, waiting, is in wait.c. */
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "state.h"
 
 /* Would an empty heap refuse it too? */

@@ -5,7 +5,7 @@
 #include <linux/sizes.h>
 
 #include "bench.h"
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 
 static char only[256];
 module_param_string(only, only, sizeof(only), 0444);

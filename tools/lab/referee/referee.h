@@ -4,7 +4,7 @@
 
 #include <linux/timex.h>
 
-#include "policy/arena.h"
+#include "policy/core/arena.h"
 #include "protocol.h"
 
 /* What a policy has used. Under QEMU's -icount, a cycle is one instruction. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tlsf policy, and the parts of tlsf.h that are off the fast path. */
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "tlsf.h"
 
 u64 kheap_tlsf_largest(struct fit *fit, bool rough)

@@ -16,9 +16,9 @@
  */
 #include <linux/log2.h>
 
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "buddy_map.h"
-#include "compact.h"
+#include "policy/fit/compact.h"
 
 static __always_inline unsigned int order_for(const struct kheap_arena *arena, u64 size)
 {

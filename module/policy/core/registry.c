@@ -8,7 +8,7 @@
 
 #include "testable.h"
 #include "arena.h"
-#include "stack.h"
+#include "policy/stack/stack.h"
 
 #define POLICIES_MAX 64
 

@@ -16,7 +16,7 @@
  */
 #include <linux/sizes.h>
 
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "zones.h"
 
 /* The map's directory grows with the arena. */

@@ -11,9 +11,9 @@
  * A hole is stuck if its buddy holds a pin or is outside the arena. It cannot grow,
  * so stuck holes are filled first.
  */
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "buddy_map.h"
-#include "compact.h"
+#include "policy/fit/compact.h"
 
 #define NOWHERE U64_MAX
 

@@ -13,7 +13,7 @@
  * Units that follow each other in a chain and in the arena share one record, a
  * piece. Each operation costs O(log n) for each piece that it touches.
  */
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "fit_address.h"
 
 struct cluster {

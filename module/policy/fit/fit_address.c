@@ -10,7 +10,7 @@
  * operations change no links, only the summaries above one node. All are
  * O(log n) in the number of holes.
  */
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "fit_address.h"
 #include "fit_list.h"
 #include "hole_tree.h"

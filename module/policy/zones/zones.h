@@ -3,7 +3,7 @@
 #ifndef _KHEAP_ZONES_H
 #define _KHEAP_ZONES_H
 
-#include "tlsf.h"
+#include "policy/fit/tlsf.h"
 #include "zones_map.h"
 
 /* A free succeeded, and the slot waits for its owner to collect it. */

@@ -10,7 +10,7 @@
  *
  * A search is O(n), and so is filing a hole by address or size. Both yield as they go.
  */
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "fit_list.h"
 
 static struct list_head *holes_of(struct fit *fit)

@@ -10,7 +10,7 @@
  * is the leftmost hole that fits. The bins only keep each tree small: the cost is
  * O(log n) in the number of holes of about the right size.
  */
-#include "arena.h"
+#include "policy/core/arena.h"
 #include "bins.h"
 #include "fit_list.h"
 #include "hole_tree.h"

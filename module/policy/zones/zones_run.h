@@ -19,7 +19,7 @@
 #include <linux/hash.h>
 #include <kheap/pool.h>
 
-#include "fit_block.h"
+#include "policy/fit/fit_block.h"
 
 /* Each of the smallest sizes has a class. Larger ones compete for the rest, by a hash. */
 #define SMALL_CLASSES		32
