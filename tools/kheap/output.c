@@ -1,71 +1,241 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A regular file is written as a draft under a temporary name, which then takes its place. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "error.h"
 #include "output.h"
+#include "temporary.h"
 
-static const char *name;
-static gzFile stream;
+#define DRAFT_NAME	".kheap-XXXXXX"
+/* As many as the kernel follows. */
+#define LINKS_MAX	40
 
-static bool is_standard(void)
-{
-	return !strcmp(name, "-");
-}
+int output_failure_status = EXIT_FAILURE;
+
+static struct {
+	/* As the user gave it. */
+	char *name;
+	/* The same, with its symbolic links followed. */
+	char *target;
+	/* For a name that is to be an unused one: its two parts. */
+	char *stem;
+	const char *suffix;
+	/* The descriptor of ours that the name stands for, or -1. */
+	int descriptor;
+	/* NULL if the bytes go straight to their place. */
+	const char *draft;
+	int fd;
+	gzFile stream;
+} output;
 
 static G_NORETURN void fail_to_write(void)
 {
-	fail(EXIT_FAILURE, NULL, "cannot write %s: %s", is_standard() ? "the output" : name,
-	     strerror(errno));
+	fail(output_failure_status, NULL, "cannot write %s: %s",
+	     strcmp(output.name, "-") ? output.name : "the output", strerror(errno));
+}
+
+static bool lists_our_descriptors(const char *folder)
+{
+	g_autofree char *ours = realpath("/proc/self/fd", NULL);
+	g_autofree char *real = realpath(folder, NULL);
+
+	return ours && !g_strcmp0(ours, real);
+}
+
+/* realpath() would refuse a link to a file yet to be made, and would look past /dev/stdout. */
+static void follow_links(void)
+{
+	for (int i = 0; i < LINKS_MAX; i++) {
+		g_autofree char *link = g_file_read_link(output.target, NULL);
+		g_autofree char *folder = g_path_get_dirname(output.target);
+
+		if (!link)
+			return;
+		if (lists_our_descriptors(folder)) {
+			output.descriptor = atoi(strrchr(output.target, '/') + 1);
+			return;
+		}
+		g_free(output.target);
+		output.target = g_build_filename(*link == '/' ? "/" : folder, link, NULL);
+	}
+}
+
+static void set_name(const char *path)
+{
+	g_free(output.name);
+	g_free(output.target);
+	output.name = g_strdup(path);
+	output.target = g_strdup(path);
 }
 
 void output_prepare(const char *path)
 {
-	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *folder = NULL;
 
-	name = path;
-	if (is_standard())
+	set_name(path);
+	g_clear_pointer(&output.stem, g_free);
+	output.descriptor = strcmp(path, "-") ? -1 : STDOUT_FILENO;
+	if (output.descriptor < 0)
+		follow_links();
+	if (output.descriptor >= 0)
 		return;
 	if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
 		errno = EISDIR;
 		fail_to_write();
 	}
-	if (access(path, W_OK) && (errno != ENOENT || access(folder, W_OK)))
+	folder = g_path_get_dirname(output.target);
+	if (access(path, W_OK) && (errno != ENOENT || !*path || access(folder, W_OK)))
+		fail_to_write();
+}
+
+static void set_numbered_name(unsigned int number)
+{
+	g_autofree char *path = NULL;
+
+	if (number == 1)
+		path = g_strdup_printf("%s.%s", output.stem, output.suffix);
+	else
+		path = g_strdup_printf("%s-%u.%s", output.stem, number, output.suffix);
+	set_name(path);
+}
+
+void output_prepare_unused(const char *source, const char *suffix)
+{
+	output.stem = g_path_get_basename(strcmp(source, "-") ? source : "kheap");
+	output.stem[1 + strcspn(output.stem + 1, ".")] = '\0';
+	output.suffix = suffix;
+	output.descriptor = -1;
+	set_numbered_name(1);
+	if (access(".", W_OK))
+		fail_to_write();
+}
+
+static int open_destination(void)
+{
+	g_autofree char *folder = g_path_get_dirname(output.target);
+	struct stat old;
+
+	if (output.descriptor >= 0)
+		return fcntl(output.descriptor, F_DUPFD_CLOEXEC, 0);
+	if (output.stem || stat(output.name, &old))
+		return temporary_file(folder, DRAFT_NAME, 0666, &output.draft);
+	if (!S_ISREG(old.st_mode))
+		return open(output.name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	/* The old file may be private, and it may be in a folder that we cannot write. */
+	return temporary_file(access(folder, W_OK) ? g_get_tmp_dir() : folder, DRAFT_NAME, 0600,
+			      &output.draft);
+}
+
+static void open_stream(void)
+{
+	output.fd = open_destination();
+	if (output.fd < 0)
+		fail_to_write();
+	/* zlib closes its descriptor, and ours is needed after that. */
+	output.stream = gzdopen(fcntl(output.fd, F_DUPFD_CLOEXEC, 0),
+				g_str_has_suffix(output.name, ".gz") ? "w" : "wT");
+	if (!output.stream)
 		fail_to_write();
 }
 
 void output_write(const void *bytes, size_t length)
 {
-	if (!stream && is_standard())
-		stream = gzdopen(dup(STDOUT_FILENO), "wT");
-	else if (!stream)
-		stream = gzopen(name, g_str_has_suffix(name, ".gz") ? "we" : "weT");
-	if (!stream || gzfwrite(bytes, 1, length, stream) != length)
+	if (!output.stream)
+		open_stream();
+	if (gzfwrite(bytes, 1, length, output.stream) != length)
 		fail_to_write();
+}
+
+/* Only one of the commands that want a name at the same moment can create it. */
+static bool take_unused_name(void)
+{
+	unsigned int number = 1;
+	int fd;
+
+	do {
+		set_numbered_name(number++);
+		fd = open(output.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	} while (fd < 0 && errno == EEXIST);
+	if (fd < 0)
+		return false;
+	close(fd);
+	if (!rename(output.draft, output.name))
+		return true;
+	unlink(output.name);
+	return false;
+}
+
+/* Fails if the draft cannot have the old file's hard links, access list, owner and mode. */
+static bool replace_old_file(const struct stat *old)
+{
+	return old->st_nlink == 1 &&
+	       getxattr(output.target, "system.posix_acl_access", NULL, 0) < 0 &&
+	       !fchown(output.fd, old->st_uid, old->st_gid) &&
+	       !fchmod(output.fd, old->st_mode & ACCESSPERMS) &&
+	       !rename(output.draft, output.target);
+}
+
+/* The room is reserved first, so that a full disk is found while the old bytes are intact. */
+static bool overwrite_old_file(const struct stat *old)
+{
+	off_t size = lseek(output.fd, 0, SEEK_END), copied = 0;
+	int fd = open(output.name, O_WRONLY | O_CLOEXEC), err = 0;
+
+	if (fd < 0)
+		return false;
+	if (size > old->st_size)
+		err = posix_fallocate(fd, old->st_size, size - old->st_size);
+	while (!err && copied < size)
+		if (sendfile(fd, output.fd, &copied, size - copied) <= 0)
+			err = errno;
+	if ((ftruncate(fd, err ? old->st_size : size) || fsync(fd)) && !err)
+		err = errno;
+	close(fd);
+	unlink(output.draft);
+	errno = err;
+	return !err;
+}
+
+static bool publish_draft(void)
+{
+	struct stat old;
+
+	if (output.stem)
+		return take_unused_name();
+	if (stat(output.name, &old))
+		return !rename(output.draft, output.target);
+	return replace_old_file(&old) || overwrite_old_file(&old);
 }
 
 void output_close(void)
 {
-	if (gzclose(stream) != Z_OK)
+	if (!output.stream)
+		open_stream();
+	if (gzclose(g_steal_pointer(&output.stream)) != Z_OK)
 		fail_to_write();
-	stream = NULL;
+	if (output.draft) {
+		/* Some file systems find only now that they are full. */
+		if (fsync(output.fd))
+			fail_to_write();
+		temporary_hold_signals();
+		if (!publish_draft())
+			fail_to_write();
+		temporary_forget(g_steal_pointer(&output.draft));
+		temporary_release_signals();
+	}
+	close(output.fd);
 }
 
-char *output_unused_name(const char *source, const char *suffix)
+const char *output_name(void)
 {
-	g_autofree char *stem = g_path_get_basename(strcmp(source, "-") ? source : "kheap");
-	struct stat status;
-	char *path;
-
-	stem[1 + strcspn(stem + 1, ".")] = '\0';
-	path = g_strdup_printf("%s.%s", stem, suffix);
-	for (unsigned int number = 2; !lstat(path, &status); number++) {
-		g_free(path);
-		path = g_strdup_printf("%s-%u.%s", stem, number, suffix);
-	}
-	return path;
+	return output.name;
 }

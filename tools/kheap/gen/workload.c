@@ -3,7 +3,6 @@
  * The clock ticks once for each allocation, and a block is named by the tick of
  * its birth. Each tick has a list of the blocks that die at it.
  */
-#include "error.h"
 #include "progress.h"
 #include "trace/builder.h"
 #include "workload.h"
@@ -118,14 +117,12 @@ struct trace *workload_generate(const struct workload *workload)
 
 	builder_init(&generator.builder);
 	trace = generator.builder.trace;
-	while (trace->count < workload->ops && !generator.builder.full) {
+	while (trace->count < workload->ops) {
 		tick(&generator);
 		if (generator.now % TICKS_BETWEEN_PROGRESS == 0)
 			progress_show(share_done(&generator), "generating");
 	}
 	progress_clear();
-	if (trace->count < workload->ops)
-		fail(EXIT_FAILURE, NULL, "there is no memory for %zu operations", workload->ops);
 	trace->count = workload->ops;
 	g_rand_free(generator.random);
 	g_free(generator.first_to_die);

@@ -57,17 +57,19 @@ static int record(int argc, char **argv)
 	struct request request = parse_request(argc, argv);
 	struct recording *recording = &request.recording;
 	const char *subject = recording->heap ?: request.kernel ? "kernel" : *recording->command;
-	g_autofree char *path = g_strdup(request.path) ?: output_unused_name(subject, "rep");
 	struct trace *trace;
 
-	output_prepare(path);
+	if (request.path)
+		output_prepare(request.path);
+	else
+		output_prepare_unused(subject, "rep");
 	if (request.kernel || recording->heap)
 		trace = record_kernel(recording);
 	else
 		trace = record_program(recording);
 	trace_save(trace, request.alignments || recording->heap);
 	if (!request.path)
-		complain("wrote %zu operations to %s", trace->count, path);
+		complain("wrote %zu operations to %s", trace->count, output_name());
 	trace_free(trace);
 	return recording->status;
 }

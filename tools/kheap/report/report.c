@@ -109,12 +109,12 @@ static int run_report(int argc, char **argv)
 {
 	struct request request = parse_request(argc, argv);
 	struct report report = { .histories = g_ptr_array_new_with_free_func(history_free) };
-	g_autofree char *path = g_strdup(request.path);
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (!path)
-		path = output_unused_name(argv[optind], request.svg ? "svg" : "html");
-	output_prepare(path);
+	if (request.path)
+		output_prepare(request.path);
+	else
+		output_prepare_unused(argv[optind], request.svg ? "svg" : "html");
 	gather(&report, argv[optind], &request);
 	if (request.svg)
 		write_svg(text, &report, request.chart);
@@ -124,7 +124,7 @@ static int run_report(int argc, char **argv)
 	output_write(text->str, text->len);
 	output_close();
 	if (!request.path)
-		complain("wrote %s", path);
+		complain("wrote %s", output_name());
 	g_ptr_array_unref(report.histories);
 	g_ptr_array_unref(request.choice);
 	return 0;

@@ -8,6 +8,7 @@
 #include "error.h"
 #include "judge.h"
 #include "replay/replay.h"
+#include "temporary.h"
 
 /* A check reads the whole heap, so only a short trace gets one after each operation. */
 #define CHECKS_PER_TRACE 64
@@ -37,13 +38,8 @@ static struct verdict ask_heap(const char *description, const struct trace *trac
 	return verdict;
 }
 
-static char *candidate_path;
+static const char *candidate_path;
 static FILE *candidate;
-
-static void remove_candidate(void)
-{
-	unlink(candidate_path);
-}
 
 static void write_candidate(const void *bytes, size_t length)
 {
@@ -52,15 +48,13 @@ static void write_candidate(const void *bytes, size_t length)
 
 static void save_candidate(const struct trace *trace)
 {
-	g_autoptr(GError) error = NULL;
-
 	if (!candidate_path) {
-		int fd = g_file_open_tmp("kheap-shrink-XXXXXX.rep", &candidate_path, &error);
+		const char *folder = g_get_tmp_dir();
+		int fd = temporary_file(folder, "kheap-shrink-XXXXXX.rep", 0600, &candidate_path);
 
 		if (fd < 0)
-			fail(EXIT_FAILURE, NULL, "%s", error->message);
+			fail(EXIT_FAILURE, NULL, "cannot write in %s: %s", folder, strerror(errno));
 		close(fd);
-		atexit(remove_candidate);
 	}
 	candidate = fopen(candidate_path, "we");
 	if (candidate)
@@ -75,9 +69,9 @@ static GPtrArray *command_line(char **command)
 	GPtrArray *words = g_ptr_array_new();
 
 	for (char **word = command; *word; word++)
-		g_ptr_array_add(words, strcmp(*word, "{}") ? *word : candidate_path);
+		g_ptr_array_add(words, strcmp(*word, "{}") ? *word : (char *)candidate_path);
 	if (!g_strv_contains((const char *const *)command, "{}"))
-		g_ptr_array_add(words, candidate_path);
+		g_ptr_array_add(words, (char *)candidate_path);
 	g_ptr_array_add(words, NULL);
 	return words;
 }

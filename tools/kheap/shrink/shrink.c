@@ -15,6 +15,7 @@
 #include "judge.h"
 #include "output.h"
 #include "progress.h"
+#include "temporary.h"
 
 #define DEFAULT_TRIES 10000
 
@@ -27,8 +28,11 @@ struct shrinker {
 
 static atomic_int interrupted;
 
+/* The first signal asks for the best trace so far, and the second for nothing. */
 static void interrupt(int signal)
 {
+	if (interrupted)
+		temporary_die_of(signal);
 	interrupted = signal;
 }
 
@@ -97,13 +101,8 @@ static bool round_of(struct shrinker *shrinker, enum edit first, enum edit last)
 
 static void minimise(struct shrinker *shrinker)
 {
-	struct sigaction action = {
-		.sa_handler = interrupt,
-		.sa_flags = SA_RESTART | SA_RESETHAND,
-	};
-
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
+	signal(SIGINT, interrupt);
+	signal(SIGTERM, interrupt);
 	while (round_of(shrinker, EDIT_DROP_BLOCKS, EDIT_DROP_CHANGES) ||
 	       round_of(shrinker, EDIT_HALVE_SIZES, EDIT_HALVE_SIZES))
 		;

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "error.h"
+#include "out_of_memory.h"
+#include "output.h"
 
 #include "report.h"
 #include "text.h"
@@ -52,10 +54,9 @@ static void parse_options(int argc, char **argv)
 
 static void save(const char *path, const GString *text)
 {
-	FILE *file = fopen(path, "we");
-
-	if (!file || fwrite(text->str, 1, text->len, file) != text->len || fclose(file))
-		fail(EXIT_USAGE, NULL, "cannot write %s: %s", path, strerror(errno));
+	output_prepare(path);
+	output_write(text->str, text->len);
+	output_close();
 }
 
 static void make_folder(const char *path)
@@ -83,8 +84,6 @@ static void publish(const struct submission *submission, GString *csv)
 	report_csv(submission, csv);
 	if (fputs(json ? results->str : text->str, stdout) < 0 || fflush(stdout))
 		fail(EXIT_CANNOT_GRADE, NULL, "cannot write the output: %s", strerror(errno));
-	if (csv_file)
-		save(csv_file, csv);
 	if (output_folder) {
 		save_report(submission, "report.txt", text);
 		save_report(submission, "results.json", results);
@@ -123,8 +122,13 @@ static void grade_all(const struct course *course, GPtrArray *all, GString *csv)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(GHashTable) ready = g_hash_table_new(NULL, NULL);
-	GThreadPool *pool = g_thread_pool_new(grade_one, finished, jobs, false, NULL);
+	g_autoptr(GError) error = NULL;
+	GThreadPool *pool;
 
+	/* An exclusive pool starts its threads at once, so a lack of memory shows here. */
+	pool = g_thread_pool_new(grade_one, finished, MIN((guint)jobs, all->len), true, &error);
+	if (error)
+		fail(EXIT_CANNOT_GRADE, "Try fewer --jobs.", "%s", error->message);
 	for (size_t i = 0; i < all->len; i++) {
 		struct submission *submission = all->pdata[i];
 
@@ -149,6 +153,8 @@ int main(int argc, char **argv)
 	g_autoptr(GString) csv = g_string_new(NULL);
 	g_autofree char *labs = NULL;
 
+	output_failure_status = EXIT_USAGE;
+	out_of_memory_status = EXIT_CANNOT_GRADE;
 	setlocale(LC_CTYPE, "");
 	/* A guest may die in the middle of a request. */
 	signal(SIGPIPE, SIG_IGN);
@@ -162,11 +168,16 @@ int main(int argc, char **argv)
 	make_names_unique(all);
 	if (output_folder)
 		make_folder(output_folder);
+	/* A bad path is found now, although the marks are written only once all are known. */
+	if (csv_file)
+		output_prepare(csv_file);
 
 	if (run_script(&course, "prepare", course.scratch))
 		fail(EXIT_CANNOT_GRADE, "'make doctor' says what this machine lacks.",
 		     "nothing was graded");
 	report_csv_heading(course.lab, csv);
 	grade_all(&course, all, csv);
+	if (csv_file)
+		save(csv_file, csv);
 	return 0;
 }

@@ -4,15 +4,18 @@
 . "$(dirname "$0")/../tap.sh"
 PATH=$top/build/user/bin:$PATH
 cd "$scratch" || exit
+set -o pipefail
 
-equal "a seed gives one trace" "$(kheap gen -n 500 --seed 7)" "$(kheap gen -n 500 --seed 7)"
-check "and another seed another" test "$(kheap gen -n 500 --seed 7)" != "$(kheap gen -n 500)"
+kheap gen -n 500 --seed 7 -o seven.rep
+prints "a seed gives one trace" "$(<seven.rep)" kheap gen -n 500 --seed 7
+run kheap gen -n 500
+check "and another seed another" test "$status" = 0 -a "$out" != "$(<seven.rep)"
 kheap gen --ops 1001 --reallocs 50 >sound.rep
-equal "--ops is exact" 1001 "$(grep -c '^[arf]' sound.rep)"
+prints "--ops is exact" 1001 grep -c '^[arf]' sound.rep
 check "--reallocs" grep -q '^r' sound.rep
 check "every operation is on a live block" cmp sound.rep <(kheap convert sound.rep)
-equal "a fixed lifetime frees the oldest" 'a 0 9,a 1 9,f 0,a 2 9,f 1' \
-	"$(kheap gen --ops 5 --sizes 9 --lifetimes 2 | tail -n +5 | paste -sd,)"
+prints "a fixed lifetime frees the oldest" $'1\n3\n5\n18\na 0 9\na 1 9\nf 0\na 2 9\nf 1' \
+	kheap gen --ops 5 --sizes 9 --lifetimes 2
 
 sizes_are() {
 	kheap gen --sizes "$1" | awk -v low="$2" -v high="$3" -v mean="$4" '
@@ -39,10 +42,10 @@ outline() {
 		NR > 4 && (NR - 4) % 8000 == 0 { print int(live / 1000 + 0.5) }' | xargs
 }
 
-equal steady '0 0 0 0 0' "$(outline steady)"
-equal ramp '1 2 3 5 6' "$(outline ramp)"
-equal peak '3 5 5 3 0' "$(outline peak)"
-equal plateau '4 4 4 4 0' "$(outline plateau)"
+prints steady '0 0 0 0 0' outline steady
+prints ramp '1 2 3 5 6' outline ramp
+prints peak '3 5 5 3 0' outline peak
+prints plateau '4 4 4 4 0' outline plateau
 
 refuses "an unknown distribution" "no distribution 'zipf'" kheap gen --sizes zipf:2
 refuses "too few parameters" 'should be uniform:LOW:HIGH' kheap gen --sizes uniform:5

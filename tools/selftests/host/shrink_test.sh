@@ -26,7 +26,10 @@ run kheap shrink -o cut.rep big.rep -- \
 	sh -c 'echo >>calls; [ "$(wc -l <calls)" != 4 ] || kill -INT $PPID; awk "$0" "$1"' "$judge"
 equal "Ctrl-C stops it, with the best so far" '130 4 1' \
 	"$status $(wc -l <calls) $(awk "$judge" cut.rep; echo $?)"
-equal "no file is left behind" "" "$(ls tmp)"
+run kheap shrink -o never.rep big.rep -- sh -c 'kill -TERM $PPID'
+equal "a signal before there is a result ends it" 143 "$status"
+check "with no output" test ! -e never.rep
+prints "no file is left behind" "" ls -A tmp
 
 refuses "a trace that passes" 'does not fail' kheap shrink big.rep -- true
 refuses "a command that always fails" 'even on an empty trace' kheap shrink big.rep -- false

@@ -4,6 +4,12 @@
 . "$(dirname "$0")/common.sh"
 LC_ALL=C
 
+# lacks NAME REGEX FILE: grep's status is 1 only if it read the file and found nothing.
+lacks() {
+	run env LC_ALL=C grep -aoE -- "$2" "$3"
+	equal "$1" '1 ' "$status $out"
+}
+
 hostile=$'<img src=x onerror=alert(1)>"\'&\001\377'
 printf 'a 0 300\na 1 5000\nf 0\na 2 40\n' >"$hostile.rep"
 kheap report --policy buddy,cluster --size 4K -o trace.html "$hostile.rep"
@@ -12,8 +18,7 @@ like "a picture for each policy" ">buddy<.*png;base64,iVBOR.*>cluster<.*png;base
 like "the table" "buddy<td class='refused'>1<td title='4096 bytes'>4K<td title='300 bytes'>" "$text"
 like "the largest hole, step by step" "data-values='4096 2048 2048 4096 2048 '" "$text"
 like "a file's name stays text" '<h1>&lt;img src=x onerror=alert\(1\)&gt;&quot;&(apos|#39);&amp;' "$text"
-[[ $text =~ \<img|https?:|(src|href)=\'[^d] ]]
-equal "nothing comes from outside" "" "${BASH_REMATCH[*]}"
+lacks "nothing comes from outside" "<img|https?:|(src|href)='[^d]" trace.html
 
 name=$'</script><b>&"\'\001'
 printf 'heap first-fit,size=128,granule=1\nalloc %s 80\nalloc B 60\nexpect ok\nfree %s\n' \
@@ -24,8 +29,7 @@ equal "a script's page is named after it" '0 kheap: wrote steps.html' "$said"
 like "it has a slider" "type='range' min='1' max='4'" "$text"
 like "a block's span, with its name as text" \
 	"data-span='2 3 0 80 80 1'><title>&lt;/script&gt;&lt;b&gt;&amp;" "$text"
-[[ $text =~ \</script\>\<b ]]
-equal "which is nowhere markup" "" "${BASH_REMATCH[*]}"
+lacks "which is nowhere markup" '</script><b' steps.html
 like "a refusal" '<li class=refused><code>alloc B 60</code>' "$text"
 like "the other policies run it too" "aria-label='buddy'" "$text"
 
