@@ -56,9 +56,7 @@ bool input_open(struct input *in, const char *path)
 	struct stat status;
 
 	*in = (struct input){ .name = standard ? "standard input" : path };
-	state = calloc(1, sizeof(*state));
-	if (!state)
-		return input_fail(in, "%s", strerror(errno));
+	state = g_new0(struct input_state, 1);
 	in->state = state;
 	state->next = state->text;
 	state->end = state->text;
@@ -87,7 +85,7 @@ void input_close(struct input *in)
 		inflateEnd(&state->zlib);
 	if (state->fd >= 0)
 		close(state->fd);
-	free(state);
+	g_free(state);
 	in->state = NULL;
 }
 
@@ -200,6 +198,7 @@ static char *take_line(struct input *in, char *stop)
 	if (in->error[0])
 		return NULL;
 
+	in->unended = stop == state->end;
 	state->after_cr = *stop == '\r';
 	state->next = stop + (stop < state->end);
 	*stop = '\0';

@@ -12,12 +12,14 @@
  * struct input - a file being read
  * @name: for messages: the path as given, or "standard input"
  * @line: the number of the line last returned, from 1
+ * @unended: that line is the last and has no line ending, so it may have been cut short
  * @error: empty, or a whole message that starts with @name
  * @state: private
  */
 struct input {
 	const char *name;
 	unsigned long line;
+	bool unended;
 	char error[1024];
 	struct input_state *state;
 };

@@ -15,6 +15,7 @@
 struct mtrace {
 	bool in_realloc;
 	uint64_t from;
+	uint64_t highest_pointer;
 };
 
 static bool claims(const char *line)
@@ -42,6 +43,7 @@ static bool apply(struct reader *reader, char sign, uint64_t pointer, uint64_t s
 	if (mtrace->in_realloc != (sign == '>'))
 		return input_fail(reader->in, "a realloc is a '<' line and then a '>' line");
 	mtrace->in_realloc = sign == '<';
+	mtrace->highest_pointer = MAX(mtrace->highest_pointer, pointer);
 	builder->trace->ops_read += sign != '<';
 	if (sign == '<')
 		mtrace->from = pointer;
@@ -81,6 +83,18 @@ static bool read_line(struct reader *reader, char *line)
 	return apply(reader, *sign, pointer, size);
 }
 
+/* The pointer of a free has lost no digit if it is as long as the longest so far. */
+static bool is_whole(const struct reader *reader, const char *line, const char *word)
+{
+	const struct mtrace *mtrace = reader->state;
+	uint64_t number;
+
+	if (word - line < 2 || word[-2] != '-')
+		return false;
+	return scan_number(word, 16, &number) && number && mtrace->highest_pointer &&
+	       __builtin_clzll(number) / 4 <= __builtin_clzll(mtrace->highest_pointer) / 4;
+}
+
 static void finish(struct reader *reader)
 {
 	const struct mtrace *mtrace = reader->state;
@@ -93,5 +107,6 @@ const struct trace_form mtrace_form = {
 	.claims = claims,
 	.state_size = sizeof(struct mtrace),
 	.read_line = read_line,
+	.is_whole = is_whole,
 	.finish = finish,
 };

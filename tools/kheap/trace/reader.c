@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "cut.h"
 #include "error.h"
 #include "progress.h"
 #include "reader.h"
@@ -91,12 +92,9 @@ bool reader_line(struct reader *reader, char *line)
 	line = skip_blanks(line);
 	if (*line && !reader->form->read_line(reader, line))
 		return false;
-	if (trace->ops_read > TRACE_OPS_MAX ||
-	    (reader->builder.full && trace->count == TRACE_OPS_MAX))
+	if (trace->ops_read > TRACE_OPS_MAX || reader->builder.full)
 		return input_fail(reader->in, "the trace passes the limit of %d operations",
 				  TRACE_OPS_MAX);
-	if (reader->builder.full)
-		return input_fail(reader->in, "there is no memory for more of the trace");
 	return true;
 }
 
@@ -108,7 +106,9 @@ char *reader_read(struct reader *reader)
 	while ((line = input_line(in))) {
 		if (!reader->form && !detect_form(reader, line))
 			return line;
-		if (reader->form && !reader_line(reader, line))
+		if (!reader->builder.trace->ops_read)
+			cut_note_header(reader, line);
+		if (reader->form && !(in->unended ? cut_read_line : reader_line)(reader, line))
 			break;
 		if (in->line % LINES_BETWEEN_PROGRESS == 0)
 			progress_show(input_progress(in), "reading %s", in->name);

@@ -17,6 +17,9 @@ struct reader {
 	/* A trace may be empty only if it says so. */
 	bool may_be_empty;
 	GPtrArray *warnings;
+	/* The numbers that start a malloc lab file, for cut.c. */
+	uint64_t header[4];
+	unsigned int header_length;
 };
 
 struct trace_form {
@@ -26,6 +29,8 @@ struct trace_form {
 	size_t state_size;
 	/* Takes a line that is not blank. Returns the result of input_fail(), or true. */
 	bool (*read_line)(struct reader *reader, char *line);
+	/* Optional: is @word, which ends @line and the file, known not to have been cut short? */
+	bool (*is_whole)(const struct reader *reader, const char *line, const char *word);
 	/* Optional: adds warnings at the end. */
 	void (*finish)(struct reader *reader);
 };

@@ -5,10 +5,16 @@
 PATH=$top/build/user/bin:$PATH
 fixtures=$top/tools/selftests/trace/fixtures
 cd "$scratch" || exit
+set -o pipefail
 
 # The peak, then the operations, on one line.
 plain() {
 	kheap convert --alignments "$1" 2>>warnings | tail -n +4 | paste -sd,
+}
+
+# The same, after the warnings.
+warned() {
+	kheap convert "$@" -o plain.rep 2>&1 && tail -n +4 plain.rep | paste -sd,
 }
 
 vary() {
@@ -19,21 +25,22 @@ vary() {
 	tabs) tr ' ' '\t' ;;
 	upper) tr '[:lower:]' '[:upper:]' ;;
 	spaced) sed 's/ /  /g; s/.*/ & \n/' ;;
-	unended) printf %s "$(cat)" ;;
 	gzip) gzip ;;
 	members) split -l 3 --filter=gzip ;;
 	esac
 }
 
+# Prints the ways of saving the file that change what is read.
+differing() {
+	for variation in crlf cr bom tabs upper spaced gzip members; do
+		[[ $(vary "$variation" <"$1" | plain -) == "$2" ]] || echo "$variation"
+	done
+}
+
 lab='400,a 0 48,a 1 300,r 1 340,a 2 12,f 0,a 3 40,f 1'
 while read -r file expected; do
-	equal "$file" "$expected" "$(plain "$fixtures/$file")"
-	differing=
-	for variation in crlf cr bom tabs upper spaced unended gzip members; do
-		[[ $(vary $variation <"$fixtures/$file" | plain -) == "$expected" ]] ||
-			differing+=" $variation"
-	done
-	equal "$file, however it is saved" "" "$differing"
+	prints "$file" "$expected" plain "$fixtures/$file"
+	prints "$file, however it is saved" "" differing "$fixtures/$file" "$expected"
 done <<EOF
 hint-first.rep $lab
 weight-first.rep $lab
@@ -46,23 +53,74 @@ malloc.mtrace 600,a 0 64,a 1 472,r 0 128,f 1
 kmem.txt 750,a 0 100,a 1 600,f 0,a 2 150,f 1,a 3 32
 heap-events.txt 570,a 0 20,a 1 70 align=256,r 0 500,f 1,a 2 8
 EOF
-equal "none of those gives a warning" "" "$(cat warnings)"
+prints "none of those gives a warning" "" cat warnings
 
-equal "a missing size is the last one" '166,a 0 33,r 0 33,a 1 33,a 2 100' "$(plain "$fixtures/sloppy.rep")"
+prints "a missing size is the last one" '166,a 0 33,r 0 33,a 1 33,a 2 100' plain "$fixtures/sloppy.rep"
 equal "that, and a wrong count, get one warning each" \
 	"kheap: sloppy.rep:6: warning: the size is missing, so the last one is used again (and on 1 more)
 kheap: sloppy.rep: warning: the header says 2 operations, but there are 4" \
 	"$(sed "s|$fixtures/||" warnings)"
-equal "the plain form has no alignments" 'a 1 70' "$(kheap convert "$fixtures/heap-events.txt" | sed -n 6p)"
-equal "--first cuts a trace, and its header follows" '1 2 2 348 a 0 48 a 1 300' \
-	"$(kheap convert --first 2 "$fixtures/no-header.script" | xargs)"
-equal "an id that comes long before its neighbours" 'f 0' \
-	"$({ echo a 1500 1; seq -f 'a %g 1' 1400; echo f 1500; } | kheap convert - | tail -1)"
-equal "perf script's events" '64,a 0 64' \
-	"$(plain - <<<'  ls 4 [001] 9.5: kmem:kmalloc: call_site=f ptr=0xffff8881 bytes_req=64')"
+prints "the plain form has no alignments" '570,a 0 20,a 1 70,r 0 500,f 1,a 2 8' \
+	warned "$fixtures/heap-events.txt"
+prints "--first cuts a trace, and its header follows" $'1\n2\n2\n348\na 0 48\na 1 300' \
+	kheap convert --first 2 "$fixtures/no-header.script"
+run plain - < <(echo a 1500 1; seq -f 'a %g 1' 1400; echo f 1500)
+equal "an id that comes long before its neighbours" '0 f 0' "$status ${out##*,}"
+prints "perf script's events" '64,a 0 64' \
+	plain - <<<'  ls 4 [001] 9.5: kmem:kmalloc: call_site=f ptr=0xffff8881 bytes_req=64'
+
+# A last line with no ending: the text, its warning if it has one, and what is read.
+declare -A warning_for=([none]=''
+	[cut]=$'kheap: last:3: warning: the file ends in the middle of this line, so it is left out\n'
+	[doubt]=$'kheap: last:2: warning: this line has no ending: check that its last number is whole\n')
+malloc='= Start\n@ ./a:[0x1f] + 0x55d0c1a0 0x30\n'
+kmalloc='# tracer: nop\nkmalloc: ptr=ffff888100002a00 bytes_req=48 node=0\n'
+while IFS='|' read -r text warning expected; do
+	printf %b "$text" >last
+	prints "a file that ends in '${text##*\\n}'" "${warning_for[$warning]}$expected" warned last
+done <<EOF
+$malloc@ ./a:[0x|cut|48,a 0 48
+$malloc@ ./a:[0x1f] + 0x55d0|cut|48,a 0 48
+$malloc@ ./a:[0x1f] + 0x55d0c1e0 0x4|cut|48,a 0 48
+$malloc@ ./a:[0x1f] - 0x55d0c1a|cut|48,a 0 48
+$malloc@ ./a:[0x1f] - 0x55d0c1a0|none|48,a 0 48,f 0
+$malloc= End|none|48,a 0 48
+${kmalloc}kmal|cut|48,a 0 48
+${kmalloc}kmalloc: ptr=ffff888100002b00 bytes_req=4|cut|48,a 0 48
+${kmalloc}kmalloc: ptr=ffff888100002b00 bytes_req=40 no|none|88,a 0 48,a 1 40
+${kmalloc}kfree: call_site=f ptr=ffff888100002a0|cut|48,a 0 48
+${kmalloc}kfree: call_site=f ptr=ffff888100002a00|none|48,a 0 48,f 0
+# tracer: nop\nkheap_alloc: heap=1 offset=0 size=48 align=0\nkheap_alloc: heap=1 offset=64 size=8 align=1152921504606846|cut|48,a 0 48
+2 2\na 0 48\na 1 40|none|88,a 0 48,a 1 40
+a 0 48\na 1 4|doubt|52,a 0 48,a 1 4
+a 0 48\na 1 4 # small|none|52,a 0 48,a 1 4
+EOF
+
+# Cuts FILE after each of its bytes, and prints any operation that the whole file does not give.
+invented() {
+	local text length
+
+	text=$(<"$1")
+	kheap convert --alignments "$1" >whole.rep || return
+	for ((length = 1; length < ${#text}; length++)); do
+		printf %s "${text:0:length}" | kheap convert --alignments - 2>&1
+	done >cuts
+	awk 'NR == FNR { whole[$0]; next }
+		/^[arf] / { ops++ }
+		/^[arf] / && !($0 in whole) || /^kheap/ && !/warning|no allocations|no trace starts/
+		END { if (!ops) print "nothing was read" }' whole.rep cuts
+}
+
+for file in "$fixtures"/{malloc.mtrace,kmem.txt,heap-events.txt}; do
+	prints "${file##*/}, wherever it is cut" '' invented "$file"
+done
+prints "a header that promises more shows a cut" \
+	"kheap: standard input:4: warning: the file ends in the middle of this line, so it is left out
+kheap: standard input: warning: the header says 4 operations, but there are 1
+1200,a 0 1200" warned - < <(printf '3\n4\na 0 1200\na 1 34')
 
 while IFS='|' read -r text warning; do
-	run kheap convert - < <(printf %b "$text")
+	run kheap convert - < <(printf '%b\n' "$text")
 	matches "warning: $warning" "^0 .*warning: .*$warning" "$status $err"
 done <<'EOF'
 a 0 1\na 0 2|still live
@@ -75,7 +133,7 @@ kheap_fail: heap=1 size=9 cause=full|refused are left out: 1
 EOF
 
 while IFS='|' read -r text message; do
-	printf %b "$text" >bad.rep
+	printf '%b\n' "$text" >bad.rep
 	run kheap convert bad.rep
 	matches "error $message" "^2 kheap: bad.rep$message" "$status $out$err"
 done <<'EOF'
@@ -114,10 +172,11 @@ refuses "a full disk" 'cannot write /dev/full' kheap convert -o /dev/full long.r
 
 slowly='{ zcat long.rep.gz; sleep 1; yes f 0 | head -40000; } | kheap convert -o /dev/null - 2>&1'
 matches "a terminal sees progress" 'reading standard input' "$(TERM=xterm script -qc "$slowly" /dev/null)"
-equal "a pipe does not" 0 "$(TERM=xterm sh -c "$slowly" | grep -c reading)"
+run env TERM=xterm sh -c "$slowly"
+equal "a pipe does not" '0 0' "$status $(grep -c reading <<<"$out")"
 
 echo precious >kept.rep
 run kheap convert -o kept.rep bad.rep
-equal "an error leaves the output file alone" precious "$(cat kept.rep)"
+prints "an error leaves the output file alone" precious cat kept.rep
 
 finish

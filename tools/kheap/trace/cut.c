@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A log that a program wrote lacks its last line ending because the program was
+ * killed or the disk was full, and "0x4" may then be the start of "0x400". A file
+ * that a person saved may lack it too, and be whole. So the line is read if all
+ * that it is needed for is sure to be there.
+ */
+#include <string.h>
+
+#include "cut.h"
+
+void cut_note_header(struct reader *reader, const char *line)
+{
+	uint64_t number;
+
+	while (reader->form == &rep_form && reader->header_length < G_N_ELEMENTS(reader->header) &&
+	       (line = scan_number(skip_blanks(line), 10, &number)))
+		reader->header[reader->header_length++] = number;
+}
+
+static void warn(struct reader *reader, const char *message)
+{
+	struct oddity line = {};
+
+	oddity_note(reader, &line);
+	oddity_warn(reader, &line, message);
+}
+
+static bool leave_out(struct reader *reader)
+{
+	warn(reader, "the file ends in the middle of this line, so it is left out");
+	return true;
+}
+
+/* People type this form, so only its header can show that more should follow. */
+static bool read_malloc_lab_line(struct reader *reader, char *line)
+{
+	bool counted = reader->header_length == 2 || reader->header_length == 4;
+	uint64_t promised = reader->header[reader->header_length / 2];
+
+	if (counted && promised > reader->builder.trace->ops_read + 1)
+		return leave_out(reader);
+	if (!counted && !strchr(line, '#') && !is_blank(line[strlen(line) - 1]))
+		warn(reader, "this line has no ending: check that its last number is whole");
+	return reader_line(reader, line);
+}
+
+static char *last_word(char *line)
+{
+	char *word = line + strlen(line);
+
+	while (word > line && !is_blank(word[-1]))
+		word--;
+	return word;
+}
+
+/* No pointer has more digits than these. */
+static bool is_full_pointer(const char *word)
+{
+	return g_regex_match_simple("^ptr=(0x)?[0-9a-f]{16}$", word,
+				    G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* Returns whether the words that are sure to be whole make an operation. */
+static bool read_whole_words(struct reader *reader, char *line)
+{
+	struct trace *trace = reader->builder.trace;
+	size_t before = trace->ops_read;
+	char *word = last_word(line);
+
+	if (!is_full_pointer(word) &&
+	    !(reader->form->is_whole && reader->form->is_whole(reader, line, word)))
+		*word = '\0';
+	if (!*line || reader->form->read_line(reader, line))
+		return trace->ops_read > before;
+	reader->in->error[0] = '\0';
+	trace->ops_read = before;
+	return false;
+}
+
+bool cut_read_line(struct reader *reader, char *line)
+{
+	line = skip_blanks(line);
+	/* Neither a comment nor mtrace's "= End" holds an operation. */
+	if (!*line || strchr("#=", *line))
+		return reader_line(reader, line);
+	if (reader->form == &rep_form)
+		return read_malloc_lab_line(reader, line);
+	return read_whole_words(reader, line) || leave_out(reader);
+}
