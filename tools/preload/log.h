@@ -2,53 +2,121 @@
 /*
  * The log that `kheap record` shares with each process that it records.
  *
- * It is shared memory, so nothing is lost when a process dies without warning.
- * A call takes the next entry with one atomic addition: before it gives up an
- * address, and after it gets one. So the log's order is a possible order of the
- * calls, whatever the threads do, and no lock is held across a fork.
+ * It is a ring in a mapped file, which the recorder empties as the processes fill
+ * it. So nothing is lost when a process dies without warning, and a process needs
+ * little address space and no descriptor.
+ *
+ * A call takes the next turn with one atomic operation: before it gives up an
+ * address, and after it gets one. So the order of the turns is a possible order of
+ * the calls, whatever the threads do, and no lock is held across a fork.
+ *
+ * Turn T uses slot T % LOG_SLOTS. A thread may be stopped or killed between taking
+ * its turn and filling the slot. Nobody waits for it: the slot stays that thread's,
+ * and later turns that fall on the slot are passed over until it has been filled.
  */
 #ifndef KHEAP_PRELOAD_LOG_H
 #define KHEAP_PRELOAD_LOG_H
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 /* The variable that holds the log's path. */
 #define LOG_VARIABLE	"KHEAP_RECORD_LOG"
-#define LOG_MAGIC	0x6b686561706c6f67
+#define LOG_MAGIC	0x6b68656170726e67
+/* Half a megabyte, which a process that locks all its memory can spare. */
+#define LOG_SLOTS	16384
+/* The recorder is woken this often, so that it works while there is still room. */
+#define LOG_BELL_TURNS	(LOG_SLOTS / 4)
 
 enum log_kind {
-	/* The entry was taken, but its process died before filling it. */
+	/* The slot has not been filled. */
 	LOG_NOTHING,
 	/* A process began, by fork or exec. @address is its pid. */
 	LOG_PROCESS,
+	/* @detail is the logarithm of the alignment. */
 	LOG_ALLOC,
 	LOG_FREE,
-	/* Between a realloc's two entries, another thread may be given the old address. */
+	/*
+	 * Between a realloc's two entries, another thread may be given the old address.
+	 * The second one's @detail is the turn of the first.
+	 */
 	LOG_REALLOC_BEGIN,
 	LOG_REALLOC_END,
 	LOG_REALLOC_FAILED,
+	/*
+	 * A program is about to run, or has found that it cannot be recorded. @address is
+	 * its pid if that is known, and @detail is an enum log_obstacle.
+	 */
+	LOG_PROGRAM,
+	/* In these, @detail is the turn of a LOG_PROGRAM. They give part of its path... */
+	LOG_PROGRAM_TEXT,
+	/* ...its pid, in @address... */
+	LOG_PROGRAM_SPAWNED,
+	/* ...or the news that it did not run. */
+	LOG_PROGRAM_FAILED,
+};
+
+/* Why a program's calls will not be in the log. */
+enum log_obstacle {
+	LOG_NO_OBSTACLE,
+	LOG_NO_VARIABLES,
+	LOG_MIXED_IDS,
+	LOG_SANITIZER,
+	LOG_OWN_MALLOC,
+	LOG_OBSTACLES
 };
 
 struct log_entry {
-	uint64_t address;
-	uint64_t size;
-	/* LOG_ALLOC: the alignment. After a realloc: the index of its LOG_REALLOC_BEGIN. */
-	uint64_t detail;
+	union {
+		struct {
+			uint64_t address;
+			uint64_t size;
+		};
+		/* Padded with NULs. */
+		char text[16];
+	};
+	uint32_t detail;
 	/* Numbered from 1. */
 	uint32_t process;
+};
+
+struct log_slot {
+	struct log_entry entry;
+	/* The one turn that may fill it. Only the recorder changes this. */
+	_Atomic uint32_t turn;
 	/* An enum log_kind, and stored last. */
 	_Atomic uint32_t kind;
 };
 
 struct log {
 	uint64_t magic;
-	uint64_t capacity;
-	/* Goes on counting past the capacity. */
-	_Atomic uint64_t length;
+	/* The recorder's thread id, until it closes the log or the kernel sees it die. */
+	_Atomic uint32_t recorder;
 	_Atomic uint32_t processes;
-	uint32_t pad;
-	struct log_entry entries[];
+	/* The recorder closes the log long before the turns could wrap around. */
+	_Atomic uint32_t next_turn;
+	/* The first turn for which there is no room yet. Processes sleep on it. */
+	_Atomic uint32_t limit;
+	/* The recorder sleeps on this. */
+	_Atomic uint32_t bell;
+	struct log_slot slots[LOG_SLOTS] __attribute__((aligned(64)));
 };
+
+/* Returns at once if *@word is not @value, and after less than a second in any case. */
+static inline void log_sleep(_Atomic uint32_t *word, uint32_t value, long milliseconds)
+{
+	syscall(SYS_futex, word, FUTEX_WAIT, value,
+		&(struct timespec){ .tv_nsec = milliseconds * 1000000 });
+}
+
+static inline void log_wake(_Atomic uint32_t *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
 
 #endif

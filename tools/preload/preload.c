@@ -1,77 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Stands in front of a program's allocator, and notes each call in the log.
- * Nothing here may allocate, print, keep a descriptor or change errno.
- */
+/* Stands in front of a program's allocator, and notes each call in the log. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <link.h>
 
-#include "log.h"
+#include "next.h"
+#include "writer.h"
 
-static struct {
-	void *(*malloc)(size_t size);
-	void *(*calloc)(size_t count, size_t size);
-	void *(*realloc)(void *block, size_t size);
-	void (*free)(void *block);
-	int (*posix_memalign)(void **block, size_t align, size_t size);
-	void *(*aligned_alloc)(size_t align, size_t size);
-	void *(*memalign)(size_t align, size_t size);
-	void *(*valloc)(size_t size);
-	void *(*pvalloc)(size_t size);
-} next;
+struct next_functions next;
 
 #define FIND_NEXT(function) (next.function = dlsym(RTLD_NEXT, #function))
 
-static struct log *shared_log;
+/*
+ * Only a sanitizer that has an allocator defines this. It serves strdup(), `new` and
+ * more without calling malloc(), so a trace of its process would be a wrong one.
+ */
+size_t sanitizer_block_size(const void *block) __asm__("__sanitizer_get_allocated_size")
+	__attribute__((weak));
 
-/* On a page that the kernel wipes in a child, however it was forked. */
-static _Atomic uint32_t *process_number;
-
-static struct log *map_log(const char *path)
+/* Without this, AddressSanitizer ends a program in which another library comes first. */
+const char *__asan_default_options(void)
 {
-	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	struct log *log = MAP_FAILED;
-	struct stat status;
-
-	if (fd < 0)
-		return NULL;
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		log = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	close(fd);
-	if (log == MAP_FAILED)
-		return NULL;
-	/* A daemon can outlive the recorder, and the path then mean something else. */
-	if (log->magic != LOG_MAGIC) {
-		munmap(log, status.st_size);
-		return NULL;
-	}
-	madvise(log, status.st_size, MADV_DONTDUMP);
-	return log;
-}
-
-static void attach(void)
-{
-	const char *path = getenv(LOG_VARIABLE);
-
-	process_number = mmap(NULL, sizeof(*process_number), PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (path && process_number != MAP_FAILED &&
-	    !madvise(process_number, sizeof(*process_number), MADV_WIPEONFORK))
-		shared_log = map_log(path);
+	return "verify_asan_link_order=0";
 }
 
 /*
  * The first call comes before any second thread. An older dlsym() allocates, and
  * then this returns false: it copes with being refused.
  */
-static bool ready(void)
+bool ready(void)
 {
 	static bool started, finished;
 	int saved_errno;
@@ -89,58 +46,64 @@ static bool ready(void)
 	FIND_NEXT(memalign);
 	FIND_NEXT(valloc);
 	FIND_NEXT(pvalloc);
-	attach();
+	FIND_NEXT(execve);
+	FIND_NEXT(execvpe);
+	FIND_NEXT(fexecve);
+	FIND_NEXT(execveat);
+	FIND_NEXT(posix_spawn);
+	FIND_NEXT(posix_spawnp);
+	FIND_NEXT(system);
+	FIND_NEXT(popen);
+	/* A sanitizer calls malloc() while it starts, and cannot yet serve open() or mmap(). */
+	if (!sanitizer_block_size)
+		writer_attach();
 	finished = true;
 	errno = saved_errno;
 	return true;
 }
 
-static uint64_t append(uint32_t process, enum log_kind kind, uintptr_t address, size_t size,
-		       uint64_t detail)
+static uint32_t note(enum log_kind kind, const void *block, size_t size, uint32_t detail)
 {
-	uint64_t index = shared_log->length++;
+	struct log_entry entry = { .address = (uintptr_t)block, .size = size, .detail = detail };
 
-	if (index < shared_log->capacity) {
-		struct log_entry *entry = &shared_log->entries[index];
-
-		entry->address = address;
-		entry->size = size;
-		entry->detail = detail;
-		entry->process = process;
-		atomic_store_explicit(&entry->kind, kind, memory_order_release);
-	}
-	return index;
-}
-
-static uint32_t this_process(void)
-{
-	uint32_t number = *process_number, none = 0;
-
-	if (number)
-		return number;
-	number = ++shared_log->processes;
-	append(number, LOG_PROCESS, getpid(), 0, 0);
-	return atomic_compare_exchange_strong(process_number, &none, number) ? number : none;
-}
-
-static uint64_t note(enum log_kind kind, const void *block, size_t size, uint64_t detail)
-{
-	if (!shared_log || !block)
+	if (!block || sanitizer_block_size)
 		return 0;
-	return append(this_process(), kind, (uintptr_t)block, size, detail);
+	entry.process = writer_process();
+	return writer_append(kind, entry);
 }
 
 static void *allocated(void *block, size_t size, size_t align)
 {
-	note(LOG_ALLOC, block, size, align);
+	note(LOG_ALLOC, block, size, align ? __builtin_ctzl(align) : 0);
 	return block;
+}
+
+/* A program that only takes the address of malloc() has a symbol for it too, but undefined. */
+static bool has_own_malloc(void)
+{
+	ElfW(Sym) * symbol;
+	Dl_info found, ours;
+
+	return dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &found, (void **)&symbol, RTLD_DL_SYMENT) &&
+	       symbol && symbol->st_shndx != SHN_UNDEF && dladdr(&next, &ours) &&
+	       found.dli_fbase != ours.dli_fbase;
 }
 
 /* So that a program which never allocates can be told from one that cannot be recorded. */
 static void __attribute__((constructor)) announce(void)
 {
-	if (ready() && shared_log)
-		this_process();
+	struct log_entry entry = { .address = getpid() };
+	int saved_errno = errno;
+
+	ready();
+	/* The first call may have come too early for this, before there was an environment. */
+	writer_attach();
+	entry.process = writer_process();
+	if (sanitizer_block_size || has_own_malloc()) {
+		entry.detail = sanitizer_block_size ? LOG_SANITIZER : LOG_OWN_MALLOC;
+		writer_program(entry, NULL, program_invocation_name);
+	}
+	errno = saved_errno;
 }
 
 void *malloc(size_t size)
@@ -155,7 +118,7 @@ void *calloc(size_t count, size_t size)
 
 void *realloc(void *block, size_t size)
 {
-	uint64_t begin;
+	uint32_t begin;
 	void *moved;
 
 	if (!ready())

@@ -6,6 +6,7 @@ PRELOAD := $(O)/lib/kheap/libkheap-record.so
 all: $(PRELOAD)
 
 # It goes into other people's programs, which have no sanitizer's runtime.
-$(PRELOAD): preload/preload.c preload/log.h
+$(PRELOAD): $(wildcard preload/*.[ch])
 	$(call announce,CC)
-	$(Q)$(CC) $(filter-out -fsanitize%,$(ALL_CFLAGS) $(LDFLAGS)) -fPIC -shared -o $@ $< -ldl
+	$(Q)$(CC) $(filter-out -fsanitize%,$(ALL_CFLAGS) $(LDFLAGS)) -fPIC -shared -o $@ \
+		$(filter %.c,$^) -ldl

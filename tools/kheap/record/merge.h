@@ -1,17 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One trace from the log's entries, as if all the processes shared a heap. Each
+ * one's blocks are freed after its last call, but for the last program that the
+ * first process ran, whose leaks are a part of the record.
+ */
 #ifndef KHEAP_RECORD_MERGE_H
 #define KHEAP_RECORD_MERGE_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
-#include "../../preload/log.h"
+#include "ring.h"
 #include "trace/trace.h"
 
-/*
- * One trace from the first @length entries, as if all the processes shared a heap.
- * Each one's blocks are freed after its last call, but for the last program that
- * the process @first ran, whose leaks are a part of the record.
- */
-struct trace *merge_log(const struct log *log, size_t length, pid_t first, bool no_children);
+struct merger {
+	pid_t first;
+	bool no_children;
+	/* Entries wait here, since only the end shows which call was a process's last. */
+	FILE *spool;
+	size_t length;
+	/* The log was closed at its limit, before the program ended. */
+	bool cut_short;
+	/* Why an entry could not be kept, as an errno; or 0. */
+	int error;
+	/* Each struct process, by its number. */
+	GHashTable *processes;
+	/* The one that was looked up last, which is nearly always the next one wanted. */
+	struct process *recent;
+	const struct process *survivor;
+};
+
+/* Set @merger->first before the first entry is added. */
+void merger_init(struct merger *merger, bool no_children);
+void merger_add(struct merger *merger, const struct logged *logged);
+bool merger_has_calls(struct merger *merger, uint32_t process);
+
+/* Frees all but the trace, which it returns. Exits if an entry could not be kept. */
+struct trace *merger_finish(struct merger *merger);
 
 #endif

@@ -1,105 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recording a program's malloc calls, with the library in tools/preload. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "child.h"
+#include "environment.h"
 #include "error.h"
-#include "merge.h"
+#include "missed.h"
+#include "progress.h"
 #include "record.h"
 
-#define LIBRARY "../lib/kheap/libkheap-record.so"
+/* The longest that the end of the program, or a signal for it, goes unnoticed. */
+#define IDLE_MS 5
 
-/* How another process reaches one of our descriptors, even if it closes all its own. */
-static char *path_of_descriptor(int fd)
+struct recorder {
+	struct ring ring;
+	struct merger merger;
+	struct missed missed;
+};
+
+static void take(const struct logged *logged, void *data)
 {
-	return g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
+	struct recorder *recorder = data;
+
+	merger_add(&recorder->merger, logged);
+	missed_add(&recorder->missed, logged);
 }
 
-static char *find_library(void)
+static bool has_room(const struct recorder *recorder)
 {
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *folder = g_path_get_dirname(self ?: ".");
-	g_autofree char *path = g_canonicalize_filename(LIBRARY, self ? folder : NULL);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		fail(EXIT_FAILURE, "Build or install kheap again.", "cannot open %s: %s", path,
-		     strerror(errno));
-	/* LD_PRELOAD has no way to quote these. */
-	if (strpbrk(path, " :$"))
-		return path_of_descriptor(fd);
-	close(fd);
-	return g_steal_pointer(&path);
+	return !recorder->merger.error && recorder->ring.turn < TRACE_OPS_MAX;
 }
 
-/* Only the pages that are used take memory, but each process has to map them all. */
-static size_t log_capacity(void)
+/* Our line would spoil what the program prints there, itself or through a pipe. */
+static bool program_may_use_terminal(void)
 {
-	struct rlimit space, file;
-	uint64_t bytes = SIZE_MAX / 8;
+	struct stat output;
 
-	if (!getrlimit(RLIMIT_AS, &space) && !getrlimit(RLIMIT_FSIZE, &file))
-		bytes = MIN(bytes, MIN(space.rlim_cur / 8, file.rlim_cur / 2));
-	return MIN(bytes / sizeof(struct log_entry), TRACE_OPS_MAX);
+	return isatty(STDOUT_FILENO) || fstat(STDOUT_FILENO, &output) || S_ISFIFO(output.st_mode);
 }
 
-static size_t log_size(size_t capacity)
+/* Returns when the program has ended. */
+static void follow(struct recorder *recorder, pid_t child, int *status)
 {
-	return sizeof(struct log) + capacity * sizeof(struct log_entry);
-}
+	bool show_progress = !program_may_use_terminal();
+	bool ended = false;
 
-static struct log *make_log(int fd, size_t capacity)
-{
-	struct log *log = MAP_FAILED;
-
-	if (fd >= 0 && !ftruncate(fd, log_size(capacity)))
-		log = mmap(NULL, log_size(capacity), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (log == MAP_FAILED)
-		fail(EXIT_FAILURE, NULL, "cannot make the log: %s", strerror(errno));
-	log->magic = LOG_MAGIC;
-	log->capacity = capacity;
-	return log;
-}
-
-static char **make_environment(int log_fd)
-{
-	g_autofree char *library = find_library();
-	g_autofree char *preload = g_strjoin(":", library, getenv("LD_PRELOAD"), NULL);
-	g_autofree char *log_path = path_of_descriptor(log_fd);
-	char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
-
-	return g_environ_setenv(environment, LOG_VARIABLE, log_path, true);
+	while (!ended && has_room(recorder)) {
+		ring_wait(&recorder->ring, IDLE_MS);
+		ended = child_has_ended(child, 0, status);
+		ring_empty(&recorder->ring);
+		if (show_progress)
+			progress_show(-1, "recording: %zu calls ", recorder->merger.length);
+	}
+	ring_close(&recorder->ring);
+	while (!ended)
+		ended = child_has_ended(child, INT_MAX, status);
 }
 
 struct trace *record_program(struct recording *recording)
 {
-	size_t capacity = log_capacity();
-	int fd = memfd_create("kheap-record", MFD_CLOEXEC);
-	struct log *log = make_log(fd, capacity);
-	g_auto(GStrv) environment = make_environment(fd);
-	pid_t child = child_start(recording->command, environment);
+	struct recorder recorder;
 	struct trace *trace;
-	uint64_t length;
+	bool missed;
+	pid_t child;
+	int log_fd;
 
-	while (!child_has_ended(child, INT_MAX, &recording->status))
-		;
-	/* Processes that it left running find the log full. */
-	length = atomic_exchange(&log->length, capacity);
-	if (!log->processes)
+	g_auto(GStrv) environment = environment_make(&log_fd);
+
+	ring_open(&recorder.ring, log_fd, take, &recorder);
+	close(log_fd);
+	merger_init(&recorder.merger, recording->no_children);
+	child = child_start(recording->command, environment);
+	recorder.merger.first = child;
+	missed_init(&recorder.missed, child, *recording->command);
+	follow(&recorder, child, &recording->status);
+
+	recorder.merger.cut_short = recorder.ring.turn >= TRACE_OPS_MAX;
+	missed = missed_finish(&recorder.missed, &recorder.merger);
+	trace = merger_finish(&recorder.merger);
+	if (!trace->count && missed)
 		fail(recording->status ?: EXIT_FAILURE,
-		     "Record a dynamically linked build that is not set-uid.",
-		     "nothing was recorded: %s is linked statically, or ignores LD_PRELOAD",
-		     *recording->command);
-	trace = merge_log(log, MIN(length, capacity), child, recording->no_children);
+		     "Record a dynamically linked build that uses the C library's malloc.",
+		     "nothing was recorded");
 	if (!trace->count)
-		complain("warning: %s never called malloc, or has a malloc of its own",
-			 *recording->command);
-	munmap(log, log_size(capacity));
-	close(fd);
+		complain("warning: %s never called malloc", *recording->command);
 	return trace;
 }

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program to record. Its argument picks a scenario, whose sizes the test looks for. */
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +21,9 @@
 #define ROUNDS	20000
 #define FORKS	50
 #define RUN_US	100
+#define NOBODY	65534
+/* Entries enough to go round the log twice. */
+#define LAPPING_ROUNDS 20000
 
 static int every_call(void)
 {
@@ -116,6 +124,8 @@ static int forks_beside_a_thread(void)
 		sem_wait(&frozen);
 		if (!_Fork()) {
 			free(block);
+			for (int round = 0; round < LAPPING_ROUNDS; round++)
+				free(malloc(4004));
 			_exit(!malloc(4002));
 		}
 		if (wait(&status) < 0 || status)
@@ -125,6 +135,50 @@ static int forks_beside_a_thread(void)
 	}
 	pthread_join(id, NULL);
 	return !realloc(block, 4003);
+}
+
+/* As a user who may lock 8 MiB, which is the usual limit. */
+static int locks_memory(void)
+{
+	const struct rlimit limit = { 8 << 20, 8 << 20 };
+
+	return setrlimit(RLIMIT_MEMLOCK, &limit) || setuid(NOBODY) ||
+	       mlockall(MCL_CURRENT | MCL_FUTURE) || every_call();
+}
+
+/* Runs @path, with an empty environment if @bare, through the function called @way. */
+static int runs(const char *way, char *path, bool bare)
+{
+	char **environment = bare ? (char *[]){ NULL } : environ;
+	char **words = (char *[]){ path, "exit", NULL };
+	FILE *opened = fopen(path, "re");
+	int status = 0;
+
+	environ = environment;
+	if (!strcmp(way, "execl"))
+		execl(path, path, "exit", NULL);
+	else if (!strcmp(way, "execle"))
+		execle(path, path, "exit", NULL, environment);
+	else if (!strcmp(way, "execlp"))
+		execlp(path, path, "exit", NULL);
+	else if (!strcmp(way, "execv"))
+		execv(path, words);
+	else if (!strcmp(way, "execvp"))
+		execvp(path, words);
+	else if (!strcmp(way, "fexecve"))
+		fexecve(fileno(opened), words, environment);
+	else if (!strcmp(way, "execveat"))
+		execveat(fileno(opened), "", words, environment, AT_EMPTY_PATH);
+	else if (!strcmp(way, "posix_spawn"))
+		posix_spawn(NULL, path, NULL, NULL, words, environment);
+	else if (!strcmp(way, "posix_spawnp"))
+		posix_spawnp(NULL, path, NULL, NULL, words, environment);
+	else if (!strcmp(way, "system"))
+		status = system("./allocator exit");
+	else if (!strcmp(way, "popen"))
+		status = pclose(popen("./allocator exit", "r"));
+	wait(&status);
+	return WEXITSTATUS(status);
 }
 
 int main(int argc, char **argv)
@@ -137,9 +191,15 @@ int main(int argc, char **argv)
 		return forks();
 	if (!strcmp(argv[1], "fork-beside-thread"))
 		return forks_beside_a_thread();
+	if (!strcmp(argv[1], "lock"))
+		return locks_memory();
+	if (argc > 2)
+		return runs(argv[2], argv[0], !strcmp(argv[1], "run-bare"));
+	if (!strcmp(argv[1], "close"))
+		closefrom(0);
 	if (!malloc(5001))
 		return 1;
-	if (!strcmp(argv[1], "exec"))
+	if (!strcmp(argv[1], "exec") || !strcmp(argv[1], "close"))
 		execl(argv[0], argv[0], "exit", NULL);
 	if (!strcmp(argv[1], "kill"))
 		raise(SIGKILL);
