@@ -5,7 +5,9 @@
 PATH=$top/build/user/bin:$PATH
 allocator=$top/build/user/selftests/helpers/allocator
 cd "$scratch" || exit
-mkdir tmp
+# Root puts its log in TMPDIR only if other users can reach that.
+chmod 711 .
+mkdir -m 711 tmp
 export TMPDIR=$scratch/tmp
 
 # The exit status, then the operations.
@@ -112,7 +114,8 @@ check "a child may outlive the recorder" kheap record -o out.rep \
 prints "and does not wait for room in the log" 19999 timeout 60 sh -c 'echo >go; cat go'
 prints "nor does a program whose recorder is killed" 19999 timeout 60 sh -c '"$@" | cat' sh \
 	env TMPDIR="$scratch" kheap record -o killed.rep \
-	bash -c 'kill -KILL $PPID; for ((i = 0; i < 20000; i++)); do x=$i; done; echo "$x"'
+	bash -c 'kill -KILL $PPID; for ((i = 0; i < 20000; i++)); do x=$i; done; echo "$x"
+		[[ $LD_PRELOAD != /var/cache/libkheap-record-* ]] || rm "${LD_PRELOAD%%:*}"'
 
 TERM=xterm script -qc 'kheap record -o out.rep sleep 1 >/dev/null' shown >/dev/null
 check "a long recording shows progress" grep -q 'recording: [0-9]* calls' shown
