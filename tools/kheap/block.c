@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "block.h"
+#include "description.h"
 #include "size.h"
 
 static const char * const fit_names[] = {
@@ -15,8 +16,10 @@ static const char * const fit_names[] = {
 
 const char *parse_fit(const char *text, uint64_t *fit)
 {
-	for (*fit = KHEAP_FIT_FIRST; *text && *fit < G_N_ELEMENTS(fit_names); ++*fit)
-		if (!g_ascii_strncasecmp(fit_names[*fit], text, strlen(text)))
+	g_autofree char *name = description_tidy(text);
+
+	for (*fit = KHEAP_FIT_FIRST; *name && *fit < G_N_ELEMENTS(fit_names); ++*fit)
+		if (!g_ascii_strncasecmp(fit_names[*fit], name, strlen(name)))
 			return NULL;
 	return "is not first, next, best or worst fit";
 }

@@ -11,7 +11,7 @@
 /* The most that one read may turn into text, where a byte can take six. */
 #define READ_AS_TEXT_MAX (16 << 20)
 
-/* Takes "best-fit" or "best". Returns NULL or what is wrong, as parse_size() does. */
+/* Takes "best-fit", "Best Fit" or "B". Returns NULL or what is wrong, as parse_size() does. */
 const char *parse_fit(const char *text, uint64_t *fit);
 
 /* The policy's name for an enum kheap_fit, or NULL for the default. */

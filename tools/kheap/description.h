@@ -8,8 +8,14 @@
 
 #include <glib.h>
 
-/* People type spaces around the commas, or in place of them. Free the result. */
+/*
+ * Turns what people type into what the module reads: "Best Fit, size = 2.5 MB" becomes
+ * "best-fit,size=2560K". A size just after the policy needs no key. Free the result.
+ */
 char *description_tidy(const char *text);
+
+/* Tidies getopt's optarg. In "--heap next fit", with no quotes, it takes the second word too. */
+char *description_argument(char **argv);
 
 /* Where the key's value starts, or NULL. It ends at a comma. */
 const char *description_find(const char *description, const char *key);

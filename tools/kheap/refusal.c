@@ -54,14 +54,20 @@ static void word_no_room(struct refusal *refusal, int heap, const struct kheap_b
 	}
 }
 
-static void word_invalid(struct refusal *refusal, const struct kheap_block *request)
+static void word_invalid(struct refusal *refusal, int heap, const struct kheap_block *request)
 {
+	bool as_order = request->flags & KHEAP_BLOCK_ALIGN_ORDER;
 	long page = sysconf(_SC_PAGESIZE);
+	struct kheap_info info = {};
 
+	kheap_info(heap, &info);
 	if (!request->size)
 		word(refusal, "Ask for at least one byte.", "a block cannot have size 0");
-	else if (request->align & (request->align - 1) || request->align > page)
-		word(refusal, NULL, "alignment must be a power of two, up to a page (%ld)", page);
+	else if (!as_order && request->align & (request->align - 1))
+		word(refusal, NULL, "alignment must be a power of two");
+	else if ((as_order || request->align > page) && !(info.flags & KHEAP_HEAP_BARE))
+		word(refusal, NULL, "alignment above a page (%ld) needs a heap made with --bare",
+		     page);
 	else if (request->fit)
 		word(refusal, "Make a heap such as 'first-fit,index=list'.",
 		     "a policy for one request needs a sequential fit with index=list");
@@ -115,7 +121,7 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 	else if (err == -EOPNOTSUPP)
 		word(&refusal, NULL, "this heap's policy does not support the request");
 	else if (err == -EINVAL)
-		word_invalid(&refusal, request);
+		word_invalid(&refusal, heap, request);
 	else if (refusal.cause == KHEAP_CAUSE_TAKEN)
 		word(&refusal, NULL, "the range at %llu is already in use", request->offset);
 	return refusal;

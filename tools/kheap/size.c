@@ -9,6 +9,8 @@
 #include "size.h"
 
 #define UNIT_SHIFT 10
+/* Ten to this power still fits in 64 bits. */
+#define DECIMALS_MAX 19
 
 static const char units[] = "KMGT";
 static const char too_large[] = "is too large for 64 bits";
@@ -38,26 +40,84 @@ const char *parse_number(const char *text, uint64_t *number)
 	return problem ?: *rest ? "is not a whole number" : NULL;
 }
 
+static bool skip_text(const char **at, const char *text)
+{
+	bool found = !g_ascii_strncasecmp(*at, text, strlen(text));
+
+	if (found)
+		*at += strlen(text);
+	return found;
+}
+
+/* The power of two that a unit stands for, or -1 if @text is no unit. */
+static int unit_shift(const char *text)
+{
+	static const char * const prefixes[][4] = {
+		{ "kilo", "kibi", "Ki", "K" }, { "mega", "mebi", "Mi", "M" },
+		{ "giga", "gibi", "Gi", "G" }, { "tera", "tebi", "Ti", "T" },
+	};
+	const char *at = text;
+	int shift = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		for (size_t j = 0; j < G_N_ELEMENTS(prefixes[i]) && !shift; j++)
+			if (skip_text(&at, prefixes[i][j]))
+				shift = UNIT_SHIFT * (i + 1);
+	if (!skip_text(&at, "bytes") && !skip_text(&at, "byte"))
+		skip_text(&at, "B");
+	return *at || at == text ? -1 : shift;
+}
+
+bool is_size_unit(const char *text)
+{
+	return unit_shift(text) >= 0;
+}
+
+/* Adds the bytes that the @count digits after a point stand for. Rounding would change answers. */
+static const char *add_fraction(const char *digits, size_t count, int shift, uint64_t *size)
+{
+	static const char inexact[] =
+		"is not a whole number of bytes, since K is 1024; use a smaller unit";
+	uint64_t numerator = 0, denominator = 1;
+
+	if (!shift)
+		return "is not a whole number";
+	if (*size && count == 3 && digits[2] == '0')
+		return "is ambiguous: its point may mark thousands; drop the point or the last 0";
+	if (count > DECIMALS_MAX)
+		return inexact;
+	for (size_t i = 0; i < count; i++) {
+		numerator = 10 * numerator + g_ascii_digit_value(digits[i]);
+		denominator *= 10;
+	}
+	for (; shift && denominator % 2 == 0; shift--)
+		denominator /= 2;
+	if (numerator % denominator)
+		return inexact;
+	*size += numerator / denominator << shift;
+	return NULL;
+}
+
 const char *parse_size(const char *text, uint64_t *size)
 {
 	char *rest;
 	const char *problem = parse_digits(text, size, &rest);
 	const char *unit;
-	int shift = 0;
+	size_t decimals = 0;
+	int shift;
 
 	if (problem || !*rest)
 		return problem;
-	unit = strchr(units, g_ascii_toupper(*rest));
-	if (unit) {
-		shift = UNIT_SHIFT * (unit - units + 1);
-		rest++;
-	}
-	if (*rest && g_ascii_strcasecmp(rest, "B") && (!unit || g_ascii_strcasecmp(rest, "iB")))
+	if (*rest == '.' && g_ascii_tolower(text[1]) != 'x')
+		decimals = strspn(rest + 1, G_CSET_DIGITS);
+	unit = decimals ? rest + 1 + decimals : rest;
+	shift = *unit ? unit_shift(unit + strspn(unit, " ")) : 0;
+	if (shift < 0)
 		return "is not a whole number of bytes, K, M or G";
 	if (*size > UINT64_MAX >> shift)
 		return too_large;
 	*size <<= shift;
-	return NULL;
+	return decimals ? add_fraction(rest + 1, decimals, shift, size) : NULL;
 }
 
 uint32_t clamp_to_u32(uint64_t number)

@@ -4,14 +4,18 @@
 #define KHEAP_SIZE_H
 
 #include <inttypes.h>
+#include <stdbool.h>
 
 /*
- * Both take decimal or 0x hexadecimal; a size may end in K, M, G or T, also
- * spelled as KB or KiB, in any case. They return NULL, or what is wrong, in
- * words that follow the text: "is too large".
+ * Both take decimal or 0x hexadecimal. A size may have a unit, and then a
+ * fraction that comes to whole bytes: "4K", "300 KB", "2.5MiB". They return
+ * NULL, or what is wrong, in words that follow the text: "is too large".
  */
 const char *parse_number(const char *text, uint64_t *number);
 const char *parse_size(const char *text, uint64_t *size);
+
+/* Such as "K", "KB", "KiB", "kilobytes" or "bytes", in any letter case. */
+bool is_size_unit(const char *text);
 
 /* For a field of 32 bits: what is too large for it becomes a value that the module refuses. */
 uint32_t clamp_to_u32(uint64_t number);

@@ -246,16 +246,54 @@ static void end_activation(struct step *step, struct program *program,
 	show_motion(step, &ret->motion, "end");
 }
 
+static bool names_block(struct script *script, const struct expression *expression)
+{
+	const struct operand *left = &expression->left;
+
+	return !expression->operator && !left->indexed && script_find_name(script, left->atom.name);
+}
+
+static bool call_is_running(struct script *script)
+{
+	const struct program *program = program_find(script);
+
+	return program && program->activity->running->depth;
+}
+
+/* Pages write "Return A" to free a block. Outside a call, it can mean nothing else. */
 static void run_return(struct step *step)
 {
 	bool has_value = step_has_words(step);
 	struct expression expression = has_value ? take_expression(step) : (struct expression){};
-	struct program *program = program_ready(step);
+	bool of_block = names_block(step->script, &expression);
+	const char *name = expression.left.atom.name;
 	struct kheap_return ret = {};
+	struct program *program;
 	int err;
 
-	if (!program || !evaluate(step, program, &expression, &ret.value))
+	if (of_block && !call_is_running(step->script)) {
+		step->op = "free";
+		if (step_ready(step))
+			step_free(step, name);
 		return;
+	}
+	program = program_ready(step);
+	if (!program)
+		return;
+	if (has_value && !g_hash_table_size(program->world->nested)) {
+		step->vital = true;
+		step_refuse(step, ESRCH,
+			    "no procedure is running, and no block has that name; 'free NAME' frees a block");
+		return;
+	}
+	if (!evaluate(step, program, &expression, &ret.value)) {
+		step->vital = of_block && step->refusal.error == ENOENT;
+		if (step->vital)
+			step_refuse(step, ENOENT,
+				    "%s is a block: 'free %s' frees it, and 'return &%s' returns its address",
+				    name, name, name);
+		return;
+	}
 	ret.activity = program->activity->number;
 	err = kheap_return(step->script->heap, &ret);
 	if (err)

@@ -106,5 +106,8 @@ struct expression take_expression(struct step *step)
 		skip(step, 1);
 		expression.right = take_operand(step, "the second operand");
 	}
+	/* A statement or a sentence may be closed, as in "return n;". */
+	if (*step->rest && !step->rest[1] && strchr(";.,", *step->rest))
+		skip(step, 1);
 	return expression;
 }

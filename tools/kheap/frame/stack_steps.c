@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `seal`, `mark` and `release`, and the name of the block on top of a stack. */
 #include <errno.h>
+#include <string.h>
 
 #include "program.h"
 #include "text.h"
@@ -132,22 +133,32 @@ static void release_to(struct step *step, const struct kheap_mark *mark)
 	}
 }
 
+/* Pages write "Release B" to free a block. A mark of that name comes first. */
 static void run_release(struct step *step)
 {
 	const char *name = take_mark_name(step);
-	const struct kheap_mark *mark;
+	struct script *script = step->script;
+	GHashTable *marks = g_datalist_get_data(&script->data, DATA_KEY);
+	const struct kheap_mark *mark = marks ? g_hash_table_lookup(marks, name) : NULL;
+	bool frees = !mark && script_find_name(script, name);
 
+	if (frees)
+		step->op = "free";
 	if (!step_ready(step))
 		return;
-	mark = g_hash_table_lookup(marks_of(step->script), name);
-	if (mark)
+	if (mark) {
 		release_to(step, mark);
-	else
-		step_refuse(step, ENOENT, "no mark is named %.80s", name);
+	} else if (frees) {
+		step_free(step, name);
+	} else {
+		step->vital = strcmp(script->info.policy, "stack");
+		step_refuse(step, ENOENT,
+			    "no block or mark is named %.80s; 'free NAME' frees a block", name);
+	}
 }
 
 static const struct step_type release_step = {
-	"release", "[NAME]", "free every block above a mark", run_release
+	"release", "[NAME]", "free every block above a mark, or free one block", run_release
 };
 
 REGISTER_STEP(release_step);

@@ -46,7 +46,16 @@ static int64_t parse_timeout(const char *text)
 	return MIN(seconds, INT32_MAX) * 1000;
 }
 
-static struct request parse_request(int argc, char **argv, int operands)
+/* Joins the last two operands if they are one size, as in "300 KB". Returns the new argc. */
+static int join_unit(int argc, char **argv)
+{
+	if (argc - optind < 2 || !g_ascii_isdigit(*argv[argc - 2]) || !is_size_unit(argv[argc - 1]))
+		return argc;
+	argv[argc - 2] = g_strjoin(" ", argv[argc - 2], argv[argc - 1], NULL);
+	return argc - 1;
+}
+
+static struct request parse_request(int argc, char **argv, int operands, bool ends_in_size)
 {
 	struct request request = { .heap_name = DEFAULT_HEAP, .timeout_ms = -1 };
 	int key;
@@ -55,7 +64,7 @@ static struct request parse_request(int argc, char **argv, int operands)
 		request.json |= key == 'j';
 		request.quiet |= key == 'q';
 		if (key == 'a')
-			request.block.align = clamp_to_u32(size_argument("--align", optarg));
+			kheap_set_align(&request.block, size_argument("--align", optarg));
 		request.wait |= key == 'w' || key == 't';
 		if (key == 't')
 			request.timeout_ms = parse_timeout(optarg);
@@ -64,15 +73,21 @@ static struct request parse_request(int argc, char **argv, int operands)
 		if (key == 'p')
 			parse_fit_option(&request);
 	}
+	if (ends_in_size)
+		argc = join_unit(argc, argv);
+	/* "--policy best fit" leaves one operand too many. Otherwise, fit is a heap's name. */
+	if (request.block.fit && argc - optind > operands + 1 &&
+	    !g_ascii_strcasecmp(argv[optind], "fit"))
+		optind++;
 	if (command_operands(argc, argv, operands, operands + 1) > operands)
 		request.heap_name = argv[optind++];
 	request.operands = argv + optind;
 	return request;
 }
 
-static struct request parse_handle_request(int argc, char **argv, int operands)
+static struct request parse_handle_request(int argc, char **argv, int operands, bool ends_in_size)
 {
-	struct request request = parse_request(argc, argv, operands);
+	struct request request = parse_request(argc, argv, operands, ends_in_size);
 
 	request.block.handle = number_argument("the handle", request.operands[0]);
 	return request;
@@ -126,7 +141,7 @@ static int conclude(const struct request *request, int heap, int err)
 
 static int run_alloc(int argc, char **argv)
 {
-	struct request request = parse_request(argc, argv, 1);
+	struct request request = parse_request(argc, argv, 1, true);
 
 	request.block.size = size_argument("the size", request.operands[0]);
 	return place(&request, kheap_alloc);
@@ -134,7 +149,7 @@ static int run_alloc(int argc, char **argv)
 
 static int run_realloc(int argc, char **argv)
 {
-	struct request request = parse_handle_request(argc, argv, 2);
+	struct request request = parse_handle_request(argc, argv, 2, true);
 
 	request.block.size = size_argument("the size", request.operands[1]);
 	return place(&request, kheap_realloc);
@@ -142,7 +157,7 @@ static int run_realloc(int argc, char **argv)
 
 static int run_free(int argc, char **argv)
 {
-	struct request request = parse_handle_request(argc, argv, 1);
+	struct request request = parse_handle_request(argc, argv, 1, false);
 	int heap = device_open_heap(request.heap_name);
 
 	return conclude(&request, heap, kheap_free(heap, request.block.handle));
@@ -150,7 +165,7 @@ static int run_free(int argc, char **argv)
 
 static int run_link(int argc, char **argv)
 {
-	struct request request = parse_handle_request(argc, argv, 3);
+	struct request request = parse_handle_request(argc, argv, 3, false);
 	uint32_t slot = clamp_to_u32(number_argument("the slot", request.operands[1]));
 	const char *name = request.operands[2];
 	bool null = !g_ascii_strcasecmp(name, "null");
@@ -166,7 +181,7 @@ static int run_link(int argc, char **argv)
 
 static int run_drop(int argc, char **argv)
 {
-	struct request request = parse_handle_request(argc, argv, 1);
+	struct request request = parse_handle_request(argc, argv, 1, false);
 	int heap = device_open_heap(request.heap_name);
 	int err = kheap_drop(heap, request.block.handle);
 
@@ -178,7 +193,7 @@ static int run_drop(int argc, char **argv)
 
 static int run_read(int argc, char **argv)
 {
-	struct request request = parse_handle_request(argc, argv, 3);
+	struct request request = parse_handle_request(argc, argv, 3, true);
 	uint64_t offset = size_argument("the offset", request.operands[1]);
 	uint64_t length = size_argument("the length", request.operands[2]);
 	g_autoptr(GString) bytes = NULL;
@@ -219,7 +234,7 @@ static void read_standard_input(GString *bytes, uint64_t limit)
 
 static int run_write(int argc, char **argv)
 {
-	struct request request = parse_handle_request(argc, argv, 3);
+	struct request request = parse_handle_request(argc, argv, 3, false);
 	uint64_t offset = size_argument("the offset", request.operands[1]);
 	int heap = device_open_heap(request.heap_name);
 	g_autoptr(GString) bytes = g_string_new(NULL);
@@ -234,7 +249,7 @@ static int run_write(int argc, char **argv)
 }
 
 static const struct command_option alloc_options[] = {
-	{ "align", 'a', "N", "start at a multiple of N, a power of two up to a page" },
+	{ "align", 'a', "N", "start at a multiple of N, a power of two" },
 	{ "policy", 'p', "FIT", "use first, next, best or worst fit; needs index=list" },
 	{ "pointers", 'n', "N", "give the block N pointer slots, for 'kheap link'" },
 	{ "wait", 'w', NULL, "wait in turn for room, as on-failure=wait always does" },

@@ -2,7 +2,6 @@
 /* Runs a script on each heap, and notes what stands where after each step. */
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "description.h"
 #include "device.h"
@@ -21,6 +20,7 @@
 
 struct line {
 	unsigned long number;
+	bool refusal_expected;
 	char text[];
 };
 
@@ -32,7 +32,6 @@ struct watcher {
 	unsigned int heaps;
 	/* The script picks fits or heaps itself, so another policy would mean nothing. */
 	bool particular;
-	bool holes_refused;
 };
 
 static G_NORETURN void fail_too_long(const char *source)
@@ -52,16 +51,20 @@ static bool starts_with_word(const char *text, const char *word)
 static GPtrArray *read_lines(struct input *in, const char *text)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	struct line *line = NULL;
 
 	for (; text; text = input_line(in)) {
 		g_autofree char *step = script_clean_line(text);
-		struct line *line;
+		bool expects = starts_with_word(step, "expect");
 
-		if (!*step || starts_with_word(step, "expect"))
+		if (expects && line &&
+		    starts_with_word(g_strchug(step + strlen("expect")), "refused"))
+			line->refusal_expected = true;
+		if (!*step || expects)
 			continue;
 		if (lines->len == SCRIPT_STEPS_MAX)
 			fail_too_long(in->name);
-		line = g_malloc(sizeof(*line) + strlen(text) + 1);
+		line = g_malloc0(sizeof(*line) + strlen(text) + 1);
 		line->number = in->line;
 		memcpy(line->text, text, strlen(text) + 1);
 		g_ptr_array_add(lines, line);
@@ -129,14 +132,13 @@ static void observe(struct script *script, const struct script_outcome *outcome,
 
 	watcher->heaps += !strcmp(outcome->op, "heap");
 	watcher->particular |= watcher->heaps > 1 || starts_with_word(note.text, "rq") ||
-			       strcasestr(note.text, "policy=");
-	watcher->holes_refused |= note.refused && !strcmp(outcome->op, "holes");
+			       outcome->picks_fit;
 	progress_show(-1, "%s: step %zu", history->result.info.policy, step);
 }
 
-/* @heap is NULL for the script's own. */
+/* @heap is NULL for the script's own. If @tentative, one that cannot run it gives no history. */
 static struct watcher watch(const char *source, const GPtrArray *lines, const char *heap,
-			    const char *label)
+			    const char *label, bool tentative)
 {
 	struct watcher watcher = {
 		.source = source,
@@ -145,6 +147,7 @@ static struct watcher watch(const char *source, const GPtrArray *lines, const ch
 	};
 	const struct script_options options = {
 		.heap = heap, .output = SCRIPT_SILENT, .observe = observe, .context = &watcher,
+		.tentative = tentative,
 	};
 	struct script *script = script_new(source, &options);
 	struct history *history = watcher.history;
@@ -154,16 +157,22 @@ static struct watcher watch(const char *source, const GPtrArray *lines, const ch
 
 		if (!script_run_line(script, line->number, line->text))
 			break;
+		if (line->refusal_expected)
+			script_allow_refusal(script);
 	}
-	if (script_finish(script) == EXIT_USAGE)
-		exit(EXIT_USAGE);
+	g_clear_pointer(&watcher.standing, g_array_unref);
+	if (script_finish(script) == EXIT_USAGE) {
+		if (!tentative)
+			exit(EXIT_USAGE);
+		g_clear_pointer(&watcher.history, history_free);
+		return watcher;
+	}
 	if (!history->samples->len)
 		fail(EXIT_USAGE, NULL, "%s has no step that uses a heap", source);
 	history->result.stats =
 		g_array_index(history->samples, struct sample, history->samples->len - 1).stats;
 	history->result.failed = history->refusals->len;
 	history->label = history->label ?: g_strdup(history->result.info.policy);
-	g_clear_pointer(&watcher.standing, g_array_unref);
 	return watcher;
 }
 
@@ -180,13 +189,14 @@ static char *describe_like(const char *policy, const struct kheap_info *own, uin
 	return g_string_free(description, false);
 }
 
-static bool heap_is_possible(const char *description)
+static void watch_policy(struct report *report, const GPtrArray *lines, const char *policy,
+			 const struct kheap_info *own, uint64_t size, bool tentative)
 {
-	int fd = device_connect();
-	int err = kheap_create(fd, NULL, description, 0, NULL);
+	g_autofree char *heap = describe_like(policy, own, size);
+	struct history *history = watch(report->name, lines, heap, policy, tentative).history;
 
-	close(fd);
-	return !err;
+	if (history)
+		g_ptr_array_add(report->histories, history);
 }
 
 /* The script's heap, then each other general policy that can run the same exercise. */
@@ -200,18 +210,9 @@ static void watch_rivals(struct report *report, const GPtrArray *lines, const st
 	    !(device_policy(info->policy)->flags & KHEAP_POLICY_GENERAL))
 		return;
 	choice_default(rivals);
-	for (size_t i = 0; i < rivals->len; i++) {
-		g_autofree char *heap = describe_like(rivals->pdata[i], info, 0);
-		struct watcher rival;
-
-		if (!strcmp(rivals->pdata[i], info->policy) || !heap_is_possible(heap))
-			continue;
-		rival = watch(report->name, lines, heap, rivals->pdata[i]);
-		if (rival.holes_refused)
-			history_free(rival.history);
-		else
-			g_ptr_array_add(report->histories, rival.history);
-	}
+	for (size_t i = 0; i < rivals->len; i++)
+		if (strcmp(rivals->pdata[i], info->policy))
+			watch_policy(report, lines, rivals->pdata[i], info, 0, true);
 }
 
 /* How much of a heap the script uses. What `holes` reserves above its last hole is not use. */
@@ -244,20 +245,21 @@ void report_script(struct report *report, struct input *in, const char *first, G
 		   uint64_t size)
 {
 	g_autoptr(GPtrArray) lines = read_lines(in, first);
-	struct watcher own = watch(report->name, lines, NULL, NULL);
+	struct watcher own = watch(report->name, lines, NULL, NULL, false);
 
 	report->is_script = true;
 	if (!choice->len && !size) {
 		watch_rivals(report, lines, &own);
 	} else {
-		choice_default(choice);
-		for (size_t i = 0; i < choice->len; i++) {
-			g_autofree char *heap =
-				describe_like(choice->pdata[i], &own.history->result.info, size);
+		const struct kheap_info *info = &own.history->result.info;
+		bool named = choice->len;
 
-			g_ptr_array_add(report->histories,
-					watch(report->name, lines, heap, choice->pdata[i]).history);
-		}
+		choice_default(choice);
+		for (size_t i = 0; i < choice->len; i++)
+			watch_policy(report, lines, choice->pdata[i], info, size, !named);
+		/* No policy could run it, so let the script's own say why. */
+		if (!report->histories->len)
+			watch_policy(report, lines, info->policy, info, size, false);
 		history_free(own.history);
 	}
 	choose_scales(report);

@@ -3,12 +3,14 @@
 #include <errno.h>
 
 #include "block.h"
+#include "description.h"
+#include "device.h"
 #include "size.h"
 #include "step.h"
 #include "text.h"
 
 static void report_place(struct step *step, struct named_block *block,
-			 const struct kheap_block *place)
+			 const struct kheap_block *place, bool just_cut)
 {
 	block->offset = place->offset;
 	row_u64(step->row, "offset", place->offset);
@@ -19,14 +21,30 @@ static void report_place(struct step *step, struct named_block *block,
 	else
 		step_say(step, "%llu bytes at %llu (%s at %s)", place->granted, place->offset,
 			 size_exact(place->granted).text, size_exact(place->offset).text);
+	step_name_hole(step, place, just_cut);
+}
+
+static void bind_name(struct named_block *block, uint64_t handle)
+{
+	block->handle = handle;
+	block->freed = false;
+	block->dropped = false;
 }
 
 void step_name_block(struct step *step, struct named_block *block, const struct kheap_block *place)
 {
-	block->handle = place->handle;
-	block->freed = false;
-	block->dropped = false;
-	report_place(step, block, place);
+	bind_name(block, place->handle);
+	report_place(step, block, place, false);
+}
+
+/* With no list, a request that names a fit is refused, and that is no answer to an exercise. */
+static bool lacks_list(const struct step *step)
+{
+	const struct kheap_info *info = &step->script->info;
+	const struct kheap_policy_info *policy = device_policy(info->policy);
+
+	return step->request.fit && policy && policy->flags & KHEAP_POLICY_FIT &&
+	       !description_find(info->description, "index");
 }
 
 static bool check_request(struct step *step, const struct named_block *block, int err)
@@ -49,9 +67,12 @@ bool step_alloc(struct step *step, const char *name)
 		return false;
 	err = script->info.flags & KHEAP_HEAP_WAITS ? step_alloc_or_wait(step, block) :
 						      kheap_alloc(script->heap, &step->request);
-	if (check_request(step, block, err))
-		step_name_block(step, block, &step->request);
-	return !err;
+	step->vital = err == -EINVAL && script->separators->len && lacks_list(step);
+	if (!check_request(step, block, err))
+		return false;
+	bind_name(block, step->request.handle);
+	report_place(step, block, &step->request, true);
+	return true;
 }
 
 bool step_free(struct step *step, const char *name)
@@ -79,16 +100,21 @@ static void take_alloc_option(struct step *step)
 			return;
 		}
 	}
-	step_misformed(step, "alloc has no option '%.80s'", key);
+	step_misformed(step, "alloc has no option '%.80s'%s", key, step_list_hint(step));
+}
+
+void take_request(struct step *step)
+{
+	step->request.size = take_size(step, "SIZE");
+	while (step_has_words(step))
+		take_alloc_option(step);
 }
 
 static void run_alloc(struct step *step)
 {
-	const char *name = take_word(step, "NAME");
+	const char *name = take_label(step, "NAME");
 
-	step->request.size = take_size(step, "SIZE");
-	while (step_has_words(step))
-		take_alloc_option(step);
+	take_request(step);
 	if (step_ready(step))
 		step_alloc(step, name);
 }
@@ -99,12 +125,7 @@ static const struct step_type alloc_step = {
 
 REGISTER_STEP(alloc_step);
 
-static void apply_align(struct kheap_block *request, uint64_t align)
-{
-	request->align = clamp_to_u32(align);
-}
-
-static const struct alloc_option align_option = { "align", parse_size, apply_align };
+static const struct alloc_option align_option = { "align", parse_size, kheap_set_align };
 
 REGISTER_ALLOC_OPTION(align_option);
 
@@ -119,7 +140,7 @@ REGISTER_ALLOC_OPTION(policy_option);
 
 static void run_realloc(struct step *step)
 {
-	const char *name = take_word(step, "NAME");
+	const char *name = take_label(step, "NAME");
 	uint64_t size = take_size(step, "SIZE");
 	struct named_block *block = step_ready_on(step, name);
 
@@ -127,7 +148,7 @@ static void run_realloc(struct step *step)
 		return;
 	step->request = (struct kheap_block){ .handle = block->handle, .size = size };
 	if (check_request(step, block, kheap_realloc(step->script->heap, &step->request)))
-		report_place(step, block, &step->request);
+		report_place(step, block, &step->request, false);
 }
 
 static const struct step_type realloc_step = {
@@ -151,7 +172,7 @@ REGISTER_STEP(free_step);
 static void run_write(struct step *step)
 {
 	const char *name = take_word(step, "NAME");
-	uint64_t offset = take_size(step, "OFFSET");
+	uint64_t offset = take_value(step, "OFFSET", parse_size);
 	g_autoptr(GString) text = take_text(step);
 	struct named_block *block = step_ready_on(step, name);
 

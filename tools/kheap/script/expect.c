@@ -76,6 +76,7 @@ static void expect_refused(struct step *step)
 	const struct refusal *last = &step->script->last;
 	const char *cause = kheap_cause_name(last->cause);
 
+	script_allow_refusal(step->script);
 	if (!step_ready(step))
 		return;
 	if (!last->error)

@@ -5,6 +5,7 @@
 
 #include "description.h"
 #include "device.h"
+#include "size.h"
 #include "step.h"
 
 #define TEXTBOOK_FIT "first-fit,granule=1,index=list"
@@ -57,24 +58,34 @@ void script_drop_heap(struct script *script)
 	g_datalist_clear(&script->data);
 }
 
+/* Most scripts only place blocks, so a heap that cannot have its bytes goes without. */
+static int create_heap(struct script *script, const char *description, char *why)
+{
+	unsigned int flags = (script->options.explain ? KHEAP_CREATE_EXPLAIN : 0) |
+			     (script->options.bare ? KHEAP_CREATE_BARE : 0);
+	int err = kheap_create(script->heap, NULL, description, flags, why);
+
+	script->outgrew_region = (err == -ENOSPC || err == -EDQUOT) &&
+		!kheap_create(script->heap, NULL, description, flags | KHEAP_CREATE_BARE, NULL);
+	return script->outgrew_region ? 0 : err;
+}
+
 /* Takes over @chosen. With no heap a script cannot go on, so a refusal counts as a mistake. */
 static bool make_heap(struct step *step, char *chosen, const struct dialect *dialect)
 {
 	struct script *script = step->script;
 	g_autofree char *description = complete_description(script, chosen, dialect->textbook);
-	unsigned int flags = (script->options.explain ? KHEAP_CREATE_EXPLAIN : 0) |
-			     (script->options.bare ? KHEAP_CREATE_BARE : 0);
 	char why[KHEAP_WHY_MAX];
-	int err;
 
 	script_drop_heap(script);
 	script->description = chosen;
 	script->dialect = dialect;
 	script->heap = device_connect();
-	err = kheap_create(script->heap, NULL, description, flags, why);
-	if (err) {
-		step_malformed(step, "cannot make the heap '%.300s': %s%s", description, why,
-			       err == -ENOSPC ? "; 'kheap run --bare' needs no room" : "");
+	if (create_heap(script, description, why)) {
+		step_malformed(step, "cannot make the heap '%.300s': %s", description, why);
+		/* What the heap line said is lost with the heap. */
+		if (script->has_heap_line)
+			step->setup = SETUP_HEAP;
 		script_drop_heap(script);
 		return false;
 	}
@@ -101,11 +112,72 @@ bool step_need_heap(struct step *step, const struct dialect *dialect)
 	return true;
 }
 
+static bool are_multiples(const uint64_t *sizes, size_t count, uint64_t granule)
+{
+	for (size_t i = 0; i < count; i++)
+		if (sizes[i] % granule)
+			return false;
+	return true;
+}
+
+/* The holes and the granules between them; UINT64_MAX, which no heap has, if that overflows. */
+static uint64_t room_for(const uint64_t *sizes, size_t count, uint64_t granule)
+{
+	uint64_t room = (count - 1) * granule;
+
+	for (size_t i = 0; i < count; i++)
+		if (!g_uint64_checked_add(&room, room, sizes[i]))
+			return UINT64_MAX;
+	return room;
+}
+
+/* The holes settle only what the user has left open: a size or granule that was given stays. */
+bool step_suit_heap(struct step *step, const uint64_t *sizes, size_t count)
+{
+	static const struct dialect exercise = { NULL, true };
+	struct script *script = step->script;
+	const char *given = script->has_heap_line ? script->description :
+						    script->options.heap ?: "first-fit";
+	bool sized = description_find(given, "size");
+	uint64_t granule = script->info.granule, room;
+	GString *description;
+
+	if (!heap_is_untouched(script) || (script->has_heap_line && sized))
+		return true;
+	if (!description_find(given, "granule") &&
+	    ((!script->has_heap_line && !sized) || !are_multiples(sizes, count, granule)))
+		granule = 1;
+	/* `holes` itself refuses these, and says why. */
+	if (!are_multiples(sizes, count, granule))
+		return true;
+	room = MAX(room_for(sizes, count, granule), script->info.size);
+	if (script->has_heap_line && granule == script->info.granule && room == script->info.size)
+		return true;
+
+	description = g_string_new(given);
+	g_string_append_printf(description, ",granule=%" PRIu64, granule);
+	if (!sized)
+		g_string_append_printf(description, ",size=%s", size_exact(room).text);
+	if (!make_heap(step, g_string_free(description, false), &exercise))
+		return false;
+	row_string(step->row, "description", script->info.description);
+	if (script->has_heap_line)
+		step_say(step, "using %s", script->info.description);
+	return true;
+}
+
 static void run_heap(struct step *step)
 {
 	struct script *script = step->script;
-	g_autofree char *scripted = description_tidy(take_rest(step, "DESCRIPTION"));
+	g_autofree char *scripted = NULL;
 
+	step->setup = SETUP_HEAP;
+	skip_sign(step);
+	scripted = description_tidy(take_rest(step, "DESCRIPTION"));
+	if (script->last_setup == SETUP_HOLES && !script->has_heap_line &&
+	    !script->options.interactive)
+		step_malformed(step, "this would discard the holes; put the heap line before them");
+	script->has_heap_line = true;
 	if (!step_parsed(step) || !make_heap(step, choose_description(script, scripted), &native))
 		return;
 	row_string(step->row, "description", script->info.description);

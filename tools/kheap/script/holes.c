@@ -1,10 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `holes`, which sets up a textbook's exercise by reserving all the rest of the heap. */
 #include <errno.h>
-#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "description.h"
+#include "device.h"
+#include "size.h"
 #include "stats.h"
 #include "step.h"
+
+#define DATA_KEY "holes"
+
+/* A hole as the exercise gave it, whatever has been put in it since. */
+struct given_hole {
+	uint64_t offset;
+	uint64_t size;
+};
 
 static bool holes_fit(struct step *step, const uint64_t *sizes, size_t count)
 {
@@ -22,7 +34,7 @@ static bool holes_fit(struct step *step, const uint64_t *sizes, size_t count)
 				    sizes[i], info->granule);
 		else if (sizes[i] > left || gap > left - sizes[i])
 			step_refuse(step, ENOSPC,
-				    "the holes, a granule apart, need more than %llu bytes",
+				    "the holes, a granule apart, need more than the heap's %llu bytes; raise its size=, or leave that out",
 				    info->size);
 		left -= gap + sizes[i];
 	}
@@ -47,13 +59,16 @@ static void reserve(struct step *step, uint64_t offset, uint64_t size)
 static void reserve_around(struct step *step, const uint64_t *sizes, size_t count)
 {
 	struct script *script = step->script;
+	g_autoptr(GArray) holes = g_array_new(false, false, sizeof(struct given_hole));
 	GArray *separators = script->separators;
 	size_t before = separators->len;
 	uint64_t offset = 0;
 
 	for (size_t i = 0; i < count && !step->refusal.error; i++) {
+		struct given_hole hole = { offset, sizes[i] };
 		uint64_t gap;
 
+		g_array_append_val(holes, hole);
 		offset += sizes[i];
 		gap = i + 1 < count ? script->info.granule : script->info.size - offset;
 		if (gap)
@@ -64,6 +79,95 @@ static void reserve_around(struct step *step, const uint64_t *sizes, size_t coun
 		kheap_free(script->heap, g_array_index(separators, uint64_t, separators->len - 1));
 		g_array_set_size(separators, separators->len - 1);
 	}
+	if (!step->refusal.error)
+		g_datalist_set_data_full(&script->data, DATA_KEY, g_steal_pointer(&holes),
+					 (GDestroyNotify)g_array_unref);
+}
+
+static int compare_with_hole(const void *offset, const void *element)
+{
+	const struct given_hole *hole = element;
+	uint64_t at = *(const uint64_t *)offset;
+
+	return at < hole->offset ? -1 : at - hole->offset >= hole->size;
+}
+
+/*
+ * A fit that merges its holes cuts an unaligned block from the low end of one, so what
+ * follows the block is all the rest. Under other rules the map does not tell, and this is false.
+ */
+static bool find_remainder(const struct step *step, const struct kheap_block *place,
+			   uint64_t *remainder)
+{
+	const struct script *script = step->script;
+	const struct kheap_policy_info *policy = device_policy(script->info.policy);
+	struct kheap_extent extents[2] = {};
+	uint64_t from = place->offset;
+	int count;
+
+	if (!policy || !(policy->flags & KHEAP_POLICY_FIT) || place->align > 1 ||
+	    description_find(script->info.description, "coalesce"))
+		return false;
+	count = kheap_walk(script->heap, &from, extents, G_N_ELEMENTS(extents));
+	*remainder = count == 2 && extents[1].kind == KHEAP_EXTENT_HOLE ? extents[1].size : 0;
+	return count > 0;
+}
+
+void step_name_hole(struct step *step, const struct kheap_block *place, bool just_cut)
+{
+	const GArray *holes = g_datalist_get_data(&step->script->data, DATA_KEY);
+	uint64_t offset = place->offset, number, remainder, found;
+	const struct given_hole *hole;
+	g_autofree char *name = NULL;
+
+	hole = holes ? bsearch(&offset, holes->data, holes->len, sizeof(*hole), compare_with_hole) :
+		       NULL;
+	if (!hole)
+		return;
+	number = hole - &g_array_index(holes, struct given_hole, 0) + 1;
+	name = g_strdup_printf("hole %" PRIu64 " (%s)", number, size_exact(hole->size).text);
+	row_u64(step->row, "hole", number);
+	row_u64(step->row, "hole_size", hole->size);
+	if (!just_cut || !find_remainder(step, place, &remainder)) {
+		step_say(step, "%s, in %s", step->message, name);
+		return;
+	}
+	found = place->granted + remainder;
+	row_u64(step->row, "hole_before", found);
+	row_u64(step->row, "hole_after", remainder);
+	if (found == hole->size)
+		step_say(step, "%s, in %s, leaving %s", step->message, name,
+			 size_exact(remainder).text);
+	else
+		step_say(step, "%s, in the %s left of %s, leaving %s", step->message,
+			 size_exact(found).text, name, size_exact(remainder).text);
+}
+
+/* Takes a list as a sentence has it: "300 KB, 600 KB, and 125 KB (in order)". */
+static void take_sizes(struct step *step, GArray *sizes)
+{
+	bool any_plain = false, in_prose = false;
+
+	skip_sign(step);
+	do {
+		const char *text;
+		uint64_t size;
+
+		take_keyword(step, ",");
+		in_prose |= take_keyword(step, "and");
+		text = take_phrase(step, "SIZE");
+		size = step_parse(step, "SIZE", text, parse_size);
+		g_array_append_val(sizes, size);
+		in_prose |= !!strchr(text, ' ');
+		/* In "100, 500 and 200 KB", the unit may be meant for all. */
+		if (any_plain && in_prose && size != g_ascii_strtoull(text, NULL, 10))
+			step_malformed(step,
+				       "'%.80s' has a unit, but a size before it has none; give each its own",
+				       text);
+		any_plain |= !text[strspn(text, G_CSET_DIGITS)];
+		if (take_keyword(step, "(in") && !take_keyword(step, "order)"))
+			step_misformed(step, "unexpected '(in'");
+	} while (step_has_words(step));
 }
 
 static void run_holes(struct step *step)
@@ -71,20 +175,16 @@ static void run_holes(struct step *step)
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(uint64_t));
 	const uint64_t *sizes;
 
-	do {
-		uint64_t size = take_size(step, "SIZE");
-
-		g_array_append_val(list, size);
-	} while (step_has_words(step));
+	step->setup = SETUP_HOLES;
+	step->unexplained = true;
+	take_sizes(step, list);
 	sizes = &g_array_index(list, uint64_t, 0);
-	if (!step_ready(step) || !holes_fit(step, sizes, list->len))
+	if (!step_ready(step) || !step_suit_heap(step, sizes, list->len))
 		return;
 	if (stats_of(step->script->heap).live_blocks)
-		step_refuse(step, EBUSY,
-			    "holes needs an empty heap; put it just after the heap line");
-	else
+		step_refuse(step, EBUSY, "holes needs an empty heap; put a heap line before it");
+	else if (holes_fit(step, sizes, list->len))
 		reserve_around(step, sizes, list->len);
-	step->unexplained = true;
 }
 
 static const struct step_type holes_step = {

@@ -92,7 +92,7 @@ REGISTER_STEP(store_step);
 static void run_poke(struct step *step)
 {
 	const char *name = take_word(step, "NAME");
-	uint64_t offset = take_size(step, "OFFSET");
+	uint64_t offset = take_value(step, "OFFSET", parse_size);
 	g_autoptr(GString) text = take_text(step);
 	struct named_block *block = step_ready_on(step, name);
 	char *base = block ? mapped_heap(step) : NULL;

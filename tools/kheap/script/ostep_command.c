@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "description.h"
 #include "ostep.h"
 
 struct translation {
@@ -38,8 +39,10 @@ static const char *translate(const struct translation *table, const char *what, 
 	usage_error("there is no %s '%s'", what, word);
 }
 
-static void apply_option(struct exercise *exercise, int key)
+static void apply_option(struct exercise *exercise, int key, char **argv)
 {
+	g_autofree char *policy = NULL;
+
 	switch (key) {
 	case 'S':
 		exercise->size = size_argument("the size", optarg);
@@ -54,7 +57,8 @@ static void apply_option(struct exercise *exercise, int key)
 		exercise->alignment = strcmp(optarg, "-1") ? size_argument("-a", optarg) : 0;
 		break;
 	case 'p':
-		exercise->policy = translate(policies, "policy", optarg);
+		policy = description_argument(argv);
+		exercise->policy = translate(policies, "policy", policy);
 		break;
 	case 'l':
 		exercise->order = translate(orders, "list order", optarg);
@@ -121,7 +125,7 @@ static int run_ostep(int argc, char **argv)
 	int key;
 
 	while ((key = command_option(argc, argv)) != -1)
-		apply_option(&exercise, key);
+		apply_option(&exercise, key, argv);
 	if (!exercise.random.range || !exercise.random.percent_allocs)
 		usage_error("-r and -P cannot be 0");
 	command_operands(argc, argv, 0, exercise.list ? 0 : INT_MAX);

@@ -25,8 +25,10 @@ static int run_script(int argc, char **argv)
 	int key;
 
 	while ((key = command_option(argc, argv)) != -1) {
-		if (key == OPTION_HEAP)
-			options.heap = optarg;
+		if (key == OPTION_HEAP) {
+			g_free(heap);
+			heap = description_argument(argv);
+		}
 		if (key == 'j')
 			options.output = SCRIPT_JSON;
 		options.explain |= key == 'e';
@@ -34,10 +36,7 @@ static int run_script(int argc, char **argv)
 		options.check_only |= key == 'n';
 	}
 	path = command_operands(argc, argv, 0, 1) ? argv[optind] : NULL;
-	if (options.heap) {
-		heap = description_tidy(options.heap);
-		options.heap = heap;
-	}
+	options.heap = heap;
 	if (heap && !options.check_only)
 		check_policy(heap);
 
@@ -55,7 +54,7 @@ static int run_script(int argc, char **argv)
 static const struct command_option run_options[] = {
 	{ "heap", OPTION_HEAP, "DESCRIPTION", "use this in place of the script's heap line" },
 	{ "explain", 'e', NULL, "show the holes considered, the choice, splits and merges" },
-	{ "bare", 'b', NULL, "keep no bytes, so that the heap may outgrow the region" },
+	{ "bare", 'b', NULL, "keep no bytes, and so allow any alignment" },
 	{ "dry-run", 'n', NULL, "only check the syntax, which needs no module" },
 	OPTION_JSON,
 	{}
@@ -67,10 +66,10 @@ static const struct command run_command = {
 	.summary = "run a script, or steps typed at a prompt",
 	.details = "A script has one step on each line, and runs on a private heap:\n"
 		   "\n"
-		   "  heap first-fit,size=2K,granule=1\n"
-		   "  holes 100 500 200\n"
-		   "  alloc A 212\n"
-		   "  expect block A 212@101\n"
+		   "  heap best fit\n"
+		   "  holes 100 KB, 500 KB, 300 KB\n"
+		   "  alloc A 212 KB\n"
+		   "  free A\n"
 		   "  map\n"
 		   "\n"
 		   "The step 'help' lists the others. Silberschatz's RQ, RL, C, STAT and X work,\n"
@@ -78,7 +77,7 @@ static const struct command run_command = {
 		   "keeps the script's size and granule.\n"
 		   "\n"
 		   "A refused step is a result, and the script goes on. The status is 1 if an\n"
-		   "expectation failed, and 2 for a mistake in the script.\n",
+		   "expectation failed, and 2 for a mistake in the script or a failed set-up.\n",
 	.examples = "kheap run --explain --heap buddy,size=1M\n"
 		    "kheap run --heap best-fit Documentation/examples/fits.kheap\n"
 		    "kheap run --heap first-fit +10,+10,-0,+5\n"

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns lines into steps, runs them, and reports each result. */
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "block.h"
 #include "error.h"
 #include "input.h"
 #include "ostep.h"
@@ -12,6 +14,17 @@
 
 /* Where results start, after the echo of their step. */
 #define RESULT_COLUMN 24
+
+#define USUAL_STEPS \
+	"the usual ones are 'heap POLICY', 'holes SIZE...', 'alloc NAME SIZE' and 'free NAME'"
+
+static void complain_at(const struct script *script, unsigned long line, const char *message)
+{
+	if (script->options.interactive)
+		complain("%s", message);
+	else if (!script->options.tentative)
+		complain("%s:%lu: %s", script->source, line, message);
+}
 
 void step_malformed(struct step *step, const char *format, ...)
 {
@@ -26,23 +39,21 @@ void step_malformed(struct step *step, const char *format, ...)
 	va_end(args);
 	step->malformed = true;
 	script->malformed = true;
-	if (script->options.interactive)
-		complain("%s", message);
-	else
-		complain("%s:%lu: %s", script->source, script->line, message);
+	complain_at(script, script->line, message);
 }
 
 void step_say(struct step *step, const char *format, ...)
 {
 	const struct script_options *options = &step->script->options;
+	char *old = step->message;
 	va_list args;
 
 	if (options->output != SCRIPT_TEXT && !options->observe)
 		return;
-	g_free(step->message);
 	va_start(args, format);
 	step->message = g_strdup_vprintf(format, args);
 	va_end(args);
+	g_free(old);
 }
 
 void step_refuse(struct step *step, int error, const char *format, ...)
@@ -57,10 +68,15 @@ void step_refuse(struct step *step, int error, const char *format, ...)
 
 bool step_parsed(struct step *step)
 {
-	const struct script *script = step->script;
+	struct script *script = step->script;
 
 	if (step_has_words(step))
-		step_misformed(step, "unexpected '%.80s'", take_word(step, ""));
+		step_unexpected(step);
+	/* script_finish() gives the reason. */
+	if (script->halt_line && !script->options.interactive) {
+		step->malformed = true;
+		script->malformed = true;
+	}
 	if (step->malformed || script->options.check_only)
 		return false;
 	if (script->options.output == SCRIPT_JSON)
@@ -74,6 +90,12 @@ bool step_parsed(struct step *step)
 
 bool step_ready_in(struct step *step, const struct dialect *dialect)
 {
+	enum setup failed = step->script->failed_setup;
+
+	if (step->script->options.interactive && failed > step->setup)
+		step_malformed(step, "the last %s, so answers would be wrong",
+			       failed == SETUP_HEAP ? "'heap' failed and has not been typed again" :
+			       "'holes' failed and no 'holes' or 'heap' has followed");
 	return step_parsed(step) && step_need_heap(step, dialect);
 }
 
@@ -124,6 +146,7 @@ static void notify_observer(const struct step *step)
 		.op = step->op,
 		.error = step->refusal.error,
 		.message = step_message(step),
+		.picks_fit = step->request.fit,
 		.heap = script->heap,
 	};
 
@@ -147,6 +170,34 @@ static void report(struct step *step)
 		notify_observer(step);
 }
 
+void script_allow_refusal(struct script *script)
+{
+	if (script->halt_line && script->failed_setup == SETUP_HOLES)
+		script->failed_setup = SETUP_NONE;
+	script->halt_line = 0;
+}
+
+/* Notes whether the steps after this one can still give right answers. */
+static void note_consequences(struct step *step)
+{
+	struct script *script = step->script;
+	bool refused = step->refusal.error;
+
+	if (step->refusal.error == ENXIO && script->outgrew_region)
+		step_malformed(step,
+			       "%s needs bytes, and the region cannot give you the heap's %llu: make the heap smaller, or load the module with a larger size=",
+			       step->op, script->info.size);
+	if (step->setup && (refused || step->malformed))
+		script->failed_setup = MAX(script->failed_setup, step->setup);
+	else if (step->setup)
+		script->failed_setup = SETUP_NONE;
+	if (step->malformed)
+		return;
+	script->last_setup = refused ? SETUP_NONE : step->setup;
+	if (!step->observes_only)
+		script->halt_line = refused && (step->vital || step->setup) ? script->line : 0;
+}
+
 void script_run_step(struct script *script, const struct step_type *type, const char *text,
 		     const char *operands)
 {
@@ -160,6 +211,7 @@ void script_run_step(struct script *script, const struct step_type *type, const 
 	};
 
 	type->run(&step);
+	note_consequences(&step);
 	if (!step.malformed && !script->options.check_only)
 		report(&step);
 	row_free(step.row);
@@ -180,15 +232,19 @@ static const struct step_type *step_type_named(const char *name)
 
 static const char *guess_intent(const struct script *script, const char *word)
 {
+	uint64_t fit;
+
 	if (!g_ascii_strcasecmp(word, "kheap"))
 		return "commands go to the shell, and steps look like 'alloc A 100'";
 	if (strchr("/;", *word))
 		return "a comment begins with #";
+	if (strlen(word) > 1 && !parse_fit(word, &fit))
+		return "a policy is chosen as in 'heap best fit', before the holes";
 	if (script->options.interactive)
-		return "'help' lists them";
+		return USUAL_STEPS ", and 'help' lists them all";
 	if (script->heap < 0 && (strchr("0123456789=@", *word) || !strcmp(word, "a")))
 		return "if this is a trace, give it to 'kheap compare'";
-	return "'echo help | kheap run' lists them";
+	return USUAL_STEPS ", and 'echo help | kheap run' lists them all";
 }
 
 static void run_named_step(struct script *script, const char *text)
@@ -198,6 +254,9 @@ static void run_named_step(struct script *script, const char *text)
 	const char *name = take_word(&naming, "");
 	const struct step_type *type = step_type_named(name);
 
+	/* Blocks are called C and X too, and the steps of those names take no operands. */
+	if (!(type && *type->operands) && script_run_equation(script, text))
+		return;
 	if (type)
 		script_run_step(script, type, text, naming.rest);
 	else
@@ -235,11 +294,14 @@ struct script *script_new(const char *source, const struct script_options *optio
 int script_finish(struct script *script)
 {
 	int status = script->failed_expectations ? EXIT_FAILURE : EXIT_SUCCESS;
+	bool halted = script->halt_line && !script->options.interactive;
 
 	if (status)
 		complain("%s:%lu: an expectation failed (%lu in all)", script->source,
 			 script->first_failed_line, script->failed_expectations);
-	if (script->malformed)
+	if (halted)
+		complain_at(script, script->halt_line, script->last.why);
+	if (script->malformed || script->failed_setup || halted)
 		status = EXIT_USAGE;
 	script_drop_heap(script);
 	g_string_free(script->last_value, true);

@@ -22,6 +22,8 @@ struct script_outcome {
 	int error;
 	/* The result or the reason for the refusal, in words. It may be empty. */
 	const char *message;
+	/* It was a request that named its own fit. */
+	bool picks_fit;
 	/* The heap's descriptor. A `heap` step changes it. */
 	int heap;
 };
@@ -38,12 +40,14 @@ struct script_options {
 	enum script_output output;
 	/* Show the policy's steps. */
 	bool explain;
-	/* Make heaps that have no bytes, and so may be larger than the region. */
+	/* Make heaps that have no bytes, even where the region has room for them. */
 	bool bare;
 	/* Only check the syntax, which needs no module. */
 	bool check_only;
 	/* A person types the steps, so they are not echoed, and a mistake ends nothing. */
 	bool interactive;
+	/* The caller is only trying this heap, so a mistake stops the script with no message. */
+	bool tentative;
 	/* Optional, and called after each step. */
 	void (*observe)(struct script *script, const struct script_outcome *outcome, void *context);
 	void *context;
@@ -51,7 +55,7 @@ struct script_options {
 
 /*
  * Runs a file, or standard input for "-". Returns 0, EXIT_FAILURE if an
- * expectation failed, or EXIT_USAGE once it has reported a syntax error.
+ * expectation failed, or EXIT_USAGE once it has reported why the script stopped.
  */
 int script_run_file(const char *path, const struct script_options *options);
 
@@ -69,6 +73,9 @@ char *script_clean_line(const char *line);
 
 /* Returns false after a syntax error, which it has reported, or a step that ends the script. */
 bool script_run_line(struct script *script, unsigned long line, const char *text);
+
+/* As `expect refused` does, lets the script go on after the last step, even if that was vital. */
+void script_allow_refusal(struct script *script);
 
 /* Frees the script and its heap. Returns as script_run_file() does. */
 int script_finish(struct script *script);

@@ -5,6 +5,7 @@
 #include "block.h"
 #include "device.h"
 #include "map/map.h"
+#include "size.h"
 #include "stats.h"
 #include "step.h"
 #include "text.h"
@@ -13,13 +14,18 @@ static const struct dialect silberschatz = { "first-fit,size=1M", true };
 
 static void run_request(struct step *step)
 {
-	const char *name = take_word(step, "NAME");
+	const char *name = take_label(step, "NAME");
+	const char *size = take_phrase(step, "SIZE");
 	const struct kheap_policy_info *policy;
 
 	step->op = "alloc";
-	step->request.size = take_size(step, "SIZE");
+	step->request.size = step_parse(step, "SIZE", size, parse_size);
+	/* A B that ends the line is best fit, though it was taken for the unit of bytes. */
+	if (g_str_has_suffix(size, " B") || g_str_has_suffix(size, " b"))
+		step->request.fit = KHEAP_FIT_BEST;
 	if (step_has_words(step))
-		step->request.fit = take_value(step, "the strategy", parse_fit);
+		step->request.fit = step_parse(step, "the strategy", take_phrase(step, ""),
+					       parse_fit);
 	if (!step_ready_in(step, &silberschatz))
 		return;
 	/* The letter means nothing to a policy that has no fits to choose from. */

@@ -50,6 +50,13 @@ struct dialect {
 	bool textbook;
 };
 
+/* What a step prepares for those that follow. A heap comes before its holes. */
+enum setup {
+	SETUP_NONE,
+	SETUP_HOLES,
+	SETUP_HEAP,
+};
+
 struct script {
 	const char *source;
 	struct script_options options;
@@ -57,11 +64,18 @@ struct script {
 	bool ended;
 	bool malformed;
 	bool dynamic_scope;
+	bool has_heap_line;
 	unsigned long failed_expectations, first_failed_line;
 
 	/* The last step that was not an `expect`: its refusal, and what it read. */
 	struct refusal last;
 	GString *last_value;
+	enum setup last_setup;
+
+	/* Not 0 if that refusal was of a vital step, on this line, and has not been expected. */
+	unsigned long halt_line;
+	/* The prompt outlives a set-up that failed, but gives no answer until it has been done. */
+	enum setup failed_setup;
 
 	/* From here on, all is reset by a `heap` step. */
 	int heap;
@@ -69,6 +83,8 @@ struct script {
 	/* The description as chosen, before a dialect added to it. */
 	char *description;
 	const struct dialect *dialect;
+	/* The heap is bare only because it could not have its bytes. */
+	bool outgrew_region;
 	GHashTable *names;
 	/* The handles, as uint64_t, of what `holes` put between and after the holes. */
 	GArray *separators;
@@ -97,6 +113,9 @@ struct step {
 	bool shown;
 	/* An `expect` leaves the script's record of the last step alone. */
 	bool observes_only;
+	/* Its refusal stops the script, since later answers would be wrong. So does a set-up's. */
+	bool vital;
+	enum setup setup;
 	/* For --explain: what was asked of the policy, and whether to keep quiet about it. */
 	struct kheap_block request;
 	bool unexplained;
@@ -144,7 +163,7 @@ bool step_parsed(struct step *step);
 /* Reports a syntax error, unless the step has one already. */
 void step_malformed(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Sets the result in words. */
+/* Sets the result in words. The old @step->message may be among them. */
 void step_say(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* @error is a positive errno. */
@@ -159,8 +178,14 @@ typedef const char *(*value_parser)(const char *text, uint64_t *value);
 
 bool step_has_words(const struct step *step);
 const char *take_word(struct step *step, const char *what);
+/* One word, or two that make one value: "300 KB", or "best fit". */
+const char *take_phrase(struct step *step, const char *what);
+/* A word, and the ':' or '=' that may stand between it and its value. */
+const char *take_label(struct step *step, const char *what);
+void skip_sign(struct step *step);
 const char *take_rest(struct step *step, const char *what);
 uint64_t take_value(struct step *step, const char *what, value_parser parse);
+/* It takes a unit that stands apart. Where a name or text follows, use take_value(). */
 uint64_t take_size(struct step *step, const char *what);
 /* Takes the next word only if it is @keyword. */
 bool take_keyword(struct step *step, const char *keyword);
@@ -171,6 +196,10 @@ GString *take_text(struct step *step);
 uint64_t step_parse(struct step *step, const char *what, const char *text, value_parser parse);
 /* As step_malformed(), and adds the step's form. */
 void step_misformed(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Reports the next word as one too many. */
+void step_unexpected(struct step *step);
+/* Words to add to such a report if the line looks like a list of steps; or "". */
+const char *step_list_hint(const struct step *step);
 
 /* names.c */
 
@@ -197,12 +226,30 @@ bool step_check_handle(struct step *step, const struct named_block *block, int e
 
 /* Makes sure that there is a heap which suits @dialect, which may be NULL. */
 bool step_need_heap(struct step *step, const struct dialect *dialect);
+/* Remakes an unused heap, if that leaves room for @count holes of these sizes. */
+bool step_suit_heap(struct step *step, const uint64_t *sizes, size_t count);
 void script_drop_heap(struct script *script);
 /* The bytes that the heap charges to each block. */
 uint64_t script_header_size(const struct script *script);
 
-/* block_steps.c: `alloc`, which takes @step->request, and `free`, once they are ready */
+/* holes.c */
 
+/*
+ * After `holes`, adds to the step's result which of them the block at @place lies in.
+ * If @just_cut, nothing has happened since its allocation.
+ */
+void step_name_hole(struct step *step, const struct kheap_block *place, bool just_cut);
+
+/* page_steps.c */
+
+/* Runs a line such as "P1 = 212K". Returns false if @text has another form. */
+bool script_run_equation(struct script *script, const char *text);
+
+/* block_steps.c */
+
+/* Takes SIZE and the options of `alloc` into @step->request. */
+void take_request(struct step *step);
+/* `alloc`, which takes @step->request, and `free`, once they are ready. */
 bool step_alloc(struct step *step, const char *name);
 bool step_free(struct step *step, const char *name);
 /* Gives @block's name to the block at @place, and reports where that is. */

@@ -30,18 +30,19 @@ equal "the drawing follows access links" main#1 "$(found '136 \| access link +32
 equal "a call shows SP and top" '104 -> 112' "$(found '^    entry +SP 40 -> 96, top (.*)')"
 equal "the map names records" unused "$(found '^ +48 +168 +(.*)')"
 
+# An example expects the answers of its own heap, so on the others the status is 1.
 run kheap run <(for heap in static stack first-fit; do
 	echo "heap $heap,size=1K"
 	example counter
 done)
-equal "only static storage keeps a local" '1 2 3 1 1 1 1 1 1' "$(found 'returns ([0-9]+)')"
+equal "only static storage keeps a local" '1 1 2 3 1 1 1 1 1 1' "$status $(found 'returns ([0-9]+)')"
 
 run kheap run --heap static <(example factorial)
 equal "static storage refuses recursion" 'fact fact' "$(found 'EBUSY.*no recursion: (\w+)')"
 run kheap run <(echo heap static,size=1K && example closure &&
 	echo heap static,size=1K && example activities)
-equal "static closures share one record, and static activities end in any order" '21 22 ' \
-	"$(found 'next#. returns ([0-9]+)') $(found '(refused.*)')"
+equal "static closures share one record, and static activities end in any order" '1 21 22 ' \
+	"$status $(found 'next#. returns ([0-9]+)') $(found '(refused.*)')"
 
 run kheap run <<EOF
 heap stack,size=1K
@@ -66,11 +67,16 @@ tree
 EOF
 matches "a stack refuses to return a closure" 'EXDEV.*next in counter#2 needs its record' "$out"
 equal "a stack names what is on top" 'consume#2 B B f#1 C' "$(found 'EPERM.* ([^ ]+) is on top')"
-equal "a deep stack and its tree are drawn in part" '43 34' "$(found '([0-9]+) more')"
+equal "a deep stack and its tree are drawn in part" '1 43 34' "$status $(found '([0-9]+) more')"
 
-equal "a script needs no heap line, and a scope line holds for one program" \
+gets() (
+	set -o pipefail
+	kheap run --json | jq -cs 'map(select(.op == "get") | [.value, .hops, .link])'
+)
+
+prints "a script needs no heap line, and a scope line holds for one program" \
 	'[[250,1,"access"],[125,1,"control"],[0,0,"access"],[0,0,"control"]]' \
-	"$(kheap run --json <<EOF | jq -cs 'map(select(.op == "get") | [.value, .hops, .link])'
+	gets <<EOF
 $(example scope)
 heap stack,size=1K
 proc f locals=x
@@ -82,7 +88,6 @@ proc f locals=x
 call f
 get x
 EOF
-)"
 
 check "calls and refusals under each strategy" kheap run <(
 	for heap in static stack,poison=on first-fit; do

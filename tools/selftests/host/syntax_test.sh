@@ -19,7 +19,28 @@ expect block A|the form is: expect block NAME
 holes 100,500|no commas in a number, and spaces between two
 alloc A|SIZE is missing
 alloc A 1O|'1O' is not a whole number
-alloc A 1.5K|'1.5K' is not a whole number
+alloc A 1.5|'1.5' is not a whole number
+alloc A 0.1 KB|'0.1 KB' is not a whole number of bytes, since K is 1024
+alloc A 0.00000000000000000001T|not a whole number of bytes
+alloc A 1.500 KB|its point may mark thousands
+alloc A 2,5M|no commas in a number
+alloc A 1,024 KB|no commas in a number
+alloc A 0x1.8K|not a whole number
+alloc A 16777216.5T|too large
+alloc A 10 words|unexpected 'words'
+alloc A 10K KB|unexpected 'KB'
+holes 100, 500 and 200K|give each its own
+holes 100 500 200 KB|give each its own
+holes 100K, 200K, ...|not a number
+holes 100K and|SIZE is missing
+Request A|SIZE is missing; the form is: request
+Request A 70K; Request B 35K|a line holds one step
+P1 = 212K, P2 = 417K|a line holds one step
+Release A, B|unexpected 'B'
+H1 = 100K|ambiguous: write 'alloc NAME SIZE' for a request, 'holes
+Memory: 1 MB|ambiguous: .*'heap POLICY SIZE'
+P1 requests 212K|no step 'P1'.*'alloc NAME SIZE' and 'free NAME'
+Best Fit:|as in 'heap best fit'
 alloc A -1|is negative
 alloc A 18446744073709551616|too large
 alloc A 17179869184G|too large
@@ -65,6 +86,7 @@ report -o ./bad.kheap bad.kheap|would replace its input
 report -o slide.png bad.kheap|should end in .html or .svg
 report --figure holes -o page.html bad.kheap|should end in .svg
 ostep -P 0|cannot be 0
+alloc 0.3 KB|'0.3 KB' is not a whole number of bytes
 free 12z|'12z' is not a whole number
 run missing.kheap|missing.kheap: No such file
 ostep -p RANDOM +1|no policy 'RANDOM'
@@ -86,7 +108,7 @@ check "an assignment needs no spaces" kheap run --dry-run <<<$'set x=3\nset x:=x
 matches "--version" '^kheap [0-9]+\.[0-9]+' "$(kheap --version)"
 refuses "a full disk is an error" "cannot write" sh -c 'kheap --help >/dev/full'
 
-equal "a quiz repeats with its seed" "$(kheap quiz --seed 7)" "$(kheap quiz --seed 7)"
+prints "a quiz repeats with its seed" "$(kheap quiz --seed 7)" kheap quiz --seed 7
 check "and changes with it" \
 	test "$(kheap quiz --seed 7 | sed 1d)" != "$(kheap quiz --seed 8 | sed 1d)"
 finish

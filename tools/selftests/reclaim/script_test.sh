@@ -4,18 +4,27 @@
 . "$(dirname "$0")/../tap.sh"
 examples=$top/Documentation/examples
 cd "$scratch" || exit
+set -o pipefail
+
+scenario() {
+	"$examples/exhaustion.sh" | awk 'NR > 1 { $1 = $1; printf "%s%s", (NR > 2 ? "," : ""), $0 }'
+}
+
+reclaiming_rows() {
+	kheap run --json | jq -cs 'map(select(.waiting or (.op | test("granted|compact|collect"))) |
+		[.line, .op, .name, .waiting, .offset, .granted, .moved_bytes, .freed_blocks | values])'
+}
 
 cat "$examples"/{compaction,waiting,refcount,mark-sweep,conservative,dangling}.kheap >all.kheap
 check "the example scripts hold" kheap run all.kheap
 matches "the C example keeps its first tree" "sum is 247$" "$("$top/build/user/selftests/reclaim/trees")"
-equal "one scenario, under each answer" \
+prints "one scenario, under each answer" \
 	"fail refused: fragmented 0 0 0,compact at 600, on line 12 600 0 0,wait at 0, on line 13 0 0 1,collect at 400, on line 12 0 1 0" \
-	"$("$examples/exhaustion.sh" | awk 'NR > 1 { $1 = $1; printf "%s%s", (NR > 2 ? "," : ""), $0 }')"
+	scenario
 
-equal "rows have the promised fields" \
+prints "rows have the promised fields" \
 	'[[5,"alloc","C",true],[6,"granted","C",30,70],[8,"compact",70],[10,"collect",1]]' \
-	"$(kheap run --json <<'EOF' | jq -cs 'map(select(.waiting or (.op | test("granted|compact|collect"))) |
-		[.line, .op, .name, .waiting, .offset, .granted, .moved_bytes, .freed_blocks | values])'
+	reclaiming_rows <<'EOF'
 heap first-fit,size=100,granule=1,reclaim=mark-sweep,on-failure=wait+compact
 alloc A 40
 alloc B 30
@@ -27,7 +36,6 @@ compact
 drop C
 collect
 EOF
-)"
 
 check "names, pins, the chain and misuse" kheap run <<'EOF'
 heap first-fit,size=300,granule=1,on-failure=compact
@@ -128,7 +136,7 @@ matches "/proc lists the waiter" "	$waiter	24	" "$(</proc/kheap/heap/lab/waiters
 # The native kernel has no namespaces.
 [[ ! -e /proc/self/ns/pid ]] || matches "but not its number, in another namespace" "	0	24	" \
 	"$(unshare --pid --fork --mount-proc cat /proc/kheap/heap/lab/waiters)"
-equal "kheap collect" "freed 1 block, 32 bytes" "$(kheap collect lab)"
+prints "kheap collect" "freed 1 block, 32 bytes" kheap collect lab
 wait $waiter
 matches "the collection served the waiter" "at offset 0 " "$(<waited)"
 control compact lab
@@ -136,7 +144,7 @@ equal "compaction through /proc" "moved_blocks 1 moved_bytes 32" "$result"
 kheap drop lab "$second"
 control collect lab
 equal "collection through /proc" "freed_blocks 1 freed_bytes 32" "$result"
-equal "kheap compact" "moved 0 blocks, 0 bytes" "$(kheap compact lab)"
+prints "kheap compact" "moved 0 blocks, 0 bytes" kheap compact lab
 control destroy lab
 
 finish

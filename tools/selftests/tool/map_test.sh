@@ -6,12 +6,19 @@ cd "$scratch" || exit
 export COLUMNS=24 TERM=xterm XDG_STATE_HOME=$scratch
 unset NO_COLOR
 
+set -o pipefail
+
+# after LINES COMMAND...: its output without the first LINES, or carriage returns
+after() {
+	"${@:2}" | tail -n "+$(($1 + 1))" | tr -d '\r'
+}
+
 on_terminal() {
 	script -qec "$1" /dev/null
 }
 
 printf '%s\n' 'heap buddy,size=96' 'alloc A 30' 'alloc B 16' map >buddy.kheap
-equal "buddy has a strip and a tree for each root" \
+prints "buddy has a strip and a tree for each root" \
 	'[B=]............[A=====]
 0                     96
 64 at 0
@@ -19,14 +26,14 @@ equal "buddy has a strip and a tree for each root" \
 |  |- 16 at 0: B
 |  `- 16 at 16: hole
 `- 32 at 32: hole
-32 at 64: A (asked for 30)' "$(kheap run buddy.kheap | sed 1,4d)"
+32 at 64: A (asked for 30)' after 4 kheap run buddy.kheap
 
-equal "the smallest block is seen, and listed by name" \
+prints "the smallest block is seen, and listed by name" \
 	'#.......................
 0                     1M
 OFFSET     SIZE  HOLDS
      0        1  tiny
-     1  1048575  hole' "$(kheap run <<<$'alloc tiny 1\nmap' | sed 1,2d)"
+     1  1048575  hole' after 2 kheap run <<<$'alloc tiny 1\nmap'
 
 {
 	echo heap first-fit,size=2400
@@ -40,11 +47,11 @@ matches "and is not listed" '^201 blocks and holes' "$out"
 matches "unless that is asked for" '^ +1592 +8  B199$' "$out"
 
 matches "a terminal gets colour" $'\e\\[0;30;46m' "$(on_terminal 'kheap run buddy.kheap')"
-equal "but not with NO_COLOR" "$(kheap run buddy.kheap)" \
-	"$(NO_COLOR=1 on_terminal 'kheap run buddy.kheap' | tr -d '\r')"
+prints "but not with NO_COLOR" "$(kheap run buddy.kheap)" \
+	after 0 on_terminal 'NO_COLOR=1 kheap run buddy.kheap'
 matches "the strip fits the terminal" '^\.{33}.?$' \
 	"$(unset COLUMNS && NO_COLOR=1 on_terminal 'stty cols 33; kheap map')"
-equal "map as JSON" '{"offset":0,"size":8388608,"kind":"hole"}' "$(kheap map --json)"
+prints "map as JSON" '{"offset":0,"size":8388608,"kind":"hole"}' kheap map --json
 
 run on_terminal 'kheap run' <<<$'RQ P0 40 F\nnonsense\nSTAT\nX'
 matches "the prompt outlives a mistake" '^0 .*no step .nonsense.*\[0:39\] Process P0' \

@@ -4,15 +4,16 @@
 . "$(dirname "$0")/../tap.sh"
 examples=$top/Documentation/examples
 cd "$scratch" || exit
+set -o pipefail
 
 # rows FILTER [OPTION]...: runs standard input, and gives FILTER's results on one line
 rows() {
-	kheap run --json "${@:2}" | jq -cs "map($1)"
+	kheap run --json "${@:2}" | jq -acs "map($1)"
 }
 
-equal "each step has a row with the promised fields" \
+prints "each step has a row with the promised fields" \
 	'[[1,"heap",true],[3,"alloc",true,"A",0,16],[4,"realloc",true,"A",0,24],[5,"write",true,"A"],[6,"read",true,"A","lo b"],[7,"alloc",false,"B","ENOSPC"],[8,"stats",true,1,40,1,40],[9,"check",true]]' \
-	"$(rows '[.line, .op, .ok, .name, .offset, (select(.op != "stats").granted), .value, .error,
+	rows '[.line, .op, .ok, .name, .offset, (select(.op != "stats").granted), .value, .error,
 		.live_blocks, .free_bytes, .holes, .largest_hole | values]' <<'EOF'
 heap first-fit,size=64   # a comment
 
@@ -24,7 +25,6 @@ alloc B 18446744073709551615
 stats
 check
 EOF
-)"
 
 check "refusals, names and text" kheap run <<'EOF'
 heap first-fit, size=4K granule=1
@@ -95,37 +95,36 @@ matches "each wrong expectation fails, and the script goes on" \
 run kheap run <<<$'alloc A 1\nheap buddy,colour=red\nalloc B 1'
 matches "a bad description stops the script" "^2 kheap: standard input:2: .*colour" "$status $err"
 
-equal "--heap with no size keeps the script's size and granule" '[803,101,602,1104]' \
-	"$(rows 'select(.op == "alloc").offset' --heap best-fit <"$examples/fits.kheap")"
-equal "--heap with a size replaces the whole line" '[4096,8]' \
-	"$(rows '.granted // .size' --heap best-fit,size=4K <<<$'heap buddy,size=1K,granule=1\nalloc A 1')"
-equal "--heap takes spaces, as the heap line does" '["best-fit,size=4096,granule=2"]' \
-	"$(rows .description --heap 'best-fit size = 4K, granule=2,' <<<'heap buddy,size=1K')"
+prints "--heap with no size keeps the script's size and granule" '[803,101,602,1104]' \
+	rows 'select(.op == "alloc").offset' --heap best-fit <"$examples/fits.kheap"
+prints "--heap with a size replaces the whole line" '[4096,8]' \
+	rows '.granted // .size' --heap best-fit,size=4K <<<$'heap buddy,size=1K,granule=1\nalloc A 1'
+prints "--heap takes spaces, as the heap line does" '["best-fit,size=4096,granule=2"]' \
+	rows .description --heap 'best-fit size = 4K, granule=2,' <<<'heap buddy,size=1K'
 refuses "a file in place of the description is not waited for" "takes POLICY" \
 	kheap run --heap "$examples/fits.kheap"
-equal "prompts, commas and no-break spaces, as copied from a page" '["A","P0","A","A","a\u00a0b"]' \
-	"$(printf '%b\n' 'kheap> alloc A, 10' 'allocator>RQ P0 5' 'free\xc2\xa0A\xc2\xa0' 'alloc A 9' \
-		'write P0 0 "a\xc2\xa0b"' 'read P0 0 4' | kheap run --json |
-		jq -acs 'map(select(.ok and .op != "write") | .value // .name)')"
-equal "poke finds where compaction left a block that is then freed" '[0]' \
-	"$(rows 'select(.op == "poke").offset' <<<$'alloc A 8\nalloc B 8\nfree A\ncompact\nfree B\npoke B 0 x')"
-equal "--bare allows a heap beyond the region, with exact offsets" '"offset":1099511627777' \
-	"$(kheap run --bare --json <<<$'heap first-fit,size=2T,granule=1\nalloc A 0x10000000001\nalloc B 1' |
-		grep -o '"offset":1[0-9]*')"
+prints "prompts, commas and no-break spaces, as copied from a page" '["A","P0","A","A","a\u00a0b"]' \
+	rows 'select(.ok and .op != "write") | .value // .name' < <(
+		printf '%b\n' 'kheap> alloc A, 10' 'allocator>RQ P0 5' 'free\xc2\xa0A\xc2\xa0' 'alloc A 9' \
+			'write P0 0 "a\xc2\xa0b"' 'read P0 0 4')
+prints "poke finds where compaction left a block that is then freed" '[0]' \
+	rows 'select(.op == "poke").offset' <<<$'alloc A 8\nalloc B 8\nfree A\ncompact\nfree B\npoke B 0 x'
+prints "--bare allows a heap beyond the region, with exact offsets" '[0,1099511627777]' \
+	rows '.offset | values' --bare <<<$'heap first-fit,size=2T,granule=1\nalloc A 0x10000000001\nalloc B 1'
 
-equal "any bytes in a name or a block give valid JSON" '[[65533,34,92],[65533,34,92],[0,65533]]' \
-	"$(printf 'alloc \xff"\\ 4\nwrite \xff"\\ 1 \xfe\nread \xff"\\ 0 2\n' | rows '.value // .name | explode')"
+prints "any bytes in a name or a block give valid JSON" '[[65533,34,92],[65533,34,92],[0,65533]]' \
+	rows '.value // .name | explode' < <(printf 'alloc \xff"\\ 4\nwrite \xff"\\ 1 \xfe\nread \xff"\\ 0 2\n')
 
-equal "--explain gives the textbook's search" \
+prints "--explain gives the textbook's search" \
 	'[["round 212","consider 100","consider 500","choose 500","split 500"]]' \
-	"$(rows 'select(.name == "A").events | map("\(.event) \(.size)")' --explain <"$examples/fits.kheap")"
+	rows 'select(.name == "A").events | map("\(.event) \(.size)")' --explain <"$examples/fits.kheap"
 run kheap run --explain "$examples/buddy.kheap"
 matches "--explain shows rounding" "^    round 100K up to 128K" "$out"
 matches "--explain shows merges" "^    merge 512K and 512K into 1M at 0" "$out"
 
-equal "a refusal says which kind it is" \
+prints "a refusal says which kind it is" \
 	'["too little is free","rounding","fragmented","alignment"]' \
-	"$(rows '.why | values | split(":")[0]' <<'EOF'
+	rows '.why | values | split(":")[0]' <<'EOF'
 heap buddy,size=96
 alloc A 97
 alloc A 65
@@ -134,7 +133,6 @@ holes 2 20
 alloc A 21
 alloc A 10 align=16
 EOF
-)"
 
 coproc driven { kheap run --json; }
 echo 'alloc A 1' >&"${driven[1]}"

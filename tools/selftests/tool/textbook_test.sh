@@ -31,13 +31,16 @@ while IFS='|' read -ra row; do
 done <<<"$cases" >"$scratch/fits"
 
 # The hole chosen is the one that started, just before, where the block now does.
-mapfile -t chosen < <(kheap run --json "$scratch/fits" | jq -rn '
+# The block's own row has to name the same size.
+check "the cases run" sh -c "kheap run --json $scratch/fits >$scratch/rows"
+mapfile -t chosen < <(jq -rn '
 	reduce inputs as $step ({runs: []};
 		if $step.op == "heap" then .runs += [[]]
 		elif $step.op == "map" then .map = $step.extents
 		elif $step.op == "alloc" then
-			.runs[-1] += [(.map[] | select(.offset == $step.offset).size) // "fail"]
-		else . end) | .runs[] | map(tostring) | join(" ")')
+			((.map[] | select(.offset == $step.offset).size) // null) as $size |
+			.runs[-1] += [if $size == $step.hole_before then $size // "fail" else "misnamed" end]
+		else . end) | .runs[] | map(tostring) | join(" ")' "$scratch/rows")
 for i in "${!names[@]}"; do
 	equal "${names[i]}" "${answers[i]}" "${chosen[i]-}"
 done
