@@ -72,9 +72,12 @@ int kheap_block_reserve(struct kheap *heap, struct kheap_request *request)
 		kheap_breathe(heap);
 		arena->gfp = gfp;
 	}
-	if (!err)
-		kheap_count_alloc(heap, &heap->tally, request, request->offset + request->granted);
-	return err;
+	if (err)
+		return err;
+	tally_add(&heap->tally, request, request->offset + request->granted);
+	heap->tally.allocs++;
+	trace_kheap_alloc(heap->id, request->offset, request->size, request->granted, 0, true);
+	return 0;
 }
 
 void kheap_block_copy(struct kheap *heap, const struct kheap_request *from,
@@ -128,7 +131,8 @@ int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap
 	tally_subtract(&heap->tally, &old);
 	tally_add(&heap->tally, request, kheap_block_end(heap, request));
 	heap->reallocs++;
-	trace_kheap_realloc(heap->id, old.offset, request->offset, request->size, request->granted);
+	trace_kheap_realloc(heap->id, &old, request->offset, request->size, request->granted,
+			    !!copy);
 	return 0;
 }
 

@@ -50,7 +50,8 @@ static __always_inline void kheap_count_alloc(const struct kheap *heap, struct k
 {
 	tally_add(tally, block, end);
 	tally->allocs++;
-	trace_kheap_alloc(heap->id, block->offset, block->size, block->granted, block->align);
+	trace_kheap_alloc(heap->id, block->offset, block->size, block->granted, block->align,
+			  false);
 }
 
 static __always_inline void kheap_count_free(const struct kheap *heap, struct kheap_tally *tally,
@@ -58,7 +59,7 @@ static __always_inline void kheap_count_free(const struct kheap *heap, struct kh
 {
 	tally_subtract(tally, block);
 	tally->frees++;
-	trace_kheap_free(heap->id, block->offset);
+	trace_kheap_free(heap->id, block->offset, block->size, block->granted);
 }
 
 static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_request *request)

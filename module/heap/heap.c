@@ -12,6 +12,7 @@
 #include "cpu_cache.h"
 #include "handle.h"
 #include "table.h"
+#include "trace.h"
 
 /* A heap with no size= gets this share of the region. */
 #define DEFAULT_SHARE 8
@@ -253,8 +254,10 @@ struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why 
 	why->text[0] = '\0';
 	heap = new_heap(spec);
 	err = heap ? build(heap, spec, why) : -ENOMEM;
-	if (!err)
+	if (!err) {
+		trace_kheap_create(heap->id, heap->name, heap->description.granule, heap->atomic);
 		return heap;
+	}
 	if (!why->text[0])
 		kheap_refuse(why, err, "the heap could not be set up: %pe", ERR_PTR(err));
 	if (heap)

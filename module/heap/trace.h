@@ -7,52 +7,85 @@
 #define _KHEAP_TRACE_H
 
 #include <linux/tracepoint.h>
+#include <kheap/policy.h>
 #include <uapi/kheap.h>
 
 extern const char *const kheap_cause_names[KHEAP_CAUSES];
 
-TRACE_EVENT(kheap_alloc,
-	    TP_PROTO(u32 heap, u64 offset, u64 size, u64 granted, u64 align),
-	    TP_ARGS(heap, offset, size, granted, align),
+TRACE_EVENT(kheap_create,
+	    TP_PROTO(u32 heap, const char *name, u64 granule, bool atomic),
+	    TP_ARGS(heap, name, granule, atomic),
 	    TP_STRUCT__entry(__field(u32, heap)
+			     __array(char, name, KHEAP_NAME_MAX)
+			     __field(bool, atomic)
+			     __field(u64, granule)),
+	    TP_fast_assign(__entry->heap = heap;
+			   strscpy_pad(__entry->name, name, sizeof(__entry->name));
+			   __entry->atomic = atomic;
+			   __entry->granule = granule;),
+	    TP_printk("heap=%u name=%s granule=%llu atomic=%d", __entry->heap, __entry->name,
+		      __entry->granule, __entry->atomic)
+);
+
+TRACE_EVENT(kheap_alloc,
+	    TP_PROTO(u32 heap, u64 offset, u64 size, u64 granted, u64 align, bool reserved),
+	    TP_ARGS(heap, offset, size, granted, align, reserved),
+	    TP_STRUCT__entry(__field(u32, heap)
+			     __field(bool, reserved)
 			     __field(u64, offset)
 			     __field(u64, size)
 			     __field(u64, granted)
 			     __field(u64, align)),
 	    TP_fast_assign(__entry->heap = heap;
+			   __entry->reserved = reserved;
 			   __entry->offset = offset;
 			   __entry->size = size;
 			   __entry->granted = granted;
 			   __entry->align = align;),
-	    TP_printk("heap=%u offset=%llu size=%llu granted=%llu align=%llu", __entry->heap,
-		      __entry->offset, __entry->size, __entry->granted, __entry->align)
+	    TP_printk("heap=%u offset=%llu size=%llu granted=%llu align=%llu reserved=%d",
+		      __entry->heap, __entry->offset, __entry->size, __entry->granted,
+		      __entry->align, __entry->reserved)
 );
 
+/* This and kheap_free describe the old block, which may be older than a recording. */
 TRACE_EVENT(kheap_realloc,
-	    TP_PROTO(u32 heap, u64 old, u64 offset, u64 size, u64 granted),
-	    TP_ARGS(heap, old, offset, size, granted),
+	    TP_PROTO(u32 heap, const struct kheap_request *old, u64 offset, u64 size, u64 granted,
+		     bool may_move),
+	    TP_ARGS(heap, old, offset, size, granted, may_move),
 	    TP_STRUCT__entry(__field(u32, heap)
+			     __field(bool, may_move)
 			     __field(u64, old)
+			     __field(u64, offset)
+			     __field(u64, size)
+			     __field(u64, granted)
+			     __field(u64, old_size)
+			     __field(u64, old_granted)),
+	    TP_fast_assign(__entry->heap = heap;
+			   __entry->may_move = may_move;
+			   __entry->old = old->offset;
+			   __entry->offset = offset;
+			   __entry->size = size;
+			   __entry->granted = granted;
+			   __entry->old_size = old->size;
+			   __entry->old_granted = old->granted;),
+	    TP_printk("heap=%u old=%llu offset=%llu size=%llu granted=%llu old_size=%llu old_granted=%llu may_move=%d",
+		      __entry->heap, __entry->old, __entry->offset, __entry->size, __entry->granted,
+		      __entry->old_size, __entry->old_granted, __entry->may_move)
+);
+
+TRACE_EVENT(kheap_free,
+	    TP_PROTO(u32 heap, u64 offset, u64 size, u64 granted),
+	    TP_ARGS(heap, offset, size, granted),
+	    TP_STRUCT__entry(__field(u32, heap)
 			     __field(u64, offset)
 			     __field(u64, size)
 			     __field(u64, granted)),
 	    TP_fast_assign(__entry->heap = heap;
-			   __entry->old = old;
 			   __entry->offset = offset;
 			   __entry->size = size;
 			   __entry->granted = granted;),
-	    TP_printk("heap=%u old=%llu offset=%llu size=%llu granted=%llu", __entry->heap,
-		      __entry->old, __entry->offset, __entry->size, __entry->granted)
-);
-
-TRACE_EVENT(kheap_free,
-	    TP_PROTO(u32 heap, u64 offset),
-	    TP_ARGS(heap, offset),
-	    TP_STRUCT__entry(__field(u32, heap)
-			     __field(u64, offset)),
-	    TP_fast_assign(__entry->heap = heap;
-			   __entry->offset = offset;),
-	    TP_printk("heap=%u offset=%llu", __entry->heap, __entry->offset)
+	    TP_printk("heap=%u offset=%llu size=%llu granted=%llu", __entry->heap, __entry->offset,
+		      __entry->size, __entry->granted)
 );
 
 TRACE_EVENT(kheap_fail,

@@ -145,7 +145,7 @@ static void move(struct kheap_mover *mover, const struct kheap_request *block, u
 	heap->tally.high_water = max(heap->tally.high_water, to + block->granted);
 	heap->reclaim->moved_blocks++;
 	heap->reclaim->moved_bytes += block->granted;
-	trace_kheap_realloc(heap->id, block->offset, to, block->size, block->granted);
+	trace_kheap_realloc(heap->id, block, to, block->size, block->granted, true);
 }
 
 static void prepare(struct compaction *job, struct kheap *heap)
