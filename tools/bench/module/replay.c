@@ -19,7 +19,7 @@
 
 static char *trace = "";
 module_param(trace, charp, 0644);
-MODULE_PARM_DESC(trace, "the path of the trace to replay, as `kheap convert` writes it");
+MODULE_PARM_DESC(trace, "the path of the trace to replay, as `kheap convert --plain` writes it");
 
 static uint rounds = 15;
 module_param(rounds, uint, 0644);

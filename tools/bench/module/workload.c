@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a trace, as `kheap convert` writes it, to the steps that are replayed. */
+/* From a trace, as `kheap convert --plain` writes it, to the steps that are replayed. */
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/log2.h>

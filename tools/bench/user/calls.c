@@ -31,7 +31,7 @@ static void add_free(unsigned int alloc)
 		add((struct kheap_op){ .code = KHEAP_OP_FREE, .block = block });
 }
 
-/* The trace is as `kheap convert` writes it. */
+/* The trace is as `kheap convert --plain` writes it. */
 static void read_plan(const char *path)
 {
 	FILE *file = fopen(path, "r");

@@ -2,14 +2,16 @@
 /* Recording kmalloc's or a heap's tracepoints, whichever task they fire in. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "child.h"
 #include "device.h"
 #include "error.h"
+#include "progress.h"
 #include "record.h"
-#include "trace/reader.h"
+#include "trace/ftrace.h"
 #include "tracefs.h"
 
 #define IDLE_MS 20
@@ -17,7 +19,7 @@
 /* An event can be two operations: a free that was missed, and an allocation. */
 #define EVENTS_MAX (TRACE_OPS_MAX / 2)
 
-static uint32_t find_heap(const char *name)
+static struct kheap_info find_heap(const char *name)
 {
 	int fd = device_connect();
 	struct kheap_info info;
@@ -27,21 +29,74 @@ static uint32_t find_heap(const char *name)
 	for (uint32_t id = 0; !(err = kheap_list(fd, id, &info)); id = info.id + 1)
 		if (*name && !strcmp(info.name, name))
 			break;
+	if (err == -ENOENT)
+		fail(EXIT_FAILURE, "'kheap list' shows the heaps, and --new waits for one.",
+		     "there is no heap '%s'", name);
 	if (err)
 		device_fail_heap(name, err);
 	close(fd);
-	return info.id;
+	return info;
 }
 
-static void enable_heap_events(uint32_t heap)
+/* Tracing must be on already, so that whatever changes during the reading has an event. */
+static struct inherited *read_map(const char *name)
 {
-	g_autofree char *filter = g_strdup_printf("heap == %" PRIu32, heap);
+	g_autofree char *path = g_strdup_printf("/proc/kheap/heap/%s/map", name);
+	struct inherited *inherited = inherited_new();
+	FILE *map = fopen(path, "re");
+	struct kheap_extent extent;
+	char line[128], kind[8];
 
-	tracefs_set("events/kheap/filter", filter);
-	tracefs_set("events/kheap/enable", "1");
+	while (map && fgets(line, sizeof(line), map)) {
+		if (sscanf(line, "%llu %llu %llu %7s", &extent.offset, &extent.size,
+			   &extent.requested, kind) != 4 || !strcmp(kind, "hole"))
+			continue;
+		extent.kind = strcmp(kind, "block") ? KHEAP_EXTENT_SLOT : KHEAP_EXTENT_BLOCK;
+		inherited_see(inherited, &extent);
+	}
+	if (!map || ferror(map))
+		fail(EXIT_FAILURE, NULL, "cannot read %s: %s", path, strerror(errno));
+	fclose(map);
+	return inherited;
 }
 
-static void enable_kmem_events(void)
+static void follow_existing_heap(struct followed_heap *heap, struct trace *trace)
+{
+	struct kheap_info info = find_heap(heap->name);
+	g_autofree char *filter = g_strdup_printf("heap == %" PRIu32, info.id);
+
+	heap->found = true;
+	heap->id = info.id;
+	trace_set_heap(trace, info.granule, info.flags & KHEAP_HEAP_ATOMIC);
+	tracefs_set("events/kheap/filter", filter);
+}
+
+static void begin_heap(struct reader *reader, struct followed_heap *heap, bool is_new)
+{
+	ftrace_follow(reader, heap);
+	/* Without the module there are no events to wait for, and this says what to do. */
+	close(device_connect());
+	if (!is_new)
+		follow_existing_heap(heap, reader->builder.trace);
+	tracefs_set("events/kheap/enable", "1");
+	tracefs_set("tracing_on", "1");
+	if (!is_new)
+		heap->inherited = read_map(heap->name);
+}
+
+static void end_heap(struct reader *reader, const struct followed_heap *heap)
+{
+	if (!heap->found)
+		fail(EXIT_FAILURE, NULL, "no heap '%s' was made during the recording", heap->name);
+	if (heap->made_again)
+		reader_warn(reader, "only the first heap named '%s' is recorded", heap->name);
+	if (heap->inherited)
+		inherited_finish(heap->inherited, &reader->builder);
+	if (reader->builder.full)
+		input_fail(reader->in, "there is no room for the blocks that were live already");
+}
+
+static void begin_kmem(void)
 {
 	/* Kernels before 6.1 have separate events for allocations on a given node. */
 	static const char *const allocations[] = {
@@ -59,7 +114,20 @@ static void enable_kmem_events(void)
 	/* Frees are not filtered: RCU makes them in whichever task it interrupts. */
 	tracefs_set("events/kmem/kfree/enable", "1");
 	tracefs_set("events/kmem/kmem_cache_free/enable", "1");
+	tracefs_set("tracing_on", "1");
 }
+
+/* A new instance copies the system's options, and any of these might be on. */
+static const char *const unwanted_options[] = {
+	/* These print an event in another form, or with more around it. */
+	"raw", "hex", "bin", "fields", "context-info", "latency-format", "verbose", "sym-addr",
+	/* These fill the buffer with stacks. */
+	"stacktrace", "userstacktrace",
+	/* With these, another reader of the instance would stop the recording. */
+	"pause-on-trace", "disable_on_free",
+	/* Hashes can collide, and no address goes into the trace. */
+	"hash-ptr",
+};
 
 static void configure(uint64_t buffer_size)
 {
@@ -70,32 +138,39 @@ static void configure(uint64_t buffer_size)
 	tracefs_set("buffer_size_kb", kilobytes);
 	/* Only in this mode does the pipe say what was lost. */
 	tracefs_set("options/overwrite", "1");
-	tracefs_set("options/context-info", "0");
-	/* Hashes can collide, and no address goes into the trace. */
-	tracefs_try("options/hash-ptr", "0");
+	for (size_t i = 0; i < G_N_ELEMENTS(unwanted_options); i++) {
+		g_autofree char *option = g_strconcat("options/", unwanted_options[i], NULL);
+
+		tracefs_try(option, "0");
+	}
 }
 
 /* Takes what one read gives, which is whole lines. Returns false if there was nothing. */
 static bool read_events(struct reader *reader, int pipe_fd)
 {
 	char text[INPUT_LINE_MAX + 1], *rest = text, *line;
+	struct trace *trace = reader->builder.trace;
 	ssize_t length = read(pipe_fd, text, INPUT_LINE_MAX);
 
 	if (length < 0 && errno != EAGAIN)
 		return input_fail(reader->in, "%s", strerror(errno));
+	progress_show(-1, "recording: %zu events", trace->ops_read);
 	if (length <= 0)
 		return false;
 	text[length] = '\0';
-	/* At the limit, keep what there is. */
-	while ((line = strsep(&rest, "\n")) && reader->builder.trace->ops_read < EVENTS_MAX)
-		if (!reader_line(reader, line))
+	while ((line = strsep(&rest, "\n"))) {
+		/* At the limit, keep what there is. */
+		if (trace->ops_read >= EVENTS_MAX)
+			trace->facts[FACT_LOST] += !!*line;
+		else if (!reader_line(reader, line))
 			return false;
+	}
 	return true;
 }
 
 struct trace *record_kernel(struct recording *recording)
 {
-	uint32_t heap = recording->heap ? find_heap(recording->heap) : 0;
+	struct followed_heap heap = { .name = recording->heap };
 	struct input source = { .name = "tracefs" };
 	int pipe_fd = tracefs_begin();
 	struct reader reader;
@@ -103,15 +178,14 @@ struct trace *record_kernel(struct recording *recording)
 	pid_t child;
 
 	configure(recording->buffer_size);
-	if (recording->heap)
-		enable_heap_events(heap);
-	else
-		enable_kmem_events();
 	reader_init(&reader, &source);
 	reader_use_form(&reader, &ftrace_form);
 	reader.may_be_empty = true;
+	if (heap.name)
+		begin_heap(&reader, &heap, recording->new_heap);
+	else
+		begin_kmem();
 
-	tracefs_set("tracing_on", "1");
 	child = child_start(recording->command, environ);
 	if (!child)
 		complain("recording until Ctrl-C");
@@ -122,5 +196,7 @@ struct trace *record_kernel(struct recording *recording)
 		;
 	if (reader.builder.trace->ops_read >= EVENTS_MAX)
 		reader_warn(&reader, "there is room only for the first %d events", EVENTS_MAX);
+	if (heap.name)
+		end_heap(&reader, &heap);
 	return reader_finish_or_exit(&reader);
 }

@@ -6,7 +6,7 @@
 
 #define DEFAULT_BUFFER (8 << 20)
 
-enum { OPTION_NO_CHILDREN = OPTION_LONG_ONLY, OPTION_BUFFER };
+enum { OPTION_NO_CHILDREN = OPTION_LONG_ONLY, OPTION_BUFFER, OPTION_NEW };
 
 static const struct command_option options[] = {
 	OPTION_TRACE_OUTPUT,
@@ -15,6 +15,7 @@ static const struct command_option options[] = {
 	{ "kernel", 'k', NULL, "record the kernel's kmalloc and slab calls instead" },
 	{ "heap", 'H', "NAME", "record the calls on this heap instead, with alignments" },
 	{ "buffer", OPTION_BUFFER, "N", "for those two: each CPU's trace buffer (8M)" },
+	{ "new", OPTION_NEW, NULL, "with --heap: wait for the heap to be made, and miss no call" },
 	{}
 };
 
@@ -40,6 +41,8 @@ static struct request parse_request(int argc, char **argv)
 			request.kernel = true;
 		else if (key == 'H')
 			recording->heap = optarg;
+		else if (key == OPTION_NEW)
+			recording->new_heap = true;
 		else if (key == OPTION_BUFFER)
 			recording->buffer_size = size_argument("--buffer", optarg);
 		else
@@ -47,6 +50,8 @@ static struct request parse_request(int argc, char **argv)
 	}
 	if (request.kernel + !!recording->heap + recording->no_children > 1)
 		usage_error("give only one of --kernel, --heap and --no-children");
+	if (recording->new_heap && !recording->heap)
+		usage_error("--new goes with --heap");
 	command_operands(argc, argv, !request.kernel && !recording->heap, INT_MAX);
 	recording->command = argv + optind;
 	return request;
@@ -67,7 +72,7 @@ static int record(int argc, char **argv)
 		trace = record_kernel(recording);
 	else
 		trace = record_program(recording);
-	trace_save(trace, request.alignments || recording->heap);
+	trace_save(trace, request.alignments || request.kernel || recording->heap);
 	if (!request.path)
 		complain("wrote %zu operations to %s", trace->count, output_name());
 	trace_free(trace);

@@ -11,6 +11,8 @@ struct recording {
 	bool no_children;
 	/* For the kernel: the heap whose events are wanted, or NULL for kmalloc's. */
 	const char *heap;
+	/* The heap is yet to be made. */
+	bool new_heap;
 	uint64_t buffer_size;
 	/* Out: the command's exit status. */
 	int status;

@@ -3,6 +3,7 @@
 
 #include "choice.h"
 #include "command.h"
+#include "conditions.h"
 #include "description.h"
 #include "device.h"
 #include "error.h"
@@ -24,11 +25,18 @@
 
 enum { OPTION_STEP = OPTION_LONG_ONLY, OPTION_PROBES };
 
+/* Why a heap is not recommended over the others, from the least reason to the greatest. */
+enum drawback { NO_DRAWBACK, MUST_SLEEP, CHAINED };
+
+static const char *const drawback_texts[] = {
+	[MUST_SLEEP] = "the recorded heap is atomic, and this size is for a sleeping one",
+	[CHAINED] = "its blocks are not contiguous",
+};
+
 struct candidate {
 	const char *policy;
 	struct search_result found;
-	/* Its blocks are not contiguous, which few callers can use. */
-	bool chained;
+	enum drawback drawback;
 };
 
 struct advice {
@@ -43,21 +51,29 @@ static uint64_t total_of(const struct candidate *candidate)
 	return candidate->found.size + candidate->found.run.stats.bookkeeping_peak;
 }
 
-static char *description_of(const struct candidate *candidate)
+static char *description_of(const struct advice *advice, const struct candidate *candidate)
 {
-	return g_strdup_printf("%s,size=%s", candidate->policy,
-			       size_exact(candidate->found.size).text);
+	return replay_description(advice->trace, candidate->policy, candidate->found.size);
 }
 
-/* Those that serve come first, and among them the contiguous; then by total. */
+static enum drawback drawback_of(const struct trace *trace, const struct candidate *candidate)
+{
+	if (choice_is_chained(candidate->policy))
+		return CHAINED;
+	if (trace->facts[FACT_ATOMIC] && why_sleeping(&candidate->found.run))
+		return MUST_SLEEP;
+	return NO_DRAWBACK;
+}
+
+/* Those that serve come first, by their drawback and then by total. */
 static int compare_candidates(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
 	const struct candidate *first = a, *second = b;
 
 	if (!first->found.size != !second->found.size)
 		return first->found.size ? -1 : 1;
-	if (first->chained != second->chained)
-		return first->chained ? 1 : -1;
+	if (first->drawback != second->drawback)
+		return first->drawback > second->drawback ? 1 : -1;
 	return (total_of(first) > total_of(second)) - (total_of(first) < total_of(second));
 }
 
@@ -71,15 +87,26 @@ static void rank(struct advice *advice)
 	advice->fastest = advice->candidates;
 	for (const struct candidate *each = advice->candidates;
 	     each < advice->candidates + advice->count; each++)
-		if (each->found.size && each->chained == advice->smallest->chained &&
+		if (each->found.size && each->drawback == advice->smallest->drawback &&
 		    each->found.run.nanoseconds < advice->fastest->found.run.nanoseconds)
 			advice->fastest = each;
+}
+
+static void add_conditions(struct json_object *row, const struct trace *trace,
+			   const struct replay_result *run)
+{
+	g_autoptr(GPtrArray) conditions = conditions_of(trace, run);
+	struct json_object *array = row_array(row, "conditions");
+
+	for (size_t i = 0; i < conditions->len; i++)
+		row_string(array, NULL, conditions->pdata[i]);
+	row_u64(row, "base_align", base_alignment(trace, run));
 }
 
 static void print_row(const struct advice *advice, const struct candidate *candidate)
 {
 	const struct search_result *found = &candidate->found;
-	g_autofree char *description = description_of(candidate);
+	g_autofree char *description = description_of(advice, candidate);
 	struct json_object *row = row_new();
 
 	row_string(row, "trace", advice->trace->name);
@@ -95,6 +122,7 @@ static void print_row(const struct advice *advice, const struct candidate *candi
 		row_double(row, "ns_per_op", ns_per_op(&found->run));
 		row_bool(row, "emulated", times_are_emulated());
 		row_bool(row, "exhaustive", found->exhaustive);
+		add_conditions(row, advice->trace, &found->run);
 	} else {
 		row_string(row, "why", found->why);
 	}
@@ -138,24 +166,40 @@ static void print_table(const struct advice *advice)
 		puts(EMULATED_NOTE);
 }
 
+static void print_conditions(const struct advice *advice, const struct candidate *fastest)
+{
+	g_autoptr(GPtrArray) first = conditions_of(advice->trace, &advice->smallest->found.run);
+	g_autoptr(GPtrArray) second = conditions_of(advice->trace, &fastest->found.run);
+
+	puts("\nA driver's heap will not run out of room, provided that:");
+	for (size_t i = 0; i < first->len; i++)
+		printf("- %s.\n", (char *)first->pdata[i]);
+	for (size_t i = 0; i < second->len; i++)
+		if (!g_ptr_array_find_with_equal_func(first, second->pdata[i], g_str_equal, NULL))
+			printf("- for the fastest, %s.\n", (char *)second->pdata[i]);
+}
+
 static void print_advice(const struct advice *advice)
 {
 	g_autofree char *name = printable(advice->trace->name);
-	g_autofree char *smallest = description_of(advice->smallest);
-	g_autofree char *fastest = description_of(advice->fastest);
+	g_autofree char *smallest = description_of(advice, advice->smallest);
+	g_autofree char *fastest = description_of(advice, advice->fastest);
+	bool timed = advice->trace->count >= FEWEST_OPS_TO_TIME;
 
 	printf("%s: %zu operations, with a peak of %s live\n", name, advice->trace->ops_read,
 	       size_rounded(advice->smallest->found.run.stats.peak).text);
 	print_table(advice);
-	for (size_t i = 0; i < advice->count; i++)
-		if (advice->candidates[i].chained && !advice->smallest->chained)
-			printf("%s is not recommended, since its blocks are not contiguous.\n",
-			       advice->candidates[i].policy);
+	for (const struct candidate *each = advice->candidates;
+	     each < advice->candidates + advice->count; each++)
+		if (each->found.size && each->drawback > advice->smallest->drawback)
+			printf("%s is not recommended, since %s.\n", each->policy,
+			       drawback_texts[each->drawback]);
 	if (advice->smallest->found.size > device_region().size)
-		printf("The region is only %s: load the module with a larger size=.\n",
+		printf("The region is only %s: give the heap a range, or load a larger size=.\n",
 		       size_exact(device_region().size).text);
+	print_conditions(advice, timed ? advice->fastest : advice->smallest);
 	putchar('\n');
-	if (advice->trace->count >= FEWEST_OPS_TO_TIME)
+	if (timed)
 		printf("Fastest%s: %s\n", times_are_emulated() ? "*" : "", fastest);
 	printf("Smallest: %s\n", smallest);
 }
@@ -185,7 +229,7 @@ static int advise_on(const struct trace *trace, const GPtrArray *choice, uint64_
 	for (size_t i = 0; i < choice->len; i++) {
 		candidates[i].policy = choice->pdata[i];
 		candidates[i].found = search_size(trace, choice->pdata[i], step, probes);
-		candidates[i].chained = choice_is_chained(choice->pdata[i]);
+		candidates[i].drawback = drawback_of(trace, &candidates[i]);
 	}
 	rank(&advice);
 	print(&advice, json);
@@ -220,6 +264,7 @@ static int advise(int argc, char **argv)
 		fail(EXIT_USAGE, NULL, "%s allocates nothing, so any heap will do", trace->name);
 	if (probes == UINT64_MAX)
 		probes = CLAMP(PROBE_BUDGET / trace->count, FEWEST_PROBES, MOST_PROBES);
+	choice_check(choice, trace, 0);
 	choice_default(choice);
 	status = advise_on(trace, choice, step, probes, json);
 	trace_free(trace);
@@ -241,8 +286,9 @@ static const struct command advise_command = {
 	.details =
 		"Finds for each policy a smallest heap that refuses nothing, adds the kernel\n"
 		"memory that its records take, and ends with the description that has the least\n"
-		"total. A larger heap can fail where a smaller one serves, so test any other size\n"
-		"with 'kheap compare'.\n",
+		"total. That can be given to kheap_create_range() as it is, under the conditions\n"
+		"printed above it. A larger heap can fail where a smaller one serves, so test any\n"
+		"other size with 'kheap compare'.\n",
 	.examples = "kheap advise driver.rep\n"
 		    "kheap advise --policy buddy,granule=4K,best-fit,granule=4K driver.rep\n",
 	.options = options,

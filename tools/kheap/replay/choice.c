@@ -5,6 +5,8 @@
 #include "command.h"
 #include "description.h"
 #include "device.h"
+#include "error.h"
+#include "replay.h"
 
 GPtrArray *choice_new(void)
 {
@@ -44,6 +46,29 @@ void choice_default(GPtrArray *choice)
 		if (policy->flags & KHEAP_POLICY_GENERAL)
 			g_ptr_array_add(choice, g_strdup(policy->name));
 	}
+}
+
+void choice_check(const GPtrArray *choice, const struct trace *trace, uint64_t size)
+{
+	struct replay replay;
+
+	for (size_t i = 0; i < choice->len; i++) {
+		replay_open(&replay, trace, choice->pdata[i], size);
+		replay_close(&replay);
+	}
+}
+
+bool choice_can_make(const struct trace *trace, const char *description, uint64_t size)
+{
+	char why[KHEAP_WHY_MAX];
+	struct replay replay;
+
+	if (!replay_try_open(&replay, trace, description, size, why)) {
+		complain("%s is skipped: %s", description, why);
+		return false;
+	}
+	replay_close(&replay);
+	return true;
 }
 
 bool choice_is_chained(const char *description)

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "trace/trace.h"
+
 #define OPTION_POLICY { "policy", 'p', "A,B,...", "only these; KEY=VALUE goes with the one before" }
 
 GPtrArray *choice_new(void);
@@ -16,6 +18,12 @@ void choice_add(GPtrArray *choice, const char *list);
 
 /* Adds every general policy if none was chosen. */
 void choice_default(GPtrArray *choice);
+
+/* Exits if a heap cannot be made, so that a mistake does not follow minutes of work. */
+void choice_check(const GPtrArray *choice, const struct trace *trace, uint64_t size);
+
+/* For a policy that the user did not name: says that it is skipped, if it cannot be made. */
+bool choice_can_make(const struct trace *trace, const char *description, uint64_t size);
 
 bool choice_is_chained(const char *description);
 

@@ -6,6 +6,7 @@
 #include "choice.h"
 #include "command.h"
 #include "device.h"
+#include "error.h"
 #include "progress.h"
 #include "row.h"
 #include "score.h"
@@ -15,6 +16,7 @@
 #include "text.h"
 
 struct outcome {
+	const char *policy;
 	struct replay_result result;
 	/* Over the whole run, sampled after each batch. */
 	double mean_holes;
@@ -23,6 +25,7 @@ struct outcome {
 
 /* One policy's sums over the traces. */
 struct total {
+	unsigned int traces;
 	size_t failed;
 	double utilization;
 	double utilization_total;
@@ -31,6 +34,8 @@ struct total {
 
 struct comparison {
 	GPtrArray *choice;
+	/* The user gave the policies, so none may be skipped. */
+	bool named;
 	uint64_t size;
 	bool json;
 	struct total *totals;
@@ -40,7 +45,7 @@ struct comparison {
 
 static struct outcome play(const struct trace *trace, const char *description, uint64_t size)
 {
-	struct outcome outcome = {};
+	struct outcome outcome = { .policy = description };
 	struct replay replay;
 	size_t count;
 
@@ -58,14 +63,14 @@ static struct outcome play(const struct trace *trace, const char *description, u
 	return outcome;
 }
 
-static void print_row(const struct trace *trace, const char *policy, const struct outcome *outcome)
+static void print_row(const struct trace *trace, const struct outcome *outcome)
 {
 	const struct replay_result *result = &outcome->result;
 	const struct kheap_stats *stats = &result->stats;
 	struct json_object *row = row_new();
 
 	row_string(row, "trace", trace->name);
-	row_string(row, "policy", policy);
+	row_string(row, "policy", outcome->policy);
 	row_u64(row, "ops", trace->ops_read);
 	row_u64(row, "failed", result->failed);
 	row_u64(row, "peak_live", stats->peak);
@@ -138,27 +143,27 @@ static bool explain_refusals(const char *policy, const struct trace *trace,
 }
 
 static void print_table(struct comparison *comparison, const struct trace *trace,
-			const struct outcome *outcomes)
+			const struct outcome *outcomes, size_t count)
 {
 	struct table *table = table_new("POLICY", ">FAILED", ">PEAK", ">HIGH WATER", ">RECORDS",
 					">UTIL", ">TOTAL", time_heading(), NULL);
 	g_autofree char *name = printable(trace->name);
-	const GPtrArray *choice = comparison->choice;
 
 	progress_clear();
 	printf("%s: %zu operations\n", name, trace->ops_read);
-	for (size_t i = 0; i < choice->len; i++)
-		add_line(table, choice->pdata[i], &outcomes[i].result);
+	for (size_t i = 0; i < count; i++)
+		add_line(table, outcomes[i].policy, &outcomes[i].result);
 	table_print(table);
-	for (size_t i = 0; i < choice->len; i++)
+	for (size_t i = 0; i < count; i++)
 		comparison->too_small |=
-			explain_refusals(choice->pdata[i], trace, &outcomes[i].result);
+			explain_refusals(outcomes[i].policy, trace, &outcomes[i].result);
 	putchar('\n');
 	fflush(stdout);
 }
 
 static void add_to_total(struct total *total, const struct replay_result *result)
 {
+	total->traces++;
 	total->failed += result->failed;
 	total->utilization += utilization(&result->stats);
 	total->utilization_total += utilization_total(&result->stats);
@@ -169,17 +174,27 @@ static void compare_on(struct comparison *comparison, const struct trace *trace)
 {
 	const GPtrArray *choice = comparison->choice;
 	g_autofree struct outcome *outcomes = g_new(struct outcome, choice->len);
+	size_t count = 0;
 
+	if (comparison->named)
+		choice_check(choice, trace, comparison->size);
 	for (size_t i = 0; i < choice->len; i++) {
-		outcomes[i] = play(trace, choice->pdata[i], comparison->size);
+		const char *policy = choice->pdata[i];
+
+		if (!comparison->named && !choice_can_make(trace, policy, comparison->size))
+			continue;
+		outcomes[count] = play(trace, policy, comparison->size);
 		if (trace->count)
-			add_to_total(&comparison->totals[i], &outcomes[i].result);
+			add_to_total(&comparison->totals[i], &outcomes[count].result);
 		if (comparison->json)
-			print_row(trace, choice->pdata[i], &outcomes[i]);
+			print_row(trace, &outcomes[count]);
+		count++;
 	}
+	if (!count)
+		fail(EXIT_USAGE, NULL, "no policy can make a heap for %s", trace->name);
 	comparison->traces += !!trace->count;
 	if (!comparison->json)
-		print_table(comparison, trace, outcomes);
+		print_table(comparison, trace, outcomes, count);
 }
 
 static void print_means(const struct comparison *comparison)
@@ -192,6 +207,9 @@ static void print_means(const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->choice->len; i++) {
 		const struct total *total = &comparison->totals[i];
 
+		/* A mean over fewer traces could not be set beside the others. */
+		if (total->traces < traces)
+			continue;
 		table_cell(table, "%s", (char *)comparison->choice->pdata[i]);
 		table_cell(table, "%zu", total->failed);
 		add_scores(table, total->utilization / traces, total->utilization_total / traces,
@@ -210,13 +228,6 @@ static void print_footer(const struct comparison *comparison)
 		puts(EMULATED_NOTE);
 	if (comparison->too_small)
 		puts("--size gives larger heaps, and 'kheap advise' finds the size needed.");
-}
-
-/* So that a mistake in the last description does not come after minutes of work. */
-static void check_descriptions(const struct comparison *comparison)
-{
-	for (size_t i = 0; i < comparison->choice->len; i++)
-		replay_all(&empty_trace, comparison->choice->pdata[i], comparison->size);
 }
 
 /* "--policy buddy tlsf TRACE" */
@@ -240,8 +251,8 @@ static int compare(int argc, char **argv)
 			comparison.json = true;
 	}
 	command_operands(argc, argv, 1, INT_MAX);
-	check_descriptions(&comparison);
-	if (comparison.choice->len)
+	comparison.named = comparison.choice->len;
+	if (comparison.named)
 		check_not_a_policy(argv[optind]);
 
 	for (int i = optind; i < argc; i++) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -9,24 +10,53 @@
 #include "progress.h"
 #include "refusal.h"
 #include "replay.h"
+#include "size.h"
 #include "stats.h"
 
 struct replay_slot {
 	/* As of the last batch; 0 if the allocation was refused. */
 	uint64_t handle;
+	uint64_t offset;
 	/* One more than the index of the last operation on the slot. */
-	size_t used_until;
+	uint32_t used_until;
+	uint8_t align_shift;
 };
+
+uint64_t replay_granule(const struct trace *trace, const char *description)
+{
+	uint64_t granule = trace->facts[FACT_GRANULE] ?: DEFAULT_GRANULE, given;
+
+	/* The last of two keys wins. A bad value is left for the module to refuse. */
+	while ((description = description_find(description, "granule"))) {
+		g_autofree char *value = g_strndup(description, strcspn(description, ","));
+
+		if (!parse_size(value, &given) && given)
+			granule = given;
+	}
+	return granule;
+}
+
+char *replay_description(const struct trace *trace, const char *description, uint64_t size)
+{
+	uint64_t granule = replay_granule(trace, description);
+	GString *whole = g_string_new(description);
+
+	if (trace->facts[FACT_GRANULE] && !description_find(description, "granule"))
+		g_string_append_printf(whole, ",granule=%s", size_exact(granule).text);
+	if (!size)
+		size = MAX(device_region().size / granule, 1) * granule;
+	if (!description_find(description, "size"))
+		g_string_append_printf(whole, ",size=%s", size_exact(size).text);
+	return g_string_free(whole, false);
+}
 
 bool replay_try_open(struct replay *replay, const struct trace *trace, const char *description,
 		     uint64_t size, char *why)
 {
-	g_autoptr(GString) sized = g_string_new(description);
+	g_autofree char *whole = replay_description(trace, description, size);
 
-	if (!description_find(description, "size"))
-		g_string_append_printf(sized, ",size=%llu", size ?: device_region().size);
-	*replay = (struct replay){ .trace = trace, .heap = device_connect() };
-	if (kheap_create(replay->heap, NULL, sized->str, KHEAP_CREATE_BARE, why)) {
+	*replay = (struct replay){ trace, device_connect(), .next_offset = trace->offsets };
+	if (kheap_create(replay->heap, NULL, whole, KHEAP_CREATE_BARE, why)) {
 		close(replay->heap);
 		return false;
 	}
@@ -44,20 +74,21 @@ void replay_open(struct replay *replay, const struct trace *trace, const char *d
 		fail(EXIT_USAGE, NULL, "cannot make a heap '%s': %s", description, why);
 }
 
-static void fill_batch(struct replay *replay, size_t count)
+/* The batch call cannot reserve, so a step is all reservations or has none. Returns its length. */
+static size_t fill_batch(struct replay *replay, size_t most, bool reservations)
 {
-	/* A userspace heap refuses more, which would say nothing about the policy. */
-	unsigned int page_shift = __builtin_ctz(getpagesize());
+	size_t i;
 
-	for (size_t i = 0; i < count; i++) {
+	for (i = 0; i < most; i++) {
 		const struct trace_op *op = &replay->trace->ops[replay->done + i];
 		struct replay_slot *slot = &replay->slots[op->slot];
 		struct kheap_op *request = &replay->batch[i];
 
+		if (is_reservation(op) != reservations)
+			break;
 		*request = (struct kheap_op){ .code = op->code, .block.size = op->size };
 		if (op->code == KHEAP_OP_ALLOC) {
-			if (op->align_shift)
-				request->block.align = 1U << MIN(op->align_shift, page_shift);
+			slot->align_shift = op->align_shift;
 		} else if (slot->used_until > replay->done) {
 			request->block.flags = KHEAP_BLOCK_EARLIER;
 			request->block.handle = slot->used_until - 1 - replay->done;
@@ -66,7 +97,19 @@ static void fill_batch(struct replay *replay, size_t count)
 			if (!slot->handle && op->code == KHEAP_OP_REALLOC)
 				request->code = KHEAP_OP_ALLOC;
 		}
+		/* A realloc needs it too, since that of a refused block is an allocation. */
+		if (slot->align_shift && op->code != KHEAP_OP_FREE)
+			kheap_set_align(&request->block, UINT64_C(1) << slot->align_shift);
 		slot->used_until = replay->done + i + 1;
+	}
+	return i;
+}
+
+static void reserve_each(struct replay *replay, size_t count)
+{
+	for (struct kheap_op *op = replay->batch; op < replay->batch + count; op++) {
+		op->block.offset = *replay->next_offset++;
+		op->error = -kheap_reserve(replay->heap, &op->block);
 	}
 }
 
@@ -76,6 +119,24 @@ static G_NORETURN void fail_over_limit(const struct replay *replay)
 	struct refusal refusal = refusal_of_handle(replay->heap, -EDQUOT, 0, "");
 
 	fail(EXIT_FAILURE, refusal.remedy, "cannot replay the trace: %s", refusal.why);
+}
+
+/* The module calls two refusals invalid that here are for want of room. */
+static unsigned int cause_of(const struct kheap_op *answer)
+{
+	if (answer->error == ERANGE)
+		return KHEAP_CAUSE_FULL;
+	if (answer->error == EOPNOTSUPP && answer->code == KHEAP_OP_REALLOC)
+		return KHEAP_CAUSE_TAKEN;
+	return answer->block.cause;
+}
+
+static void count_refusal(struct replay_result *result, size_t index, unsigned int cause)
+{
+	if (result->failed++)
+		return;
+	result->first_failed = index;
+	result->first_cause = cause;
 }
 
 static void take_answers(struct replay *replay, size_t count)
@@ -93,12 +154,18 @@ static void take_answers(struct replay *replay, size_t count)
 			result->failed_frees += answer->error && slot->handle;
 			slot->handle = 0;
 		} else if (!answer->error) {
+			bool moved = slot->handle && slot->offset != answer->block.offset;
+
+			/* The driver's heap would have refused, where this one moves the block. */
+			if (moved && op->fixed)
+				count_refusal(result, replay->done + i, KHEAP_CAUSE_TAKEN);
+			result->moves += moved && !op->fixed;
 			slot->handle = answer->block.handle;
+			slot->offset = answer->block.offset;
 		} else if (answer->error == EDQUOT) {
 			fail_over_limit(replay);
-		} else if (!result->failed++) {
-			result->first_failed = replay->done + i;
-			result->first_cause = answer->block.cause;
+		} else {
+			count_refusal(result, replay->done + i, cause_of(answer));
 		}
 	}
 }
@@ -114,13 +181,18 @@ static uint64_t now_ns(void)
 size_t replay_step(struct replay *replay, size_t most)
 {
 	size_t count = MIN(replay->trace->count - replay->done, MIN(most, REPLAY_BATCH));
+	bool reservations;
 	uint64_t start;
 
 	if (!count)
 		return 0;
-	fill_batch(replay, count);
+	reservations = is_reservation(&replay->trace->ops[replay->done]);
+	count = fill_batch(replay, count, reservations);
 	start = now_ns();
-	must(kheap_batch(replay->heap, replay->batch, count, NULL), "replay the trace");
+	if (reservations)
+		reserve_each(replay, count);
+	else
+		must(kheap_batch(replay->heap, replay->batch, count, NULL), "replay the trace");
 	replay->result.nanoseconds += now_ns() - start;
 	take_answers(replay, count);
 	replay->done += count;
@@ -148,11 +220,6 @@ struct replay_result replay_all(const struct trace *trace, const char *descripti
 	return replay_close(&replay);
 }
 
-uint64_t replay_granule(const char *description)
-{
-	return replay_all(&empty_trace, description, 0).info.granule;
-}
-
 char *replay_obstacle(const struct replay_result *result)
 {
 	if (*result->fault)
@@ -163,5 +230,9 @@ char *replay_obstacle(const struct replay_result *result)
 		return g_strdup("the policy does not allow such a request");
 	if (result->failed && result->first_cause == KHEAP_CAUSE_BOOKKEEPING)
 		return g_strdup("the kernel has no memory for its records");
+	/* In a heap that is nearly full, more room might change where the blocks go. */
+	if (result->failed && result->first_cause == KHEAP_CAUSE_TAKEN &&
+	    result->stats.high_water <= result->stats.size / 2)
+		return g_strdup("a reservation, or a realloc in place, finds its space taken");
 	return NULL;
 }

@@ -20,6 +20,8 @@ struct replay_result {
 	unsigned int first_cause;
 	/* Only a policy that is not general refuses to free a live block. */
 	size_t failed_frees;
+	/* Reallocs that moved their block, and were allowed to. */
+	size_t moves;
 	/* Empty, or the wrong answer that the module caught the policy giving. */
 	char fault[KHEAP_WHY_MAX];
 	/* Time spent in the batch calls. */
@@ -35,6 +37,8 @@ struct replay {
 	int heap;
 	/* How many operations have been played. */
 	size_t done;
+	/* The offset of the next reservation, in the trace's list of them. */
+	const uint64_t *next_offset;
 	/* The last step's operations with their answers, one for each of the trace's. */
 	struct kheap_op *batch;
 	struct replay_slot *slots;
@@ -42,9 +46,15 @@ struct replay {
 };
 
 /*
- * @size is for a description that has none; 0 is the region's. Returns false if the
- * module refuses the description, with its reason in @why, of KHEAP_WHY_MAX bytes.
+ * The heap that a replay makes: @description, with the trace's granule and with @size unless
+ * it has its own. A @size of 0 is the region's. Free the result.
  */
+char *replay_description(const struct trace *trace, const char *description, uint64_t size);
+
+/* The granule of that heap. */
+uint64_t replay_granule(const struct trace *trace, const char *description);
+
+/* Returns false if the module refuses that heap, with its reason in @why[KHEAP_WHY_MAX]. */
 bool replay_try_open(struct replay *replay, const struct trace *trace, const char *description,
 		     uint64_t size, char *why);
 
@@ -59,9 +69,6 @@ struct replay_result replay_close(struct replay *replay);
 
 /* replay_open(), every step, and replay_close(). */
 struct replay_result replay_all(const struct trace *trace, const char *description, uint64_t size);
-
-/* Makes a heap to find out, or exits. */
-uint64_t replay_granule(const char *description);
 
 /* Why no larger heap would mend the replay's refusals; NULL if one might. Free it. */
 char *replay_obstacle(const struct replay_result *result);

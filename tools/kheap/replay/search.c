@@ -144,7 +144,7 @@ static uint64_t default_step(uint64_t peak)
 struct search_result search_size(const struct trace *trace, const char *description, uint64_t step,
 				 uint64_t probes)
 {
-	uint64_t peak = trace_peak(trace), granule = replay_granule(description);
+	uint64_t peak = trace_peak(trace), granule = replay_granule(trace, description);
 	struct search search = {
 		.trace = trace,
 		.description = description,

@@ -54,20 +54,37 @@ static bool measure_all(struct report *report, const struct trace *trace, uint64
 	return served;
 }
 
-/* In a heap far larger than the trace needs, the largest hole would say nothing. */
-static uint64_t fit_size(struct report *report, const struct trace *trace)
+static void add_histories(struct report *report, const struct trace *trace, GPtrArray *choice,
+			  uint64_t size)
 {
-	uint64_t peak = trace_peak(trace), size = 64, limit;
+	bool named = choice->len;
 
-	if (peak > FITTED_PEAK_MAX) {
-		measure_all(report, trace, 0, true);
+	choice_default(choice);
+	for (size_t i = 0; i < choice->len; i++)
+		if (named || choice_can_make(trace, choice->pdata[i], size))
+			g_ptr_array_add(report->histories, history_new(choice->pdata[i]));
+	if (!report->histories->len)
+		fail(EXIT_USAGE, NULL, "no policy can make a heap for %s", report->name);
+}
+
+/* In a heap far larger than the trace needs, the largest hole would say nothing. */
+static uint64_t first_size(const struct trace *trace, const GPtrArray *choice)
+{
+	uint64_t peak = trace_peak(trace), size = MAX(64, trace->facts[FACT_GRANULE]);
+
+	if (peak > FITTED_PEAK_MAX)
 		return 0;
-	}
-	for (size_t i = 0; i < report->histories->len; i++)
-		size = MAX(size, replay_granule(history_at(report, i)->label));
+	for (size_t i = 0; i < choice->len; i++)
+		size = MAX(size, replay_granule(trace, choice->pdata[i]));
 	while (size < peak + peak / 4)
 		size *= 2;
-	limit = MAX(device_region().size, MIN(4 * size, 2ULL * FITTED_PEAK_MAX));
+	return size;
+}
+
+static uint64_t fit_size(struct report *report, const struct trace *trace, uint64_t size)
+{
+	uint64_t limit = MAX(device_region().size, MIN(4 * size, 2ULL * FITTED_PEAK_MAX));
+
 	while (!measure_all(report, trace, size, size >= limit) && size < limit)
 		size *= 2;
 	return size;
@@ -157,15 +174,15 @@ static void draw(struct history *history, const struct trace *trace, uint64_t si
 void report_trace(struct report *report, const struct trace *trace, GPtrArray *choice,
 		  uint64_t size)
 {
-	choice_default(choice);
+	uint64_t first = size ? 0 : first_size(trace, choice);
+
 	report->steps = trace->count;
-	for (size_t i = 0; i < choice->len; i++)
-		g_ptr_array_add(report->histories, history_new(choice->pdata[i]));
-	if (size)
-		measure_all(report, trace, size, true);
+	add_histories(report, trace, choice, size ?: first);
+	if (first)
+		size = fit_size(report, trace, first);
 	else
-		size = fit_size(report, trace);
-	for (size_t i = 0; i < choice->len; i++)
+		measure_all(report, trace, size, true);
+	for (size_t i = 0; i < report->histories->len; i++)
 		draw(history_at(report, i), trace, size,
-		     CLAMP(COLUMNS_IN_ALL / choice->len, 1, COLUMNS_MAX));
+		     CLAMP(COLUMNS_IN_ALL / report->histories->len, 1, COLUMNS_MAX));
 }

@@ -67,11 +67,14 @@ static struct trace *rebuild(const struct trace *trace, const struct trace_op *o
 {
 	/* Each slot's block is named by its birth, from 1; 0 if it is left out. */
 	g_autofree uint32_t *births = g_new(uint32_t, trace->slots);
+	const uint64_t *offsets = trace->offsets;
 	struct builder builder;
 
 	builder_init(&builder);
+	builder.trace->facts[FACT_GRANULE] = trace->facts[FACT_GRANULE];
 	for (size_t i = 0; i < trace->count; i++) {
 		const struct trace_op *op = &ops[i];
+		uint64_t offset = is_reservation(&trace->ops[i]) ? *offsets++ : 0;
 		struct block_name name;
 
 		if (trace->ops[i].code == KHEAP_OP_ALLOC)
@@ -79,7 +82,11 @@ static struct trace *rebuild(const struct trace *trace, const struct trace_op *o
 		name = block_name(0, births[op->slot]);
 		if (op->code == LEFT_OUT || !name.id)
 			continue;
-		if (op->code == KHEAP_OP_ALLOC)
+		if (is_reservation(op))
+			builder_reserve(&builder, name, op->size, offset);
+		else if (op->fixed)
+			builder_resize(&builder, name, op->size);
+		else if (op->code == KHEAP_OP_ALLOC)
 			builder_alloc(&builder, name, op->size, UINT64_C(1) << op->align_shift);
 		else if (op->code == KHEAP_OP_REALLOC)
 			builder_realloc(&builder, name, name, op->size);

@@ -3,10 +3,13 @@
 #include "output.h"
 #include "trace.h"
 
+enum { OPTION_PLAIN = OPTION_LONG_ONLY };
+
 static const struct command_option options[] = {
 	OPTION_TRACE_OUTPUT,
 	{ "first", 'n', "N", "keep only the first N operations" },
-	OPTION_ALIGNMENTS,
+	{ "plain", OPTION_PLAIN, NULL, "keep only sizes, for a malloc lab's driver" },
+	{ "alignments", 'a', NULL, "keep alignments and all else, which is the default" },
 	{}
 };
 
@@ -14,7 +17,7 @@ static int convert(int argc, char **argv)
 {
 	uint64_t first = UINT64_MAX;
 	const char *path = "-";
-	bool alignments = false;
+	bool whole = true;
 	struct trace *trace;
 	int key;
 
@@ -24,13 +27,13 @@ static int convert(int argc, char **argv)
 		else if (key == 'n')
 			first = number_argument("--first", optarg);
 		else
-			alignments = true;
+			whole = key != OPTION_PLAIN;
 	}
 	command_operands(argc, argv, 1, 1);
 	output_prepare(path);
 	trace = trace_load(argv[optind]);
 	trace->count = MIN(trace->count, first);
-	trace_save(trace, alignments);
+	trace_save(trace, whole);
 	trace_free(trace);
 	return 0;
 }
@@ -38,7 +41,7 @@ static int convert(int argc, char **argv)
 static const struct command convert_command = {
 	.name = "convert",
 	.operands = "TRACE",
-	.summary = "write any trace in the plain .rep form",
+	.summary = "write any trace in the .rep form",
 	.details =
 		"The header is a weight of 1, the numbers of ids and operations, and the peak of\n"
 		"live bytes. Ids count up from 0, each realloc and free is of a live block, and\n"

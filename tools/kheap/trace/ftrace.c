@@ -10,26 +10,28 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "reader.h"
+#include "ftrace.h"
 
 /* Heaps' ids name the other spaces. */
 #define KMEM_SPACE UINT32_MAX
 
 struct ftrace {
-	uint64_t lost;
 	bool has_space, mixed;
 	uint32_t space;
-	unsigned long refused;
+	/* NULL if every heap's events are wanted. */
+	struct followed_heap *followed;
 };
 
 struct event {
 	const char *name;
 	size_t length;
+	/* It has one of these. A heap's event starts with the heap's number. */
 	bool (*read)(struct reader *reader, const char *fields);
+	bool (*read_heap)(struct reader *reader, uint32_t heap, const char *fields);
 };
 
 /* Finds " KEY=", and moves *@fields to its value. Fields come in a fixed order. */
-static inline bool find_field(struct reader *reader, const char **fields, const char *key)
+static inline bool seek_field(const char **fields, const char *key)
 {
 	size_t length = strlen(key);
 
@@ -40,7 +42,12 @@ static inline bool find_field(struct reader *reader, const char **fields, const 
 			return true;
 		}
 	}
-	return input_fail(reader->in, "the event has no '%s'", key);
+	return false;
+}
+
+static inline bool find_field(struct reader *reader, const char **fields, const char *key)
+{
+	return seek_field(fields, key) || input_fail(reader->in, "the event has no '%s'", key);
 }
 
 static bool bad_field(struct reader *reader, const char *key, const char *value)
@@ -59,6 +66,12 @@ static inline bool take_decimal(struct reader *reader, const char **fields, cons
 		return false;
 	end = scan_number(*fields, 10, number);
 	return (end && ends_word(*end)) || bad_field(reader, key, *fields);
+}
+
+/* Is a field there, with this one digit? A text from an older module may lack it. */
+static bool field_is(const char *fields, const char *key, char digit)
+{
+	return seek_field(&fields, key) && *fields == digit;
 }
 
 static void note_space(struct reader *reader, uint32_t space)
@@ -84,18 +97,6 @@ static bool take_pointer(struct reader *reader, const char **fields, struct bloc
 	return bad_field(reader, "ptr", *fields);
 }
 
-static bool take_block(struct reader *reader, const char **fields, const char *key,
-		       struct block_name *name)
-{
-	uint64_t heap;
-
-	if (!take_decimal(reader, fields, "heap", &heap))
-		return false;
-	name->space = heap;
-	note_space(reader, name->space);
-	return take_decimal(reader, fields, key, &name->id);
-}
-
 static bool read_kmalloc(struct reader *reader, const char *fields)
 {
 	struct block_name name;
@@ -119,63 +120,155 @@ static bool read_kfree(struct reader *reader, const char *fields)
 	return true;
 }
 
-static bool read_heap_alloc(struct reader *reader, const char *fields)
+/* NULL unless the events are of a heap that is older than they are. */
+static struct inherited *inherited_of(const struct reader *reader)
 {
-	struct block_name name;
+	const struct ftrace *ftrace = reader->state;
+
+	return ftrace->followed ? ftrace->followed->inherited : NULL;
+}
+
+/* Before a free or realloc: if no event has made the block, it is older than the recording. */
+static bool note_old_block(struct reader *reader, struct block_name name, const char *fields,
+			   const char *size_key, const char *granted_key)
+{
+	struct kheap_extent block = { .offset = name.id, .kind = KHEAP_EXTENT_BLOCK };
+	uint64_t size, granted;
+
+	if (!inherited_of(reader) || builder_is_live(&reader->builder, name))
+		return true;
+	if (!take_decimal(reader, &fields, size_key, &size) ||
+	    !take_decimal(reader, &fields, granted_key, &granted))
+		return false;
+	block.requested = size;
+	block.size = granted;
+	inherited_claim(inherited_of(reader), &reader->builder, name, &block);
+	return true;
+}
+
+static void note_new_block(struct reader *reader, struct block_name name)
+{
+	if (inherited_of(reader))
+		inherited_disown(inherited_of(reader), name.id);
+}
+
+static bool read_heap_alloc(struct reader *reader, uint32_t heap, const char *fields)
+{
+	struct block_name name = { .space = heap };
 	uint64_t size, align;
 
-	if (!take_block(reader, &fields, "offset", &name) ||
+	if (!take_decimal(reader, &fields, "offset", &name.id) ||
 	    !take_decimal(reader, &fields, "size", &size) ||
 	    !take_decimal(reader, &fields, "align", &align))
 		return false;
-	builder_alloc(&reader->builder, name, size, align);
+	note_new_block(reader, name);
+	if (field_is(fields, "reserved", '1'))
+		builder_reserve(&reader->builder, name, size, name.id);
+	else
+		builder_alloc(&reader->builder, name, size, align);
 	return true;
 }
 
-static bool read_heap_realloc(struct reader *reader, const char *fields)
+static bool read_heap_realloc(struct reader *reader, uint32_t heap, const char *fields)
 {
-	struct block_name from;
-	uint64_t offset, size;
+	struct block_name from = { .space = heap }, to = from;
+	uint64_t size;
 
-	if (!take_block(reader, &fields, "old", &from) ||
-	    !take_decimal(reader, &fields, "offset", &offset) ||
-	    !take_decimal(reader, &fields, "size", &size))
+	if (!take_decimal(reader, &fields, "old", &from.id) ||
+	    !take_decimal(reader, &fields, "offset", &to.id) ||
+	    !take_decimal(reader, &fields, "size", &size) ||
+	    !note_old_block(reader, from, fields, "old_size", "old_granted"))
 		return false;
-	builder_realloc(&reader->builder, from, block_name(from.space, offset), size);
+	note_new_block(reader, to);
+	if (field_is(fields, "may_move", '0'))
+		builder_resize(&reader->builder, from, size);
+	else
+		builder_realloc(&reader->builder, from, to, size);
 	return true;
 }
 
-static bool read_heap_free(struct reader *reader, const char *fields)
+static bool read_heap_free(struct reader *reader, uint32_t heap, const char *fields)
 {
-	struct block_name name;
+	struct block_name name = { .space = heap };
 
-	if (!take_block(reader, &fields, "offset", &name))
+	if (!take_decimal(reader, &fields, "offset", &name.id) ||
+	    !note_old_block(reader, name, fields, "size", "granted"))
 		return false;
 	builder_free(&reader->builder, name);
 	return true;
 }
 
-static bool read_heap_fail(struct reader *reader, const char *fields G_GNUC_UNUSED)
+static bool read_heap_fail(struct reader *reader, uint32_t heap G_GNUC_UNUSED,
+			   const char *fields G_GNUC_UNUSED)
 {
-	struct ftrace *ftrace = reader->state;
-
-	ftrace->refused++;
+	reader->builder.trace->facts[FACT_REFUSED]++;
 	return true;
 }
 
-#define EVENT(name, read) { #name, sizeof(#name) - 1, read }
+/* Returns whether the new heap is the one to follow. */
+static bool follow_new_heap(struct followed_heap *followed, uint32_t heap, const char *name)
+{
+	size_t length = strlen(followed->name);
+	bool named = !strncmp(name, followed->name, length) && ends_word(name[length]);
+
+	if (followed->found) {
+		followed->gone |= named || heap == followed->id;
+		followed->made_again |= named;
+		return false;
+	}
+	followed->found = named;
+	followed->id = heap;
+	return named;
+}
+
+static bool read_heap_create(struct reader *reader, const char *fields)
+{
+	struct ftrace *ftrace = reader->state;
+	uint64_t heap, granule;
+	const char *name;
+
+	if (!take_decimal(reader, &fields, "heap", &heap) || !find_field(reader, &fields, "name"))
+		return false;
+	name = fields;
+	if (!take_decimal(reader, &fields, "granule", &granule))
+		return false;
+	if (granule & (granule - 1))
+		return input_fail(reader->in, "the granule is not a power of two");
+	/* With none to follow, the trace is taken to be of the last heap made before any call. */
+	if (ftrace->followed ? follow_new_heap(ftrace->followed, heap, name) : !ftrace->has_space)
+		trace_set_heap(reader->builder.trace, granule, field_is(fields, "atomic", '1'));
+	return true;
+}
+
+static bool read_heap_event(struct reader *reader, const struct event *event, const char *fields)
+{
+	struct ftrace *ftrace = reader->state;
+	const struct followed_heap *followed = ftrace->followed;
+	uint64_t heap;
+
+	if (!take_decimal(reader, &fields, "heap", &heap))
+		return false;
+	if (followed && (!followed->found || followed->gone || heap != followed->id))
+		return true;
+	note_space(reader, heap);
+	reader->builder.trace->ops_read++;
+	return event->read_heap(reader, heap, fields);
+}
+
+#define EVENT(name, how, function) { #name, sizeof(#name) - 1, .how = function }
 
 static const struct event events[] = {
-	EVENT(kmalloc, read_kmalloc),
-	EVENT(kfree, read_kfree),
-	EVENT(kmem_cache_alloc, read_kmalloc),
-	EVENT(kmem_cache_free, read_kfree),
-	EVENT(kmalloc_node, read_kmalloc),
-	EVENT(kmem_cache_alloc_node, read_kmalloc),
-	EVENT(kheap_alloc, read_heap_alloc),
-	EVENT(kheap_realloc, read_heap_realloc),
-	EVENT(kheap_free, read_heap_free),
-	EVENT(kheap_fail, read_heap_fail),
+	EVENT(kmalloc, read, read_kmalloc),
+	EVENT(kfree, read, read_kfree),
+	EVENT(kmem_cache_alloc, read, read_kmalloc),
+	EVENT(kmem_cache_free, read, read_kfree),
+	EVENT(kmalloc_node, read, read_kmalloc),
+	EVENT(kmem_cache_alloc_node, read, read_kmalloc),
+	EVENT(kheap_alloc, read_heap, read_heap_alloc),
+	EVENT(kheap_realloc, read_heap, read_heap_realloc),
+	EVENT(kheap_free, read_heap, read_heap_free),
+	EVENT(kheap_fail, read_heap, read_heap_fail),
+	EVENT(kheap_create, read, read_heap_create),
 };
 
 /* The first known event whose name, as a whole word, comes before a colon. */
@@ -232,32 +325,34 @@ static bool claims(const char *line)
 
 static bool read_line(struct reader *reader, char *line)
 {
-	struct ftrace *ftrace = reader->state;
 	const struct event *event = NULL;
 	const char *fields;
 
 	if (*line != '#')
 		event = find_event(line, &fields);
 	if (!event) {
-		ftrace->lost += count_lost(line);
+		reader->builder.trace->facts[FACT_LOST] += count_lost(line);
 		return true;
 	}
-	reader->builder.trace->ops_read++;
+	if (event->read_heap)
+		return read_heap_event(reader, event, fields);
+	reader->builder.trace->ops_read += event->read != read_heap_create;
 	return event->read(reader, fields);
 }
 
 static void finish(struct reader *reader)
 {
+	const uint64_t *facts = reader->builder.trace->facts;
 	const struct ftrace *ftrace = reader->state;
 
-	if (ftrace->lost)
+	if (facts[FACT_LOST])
 		reader_warn(reader, "the kernel lost %" PRIu64 " events; use a larger buffer",
-			    ftrace->lost);
+			    facts[FACT_LOST]);
 	if (ftrace->mixed)
 		reader_warn(reader, "the events are of several heaps, and are replayed as of one");
-	if (ftrace->refused)
-		reader_warn(reader, "requests that the heap refused are left out: %lu",
-			    ftrace->refused);
+	if (facts[FACT_REFUSED])
+		reader_warn(reader, "requests that the heap refused are left out: %" PRIu64,
+			    facts[FACT_REFUSED]);
 }
 
 const struct trace_form ftrace_form = {
@@ -266,3 +361,10 @@ const struct trace_form ftrace_form = {
 	.read_line = read_line,
 	.finish = finish,
 };
+
+void ftrace_follow(struct reader *reader, struct followed_heap *heap)
+{
+	struct ftrace *ftrace = reader->state;
+
+	ftrace->followed = heap;
+}

@@ -2,12 +2,13 @@
 /*
  * The malloc labs' form, in all its dialects:
  *
- *	a ID SIZE [align=N]
- *	r ID SIZE
+ *	a ID SIZE [align=N | at=OFFSET]
+ *	r ID SIZE [in-place]
  *	f ID [SIZE]
  *
  * Up to four numbers may come first. Dialects disagree on most of them, but the
  * last but one of four, and the last of two, always counts the operations.
+ * The facts of a recording, each a line of KEY=N, also come before the operations.
  */
 #include <string.h>
 
@@ -38,9 +39,36 @@ static bool starts_operation(const char *line)
 	return (letter == 'a' || letter == 'r' || letter == 'f') && ends_word(line[1]);
 }
 
+/* Moves *@text past @word, if that comes next. */
+static inline bool take_word(char **text, const char *word)
+{
+	char *start = skip_blanks(*text);
+
+	if (!*start || g_ascii_strncasecmp(start, word, strlen(word)))
+		return false;
+	*text = start + strlen(word);
+	return true;
+}
+
+/* Moves *@text past the KEY= of a fact, and returns which it is; FACTS if there is none. */
+static enum trace_fact take_fact_key(char **text)
+{
+	for (enum trace_fact fact = 0; fact < FACTS; fact++) {
+		char *rest = *text;
+
+		if (take_word(&rest, trace_fact_names[fact]) && take_word(&rest, "=")) {
+			*text = rest;
+			return fact;
+		}
+	}
+	return FACTS;
+}
+
 static bool claims(const char *line)
 {
-	return g_ascii_isdigit(*line) || starts_operation(line);
+	char *text = (char *)line;
+
+	return g_ascii_isdigit(*line) || starts_operation(line) || take_fact_key(&text) != FACTS;
 }
 
 /* Nearly every number is plain decimal, and @parse is for the rest. */
@@ -96,30 +124,55 @@ static bool take_size(struct reader *reader, char **text, uint64_t *size)
 	return true;
 }
 
-static bool take_alignment(struct reader *reader, char **text, uint64_t *align)
+static bool take_power_of_two(struct reader *reader, char **text, const char *what,
+			      uint64_t *number)
 {
-	static const char key[] = "align=";
-
-	*align = 0;
-	*text = skip_blanks(*text);
-	if (!**text || g_ascii_strncasecmp(*text, key, strlen(key)))
-		return true;
-	*text += strlen(key);
-	if (!take_number(reader, text, "alignment", parse_size, align))
+	if (!take_number(reader, text, what, parse_size, number))
 		return false;
-	return !(*align & (*align - 1)) ||
-	       input_fail(reader->in, "the alignment %" PRIu64 " is not a power of two", *align);
+	return !(*number & (*number - 1)) ||
+	       input_fail(reader->in, "the %s %" PRIu64 " is not a power of two", what, *number);
+}
+
+static bool read_fact(struct reader *reader, char *text)
+{
+	struct trace *trace = reader->builder.trace;
+	enum trace_fact fact = take_fact_key(&text);
+	const char *key;
+	bool taken;
+
+	if (fact == FACTS)
+		return input_fail(reader->in, "'%.60s' is not an operation: a, r or f",
+				  next_word(&text));
+	key = trace_fact_names[fact];
+	if (trace->ops_read)
+		return input_fail(reader->in, "%s= has to come before the operations", key);
+	if (fact == FACT_GRANULE)
+		taken = take_power_of_two(reader, &text, key, &trace->facts[fact]);
+	else
+		taken = take_number(reader, &text, "value", parse_number, &trace->facts[fact]);
+	return taken && (at_end(text) || input_fail(reader->in, "%s= needs its own line", key));
 }
 
 static bool read_alloc(struct reader *reader, char *text)
 {
 	struct rep *rep = reader->state;
-	uint64_t id, size, align;
+	uint64_t id, size, offset, align = 0;
+	bool was_live;
 
 	if (!take_number(reader, &text, "id", parse_number, &id) ||
-	    !take_size(reader, &text, &size) || !take_alignment(reader, &text, &align))
+	    !take_size(reader, &text, &size))
 		return false;
-	if (builder_alloc(&reader->builder, block_name(0, id), size, align))
+	if (take_word(&text, "at=")) {
+		if (!take_number(reader, &text, "offset", parse_size, &offset))
+			return false;
+		was_live = builder_reserve(&reader->builder, block_name(0, id), size, offset);
+	} else {
+		if (take_word(&text, "align=") &&
+		    !take_power_of_two(reader, &text, "alignment", &align))
+			return false;
+		was_live = builder_alloc(&reader->builder, block_name(0, id), size, align);
+	}
+	if (was_live)
 		oddity_note(reader, &rep->still_live);
 	return expect_end(reader, text);
 }
@@ -131,7 +184,10 @@ static bool read_realloc(struct reader *reader, char *text)
 	if (!take_number(reader, &text, "id", parse_number, &id) ||
 	    !take_size(reader, &text, &size))
 		return false;
-	builder_realloc(&reader->builder, block_name(0, id), block_name(0, id), size);
+	if (take_word(&text, "in-place"))
+		builder_resize(&reader->builder, block_name(0, id), size);
+	else
+		builder_realloc(&reader->builder, block_name(0, id), block_name(0, id), size);
 	return expect_end(reader, text);
 }
 
@@ -159,8 +215,7 @@ static bool read_line(struct reader *reader, char *line)
 	if (!trace->ops_read && g_ascii_isdigit(*line))
 		return read_header(reader, line);
 	if (!starts_operation(line))
-		return input_fail(reader->in, "'%.60s' is not an operation: a, r or f",
-				  next_word(&line));
+		return read_fact(reader, line);
 	trace->ops_read++;
 	switch (*line | 0x20) {
 	case 'a':

@@ -3,10 +3,20 @@
 
 const struct trace empty_trace;
 
+const char *const trace_fact_names[FACTS] = {
+	[FACT_GRANULE] = "granule",
+	[FACT_ATOMIC] = "atomic",
+	[FACT_INHERITED] = "inherited",
+	[FACT_REFUSED] = "refused",
+	[FACT_LOST] = "lost",
+};
+
 void trace_free(struct trace *trace)
 {
-	if (trace)
-		g_free(trace->ops);
+	if (!trace)
+		return;
+	g_free(trace->ops);
+	g_free(trace->offsets);
 	g_free(trace);
 }
 
@@ -24,4 +34,10 @@ uint64_t trace_peak(const struct trace *trace)
 		peak = MAX(peak, live);
 	}
 	return peak;
+}
+
+void trace_set_heap(struct trace *trace, uint64_t granule, bool atomic)
+{
+	trace->facts[FACT_GRANULE] = granule == DEFAULT_GRANULE ? 0 : granule;
+	trace->facts[FACT_ATOMIC] = atomic;
 }

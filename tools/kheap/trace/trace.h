@@ -16,6 +16,9 @@
 
 #define TRACE_OPS_MAX 100000000
 
+/* That of a heap whose description names none. */
+#define DEFAULT_GRANULE 8
+
 /* For the commands that write a trace. */
 #define OPTION_TRACE_OUTPUT \
 	{ "output", 'o', "FILE", "write the trace here; a name in .gz is compressed" }
@@ -29,7 +32,25 @@ struct trace_op {
 	uint8_t code;
 	/* The alignment's logarithm. 0 asks for none. */
 	uint8_t align_shift;
+	/* The policy may not choose the place: it is a reservation, or a realloc in place. */
+	bool fixed;
 };
+
+/* What a recording knows besides its operations. Each is 0 if there is nothing to say. */
+enum trace_fact {
+	/* The recorded heap's, unless that is the default. */
+	FACT_GRANULE,
+	/* 1 if the recorded heap was atomic. */
+	FACT_ATOMIC,
+	/* How many blocks were live when the recording began. The trace starts with them. */
+	FACT_INHERITED,
+	/* How many requests the recorded heap refused, and how many events were lost. */
+	FACT_REFUSED,
+	FACT_LOST,
+	FACTS,
+};
+
+extern const char *const trace_fact_names[FACTS];
 
 struct trace {
 	/* The path as it was given. */
@@ -39,7 +60,15 @@ struct trace {
 	/* Operations in the file, including those that do nothing. */
 	size_t ops_read;
 	uint32_t slots;
+	/* The offset of each reservation, in the order of the operations. */
+	uint64_t *offsets;
+	uint64_t facts[FACTS];
 };
+
+static inline bool is_reservation(const struct trace_op *op)
+{
+	return op->fixed && op->code == KHEAP_OP_ALLOC;
+}
 
 extern const struct trace empty_trace;
 
@@ -48,14 +77,20 @@ void trace_free(struct trace *trace);
 /* The most bytes live at once if nothing is refused; UINT64_MAX if that overflows. */
 uint64_t trace_peak(const struct trace *trace);
 
+/* Sets the facts of the heap that was recorded. */
+void trace_set_heap(struct trace *trace, uint64_t granule, bool atomic);
+
 /* Reads a file in any known form and prints its warnings, or exits with its first error. */
 struct trace *trace_load(const char *path);
 
-/* Passes the .rep form to @write. Malloc lab drivers cannot read one with @alignments. */
-void trace_write(const struct trace *trace, bool alignments,
+/*
+ * Passes the .rep form to @write. Unless it is @whole, it has no alignments, fixed places or
+ * facts, none of which a malloc lab's driver can read.
+ */
+void trace_write(const struct trace *trace, bool whole,
 		 void (*write)(const void *bytes, size_t length));
 
 /* The same to the file that output_prepare() named. */
-void trace_save(const struct trace *trace, bool alignments);
+void trace_save(const struct trace *trace, bool whole);
 
 #endif

@@ -61,7 +61,7 @@ equal "that, and a wrong count, get one warning each" \
 kheap: sloppy.rep: warning: the header says 2 operations, but there are 4" \
 	"$(sed "s|$fixtures/||" warnings)"
 prints "the plain form has no alignments" '570,a 0 20,a 1 70,r 0 500,f 1,a 2 8' \
-	warned "$fixtures/heap-events.txt"
+	warned --plain "$fixtures/heap-events.txt"
 prints "--first cuts a trace, and its header follows" $'1\n2\n2\n348\na 0 48\na 1 300' \
 	kheap convert --first 2 "$fixtures/no-header.script"
 run plain - < <(echo a 1500 1; seq -f 'a %g 1' 1400; echo f 1500)

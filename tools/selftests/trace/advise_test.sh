@@ -27,6 +27,31 @@ like "a trace that nothing serves" '^1 kheap: buddy cannot serve' "$said"
 capture kheap advise --policy stack odd.rep
 like "nor does a policy that refuses its frees" '^1 kheap: stack .*does not free in this order' "$said"
 
+printf 'a 0 4096\n' >aligned.rep
+printf 'a %d 4096 align=2M\n' 1 2 3 >>aligned.rep
+kheap convert aligned.rep -o converted.rep
+capture kheap advise --policy first-fit --probes 0 converted.rep
+like "alignment above a page is kept, and the base must have it too" \
+	'^0 .*base is a multiple of 2M.*Smallest: first-fit,size=6148K$' "$said"
+capture kheap advise --policy buddy --probes 0 --json aligned.rep
+like "buddy's base must be aligned to its largest block" \
+	'"size":6295552,.*"base_align":4194304' "$said"
+
+printf '%s\n' 'granule=4K' 'refused=2' 'a 0 1 at=1M' 'a 1 1' 'a 2 1' 'r 1 8K' >facts.rep
+capture kheap advise --policy first-fit --probes 0 facts.rep
+like "a granule and a reservation count" '^0 .*Smallest: first-fit,granule=4K,size=1028K$' "$said"
+like "a move, and refusals in the recording, are conditions" \
+	'KHEAP_SLEEPING, since a realloc has to move.*refused \(2\)' "$said"
+capture kheap advise --policy first-fit,next-fit,worst-fit - <<<$'a 0 8\na 1 8\nr 0 16 in-place'
+like "a realloc in place may not move" '^1 kheap: first-fit cannot serve.*space taken' "$said"
+
+{ echo atomic=1; printf 'a %d 16\n' {1..3000}; } >atomic.rep
+capture kheap advise --policy zones,tlsf --probes 0 atomic.rep
+like "an atomic heap is not given a size that only a sleeping one is sure of" \
+	'^0 .*zones is not recommended.*Smallest: tlsf' "$said"
+capture kheap advise --policy zones,tlsf --probes 0 - < <(tail -n +2 atomic.rep)
+like "any other is told to sleep" '^0 .*KHEAP_SLEEPING.*Smallest: zones' "$said"
+
 mapfile -t -n 4 header <mixed.rep
 heap=first-fit,size=$((header[3] / 8 * 8 + 512))
 capture kheap shrink --heap "$heap" -o small.rep mixed.rep

@@ -42,6 +42,23 @@ row='"failed":3,"peak_live":900,.*"failed_frees":0,'
 like "a refused block is NULL, and a refused realloc keeps its block" "$row.*$row" "$said"
 like "real times are not marked" '"emulated":false' "$said"
 
+printf '%s\n' 'a 0 4096' 'a 1 4096 align=2M' 'a 2 4096 align=8G' >aligned.rep
+printf 'a 0 8\na 1 2T align=1T\nr 1 8\n' >refused-near.rep
+printf 'a 0 8\na 1 2T align=4G\n%sr 1 8\n' "${gap//r 2/r 0}" >refused-far.rep
+kheap compare --json -p first-fit -s 2T aligned.rep refused-{near,far}.rep >rows
+prints "any alignment is kept, even by the realloc of a block that was refused" \
+	"$((2 ** 33 + 4096)) $((2 ** 40 + 8)) $((2 ** 32 + 8))" \
+	jq -rs 'map(.high_water) | join(" ")' rows
+
+capture kheap compare --size 4G aligned.rep
+like "a policy that cannot be made is skipped" '^0 kheap: zones is skipped: .*2\^28.*buddy' "$said"
+capture kheap compare --size 4G --policy buddy,zones aligned.rep
+like "unless it was named" "^2 kheap: cannot make a heap 'zones'" "$said"
+capture kheap compare --size 401 aligned.rep
+like "or none is left" '^2 .*no policy can make a heap' "$said"
+capture kheap report --size 4G -o skipped.html aligned.rep
+like "a report skips it too" '^0 kheap: zones is skipped' "$said"
+
 kheap gen --ops 30000 --sizes uniform:1:1000 --lifetimes exp:500 -o knuth.rep
 kheap gen --ops 5000 --sizes uniform:1:1000 --lifetimes 500 -o oldest.rep
 kheap compare --json --policy first-fit,granule=1 - oldest.rep <knuth.rep >rows
