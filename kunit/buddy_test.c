@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the buddy system puts blocks. */
 #include "fixture.h"
+#include "policy/buddy/map.h"
 
 static void expect_holes(struct kunit *test, struct kheap *heap, const char *kibibytes)
 {
@@ -77,6 +78,36 @@ static void realloc_takes_in_free_buddies(struct kunit *test)
 	expect_holes(test, heap, "4@4");
 }
 
+/* The range from 1K to 6K takes blocks of 1K, 2K and 2K, but only its start names it. */
+static void a_reserved_range_is_one_block(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, SZ_8K, "buddy");
+
+	KUNIT_ASSERT_EQ(test, kheap_reserve(heap, SZ_1K, 5 * SZ_1K - 3), 0);
+	KUNIT_EXPECT_STREQ(test, extents_of(test, heap, KHEAP_EXTENT_BLOCK, SZ_1K), "5@1");
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, SZ_2K), -ENOENT);
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, SZ_4K), -ENOENT);
+	expect_holes(test, heap, "1@0 2@6");
+	must_free(test, heap, SZ_1K);
+	expect_holes(test, heap, "8@0");
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, 0);
+}
+
+/* These addresses share one entry of the map's cache of leaves. */
+static void a_cached_leaf_serves_only_its_own_addresses(struct kunit *test)
+{
+	const u64 apart = RECENT_LEAVES * NODE_CELLS;
+	struct kheap *heap = sleeping_heap(test, 4 * apart, "buddy,granule=1");
+
+	KUNIT_ASSERT_EQ(test, kheap_reserve(heap, 0, 1), 0);
+	KUNIT_ASSERT_EQ(test, kheap_reserve(heap, apart, 2), 0);
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, 2 * apart), -ENOENT);
+	must_free(test, heap, 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, 2);
+	KUNIT_EXPECT_EQ(test, kheap_free(heap, 0), -ENOENT);
+	must_free(test, heap, apart);
+}
+
 /* The rule as the textbook states it, worked out from a walk. */
 static s64 lowest_of_the_smallest(struct kheap *heap, u64 size)
 {
@@ -116,6 +147,8 @@ static struct kunit_case buddy_cases[] = {
 	KUNIT_CASE(rounding_may_not_pass_the_end),
 	KUNIT_CASE(blocks_tile_the_addresses),
 	KUNIT_CASE(realloc_takes_in_free_buddies),
+	KUNIT_CASE(a_reserved_range_is_one_block),
+	KUNIT_CASE(a_cached_leaf_serves_only_its_own_addresses),
 	KUNIT_CASE(takes_the_lowest_block_of_the_smallest_order),
 	{}
 };

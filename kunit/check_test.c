@@ -2,7 +2,7 @@
 /* The other suites lean on check(), so each of these damages a record to see that it notices. */
 #include "objects.h"
 #include "heap/handle.h"
-#include "policy/buddy/buddy_map.h"
+#include "policy/buddy/map.h"
 #include "policy/stack/stack.h"
 #include "policy/zones/zones.h"
 
@@ -36,14 +36,14 @@ static void damage_to_a_tree(struct kunit *test)
 {
 	struct kheap *heap = heap_with_a_hole(test, "first-fit");
 	struct fit *fit = kheap_state(heap->arena);
-	struct fit_block *block = fit->edge.above, *hole = block->above;
+	struct fit_extent *block = fit->edge.above, *hole = block->above;
 
 	expect_noticed(test, heap, &block->kind, FIT_USED, "touch");
 	expect_noticed(test, heap, &block->offset, 8, "looked up");
 	expect_noticed(test, heap, &block->size, 8, "the next starts");
 	expect_noticed(test, heap, &block->slack, 1, "asked for");
 	expect_noticed(test, heap, &hole->subtree_size, 8, "stale");
-	expect_noticed(test, heap, &fit->holes, 1, "holes of up to");
+	expect_noticed(test, heap, &fit->hole_count, 1, "holes of up to");
 	expect_noticed(test, heap, &hole->below, 8, "torn");
 	expect_noticed(test, heap, &fit->lookup.room, 1, "can be looked up");
 	expect_noticed(test, heap, &fit->edge.below->size, 1, "cannot have");
@@ -71,11 +71,11 @@ static void damage_to_a_list(struct kunit *test)
 {
 	struct kheap *heap = heap_with_a_hole(test, "first-fit,index=list,coalesce=off");
 	struct fit *fit = kheap_state(heap->arena);
-	struct fit_block *hole = fit->edge.above->above;
+	struct fit_extent *hole = fit->edge.above->above;
 	struct list_head *before = hole->in_list.prev;
 	struct kheap_why why = {};
 
-	expect_noticed(test, heap, &hole->kind, FIT_PIECE, "is on the list");
+	expect_noticed(test, heap, &hole->kind, FIT_PRIVATE, "is on the list");
 	list_del(&hole->in_list);
 	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
 	list_add(&hole->in_list, before);
@@ -135,7 +135,7 @@ static void damage_to_buddies(struct kunit *test)
 	expect_noticed(test, heap, &map->order[0].free_blocks, 1, "marked free");
 	expect_noticed(test, heap, &map->free_orders, 1, "mask");
 	expect_noticed(test, heap, &map->root->free[0], 1, "bitmap");
-	/* The blocks of 1K are of order 7, in slots 0 and 2. The second is free. */
+	/* The blocks of 1K are of order 7, in cells 0 and 2. The second is free. */
 	node = map->order[7].lowest;
 	expect_noticed(test, heap, &node->free[7], BIT(2), "no block starts");
 	node->free[7] |= BIT(0);

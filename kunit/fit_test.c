@@ -271,7 +271,7 @@ static void a_misaligned_hole_is_named_as_the_cause(struct kunit *test)
 static unsigned int collisions(struct kheap_arena *arena)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *block, *other;
+	struct fit_extent *block, *other;
 	unsigned int count = 0;
 
 	for (block = fit->edge.above; block != &fit->edge; block = block->above) {
@@ -379,9 +379,9 @@ static void readers_do_not_lose_each_others_places(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, kheap_walk(heap, &from[reader], &extent, 1), 1);
 	/* A walk that had far to seek would pause, with -EAGAIN. */
 	for (int turn = 0; turn < 100 * ARRAY_SIZE(from); turn++) {
-		u64 *place = &from[turn % ARRAY_SIZE(from)];
+		u64 *next = &from[turn % ARRAY_SIZE(from)];
 
-		KUNIT_ASSERT_EQ(test, arena->policy->walk(arena, *place, take_one_extent, place), 0);
+		KUNIT_ASSERT_EQ(test, arena->policy->walk(arena, *next, take_one_extent, next), 0);
 	}
 	KUNIT_EXPECT_EQ(test, from[2], 2 * apart + 101 * 8);
 }

@@ -204,6 +204,20 @@ static void cluster_chains_the_lowest_free_units(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, extents_of(test, heap, KHEAP_EXTENT_HOLE, 512), "1@5 1@7");
 }
 
+/* The range takes over a hole's record, whose old contents must not pass for a next piece. */
+static void cluster_reserves_a_single_piece(struct kunit *test)
+{
+	struct kheap *heap = sleeping_heap(test, 8 * 512, "cluster,granule=512");
+	struct kheap_segment segments[2];
+
+	for (int unit = 0; unit < 8; unit++)
+		must_alloc(test, heap, 1);
+	for (int unit = 0; unit < 6; unit += 2)
+		must_free(test, heap, unit * 512);
+	KUNIT_ASSERT_EQ(test, kheap_reserve(heap, 2 * 512, 512), 0);
+	KUNIT_EXPECT_EQ(test, kheap_segments(heap, 2 * 512, segments, 2), 1);
+}
+
 /* Thousands of holes that are all too small, or all misaligned, must not be searched one by one. */
 POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
 {
@@ -269,6 +283,7 @@ static struct kunit_case segregated_cases[] = {
 	KUNIT_CASE(zones_gives_empty_runs_back),
 	KUNIT_CASE(zones_refuses_tables_that_would_be_too_large),
 	KUNIT_CASE(cluster_chains_the_lowest_free_units),
+	KUNIT_CASE(cluster_reserves_a_single_piece),
 	KUNIT_CASE(useless_holes_are_skipped),
 	KUNIT_CASE(records_ignore_flags_that_are_not_for_slab),
 	{}

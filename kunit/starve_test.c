@@ -4,7 +4,7 @@
  * chance. Each case takes the spares away, and fails each allocation of one step in turn.
  */
 #include "objects.h"
-#include "policy/buddy/buddy_map.h"
+#include "policy/buddy/map.h"
 #include "policy/fit/fit.h"
 
 /* They stay in the pool's chunks, and go with the heap. */

@@ -2,198 +2,163 @@
 /*
  * The binary buddy system (Knowlton, 1965).
  *
- *   [               16               ]     A request for 3 is rounded up to 4.
- *   [       8       ][       8       ]     The 16 is split, then its lower half.
- *   [ used ][   4   ]                      Freeing merges them again.
+ *   0       4       8               16
+ *   [              16               ]     A request for 3 is rounded up to 4.
+ *   [       8      ][       8       ]     The 16 is split, and then its lower half.
+ *   [ used ][   4  ][       8       ]     Freeing the block merges them again.
  *
- * A block of order k has 2^k granules and starts at a multiple of that, so its
- * buddy is found by flipping bit k of its place. A request takes the lowest free
- * block of the smallest order that fits. Blocks are aligned to their size, so an
- * aligned request is one for at least its alignment.
+ * Sizes and addresses count granules. A block of order k has size 2^k. The two halves
+ * of a split block are buddies, and a block merges with its buddy and no other neighbour.
+ * A request takes the lowest free block of the smallest order that is large enough.
  *
- * Invariant: no free block has a free buddy.
- * Cost: one step for each split or merge, however many blocks there are.
+ * The map remembers which blocks are free and which are used. It does the work of the
+ * textbook's free lists, and you need not know how in order to read this file. It only
+ * has to follow a block whose order changes. The kheap_note_*() calls feed --explain.
+ *
+ * Invariants:
+ *  - A block's address is a multiple of its size.
+ *  - No free block has a free buddy.
+ *
+ * Cost: alloc splits, and free merges, at most once for each order. So both take
+ * O(log size) steps in a heap of that size, however many blocks it holds.
  */
-#include <linux/log2.h>
+#include "buddy.h"
 
-#include "policy/core/arena.h"
-#include "buddy_map.h"
-#include "policy/fit/compact.h"
-
-static __always_inline unsigned int order_for(const struct kheap_arena *arena, u64 size)
-{
-	return ilog2(((size - 1) >> arena->granule_shift) * 2 + 1);
-}
-
-static __always_inline u64 bytes_in(const struct kheap_arena *arena, unsigned int order)
-{
-	return arena->granule << order;
-}
-
-static __always_inline u64 place_of(struct kheap_arena *arena, u64 offset)
-{
-	struct buddy_map *map = kheap_state(arena);
-
-	return map->first + (offset >> arena->granule_shift);
-}
-
+/*
+ * The addresses of two buddies differ in one bit: that of their size. For example, the
+ * blocks of size 4 at 8 (binary 1000) and at 12 (binary 1100) are buddies.
+ */
 static __always_inline struct buddy_block buddy_of(struct buddy_block block)
 {
-	block.slot ^= block.span;
+	block.address ^= BIT_ULL(block.order);
 	return block;
 }
 
-static __always_inline bool buddy_is_free(const struct buddy_block *block)
+/* The block that @block and its buddy are the halves of. */
+static __always_inline struct buddy_block parent_of(struct buddy_block block)
 {
-	return is_free(buddy_of(*block));
+	block.address &= ~BIT_ULL(block.order);
+	block.order++;
+	map_follow_merge(&block);
+	return block;
 }
 
-/* Make @block its own lower half. */
-static __always_inline void halve(struct kheap_arena *arena, struct buddy_block *block)
+/* Halve @block, which becomes the lower half. Returns the upper half. */
+static __always_inline struct buddy_block split(struct kheap_arena *arena,
+						struct buddy_block *block)
 {
-	kheap_note_split(arena, block_offset(arena, block), bytes_in(arena, block->order),
-			 bytes_in(arena, block->order - 1));
-	if (unlikely(block->span == 1)) {
-		block->node = wide_part(block->node)->child[block->slot];
-		block->slot = 0;
-		block->span = NODE_SLOTS;
-	}
-	block->span /= 2;
+	kheap_note_split(arena, buddy_offset(arena, block->address),
+			 buddy_bytes(arena, block->order), buddy_bytes(arena, block->order - 1));
 	block->order--;
+	map_follow_split(block);
+	return buddy_of(*block);
 }
 
-/* Keep one half of @block, and free the other. */
-static void split(struct kheap_arena *arena, struct buddy_block *block, bool keep_upper)
-{
-	halve(arena, block);
-	if (keep_upper)
-		*block = buddy_of(*block);
-	add_free(kheap_state(arena), buddy_of(*block));
-}
-
-/* Make @block the one that it and its buddy were split from. */
-static __always_inline void widen(struct buddy_block *block)
-{
-	block->slot &= ~block->span;
-	block->span *= 2;
-	block->order++;
-	if (unlikely(block->span == NODE_SLOTS)) {
-		block->slot = block->node->slot_in_parent;
-		block->span = 1;
-		block->node = block->node->parent;
-	}
-}
-
+/* Double @block by joining it with its buddy, which must be free. */
 static __always_inline void merge(struct kheap_arena *arena, struct buddy_block *block)
 {
-	remove_free(kheap_state(arena), buddy_of(*block));
-	widen(block);
-	kheap_note_merge(arena, block_offset(arena, block), bytes_in(arena, block->order),
-			 bytes_in(arena, block->order - 1));
+	map_remove_free(kheap_state(arena), buddy_of(*block));
+	*block = parent_of(*block);
+	kheap_note_merge(arena, buddy_offset(arena, block->address),
+			 buddy_bytes(arena, block->order), buddy_bytes(arena, block->order - 1));
 }
 
-static __always_inline void release(struct kheap_arena *arena, struct buddy_block block)
+/*
+ * The smallest order that holds @bytes. For n granules, that is log2(n) rounded up, which
+ * is the same as log2(2n - 1) rounded down.
+ */
+static __always_inline unsigned int order_for(const struct kheap_arena *arena, u64 bytes)
 {
-	*tag_of(&block) = (struct buddy_tag){};
-	while (buddy_is_free(&block))
-		merge(arena, &block);
-	add_free(kheap_state(arena), block);
+	u64 granules = ((bytes - 1) >> arena->granule_shift) + 1;
+
+	return ilog2(2 * granules - 1);
 }
 
-static __always_inline void grant(struct kheap_arena *arena, const struct buddy_block *block,
+/* Mark @block as used. The map keeps its slack: the bytes granted but not asked for. */
+static __always_inline void grant(struct kheap_arena *arena, struct buddy_block block,
 				  struct kheap_request *request)
 {
-	request->granted = bytes_in(arena, block->order);
-	mark_used(block, request->granted - request->size);
+	request->granted = buddy_bytes(arena, block.order);
+	map_add_used(block, request->granted - request->size);
 }
 
 static int buddy_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
-	struct buddy_map *map = kheap_state(arena);
+	/* A block is aligned to its size, so one as large as the alignment will do. */
 	unsigned int order = order_for(arena, max(request->size, request->align));
+	struct buddy_map *map = kheap_state(arena);
+	u64 large_enough = map_free_orders(map) >> order;
 	struct buddy_block block;
 
-	if (unlikely(!(map->free_orders >> order)))
+	if (unlikely(!large_enough))
 		return -ENOSPC;
-	block = lowest_free(map, order + __ffs64(map->free_orders >> order));
-	if (prepare_split(arena, &block, start_of(&block), order))
+	/* The lowest bit that is set gives the smallest order that will do. */
+	block = map_lowest_free(map, order + __ffs64(large_enough));
+	if (map_prepare_split(arena, block, block.address, order))
 		return -ENOMEM;
+	request->offset = buddy_offset(arena, block.address);
+	kheap_note_consider(arena, request->offset, buddy_bytes(arena, block.order));
+	kheap_note_choose(arena, request->offset, buddy_bytes(arena, block.order));
 
-	request->offset = block_offset(arena, &block);
-	kheap_note_consider(arena, request->offset, bytes_in(arena, block.order));
-	kheap_note_choose(arena, request->offset, bytes_in(arena, block.order));
-	clear_free(map, block);
-	while (block.order > order) {
-		halve(arena, &block);
-		/* Had this order a free block, the search would have stopped at it. */
-		add_first_free(map, buddy_of(block));
-	}
-	grant(arena, &block, request);
+	map_remove_lowest_free(map, block);
+	/* The orders in between have no free block, so each upper half is its order's only one. */
+	while (block.order > order)
+		map_add_only_free(map, split(arena, &block));
+	grant(arena, block, request);
 	return 0;
 }
 
-/* Find the block that was handed out at @offset. */
-static __always_inline bool find_block(struct kheap_arena *arena, u64 offset,
-				       struct buddy_block *block)
+/* Find the used block that starts at @offset, which may be anything that a caller made up. */
+static __always_inline bool look_up(struct kheap_arena *arena, u64 offset,
+				    struct buddy_block *block)
 {
-	return !(offset & (arena->granule - 1)) &&
-	       find_used(kheap_state(arena), place_of(arena, offset), block) &&
-	       !tag_of(block)->has_previous;
+	return IS_ALIGNED(offset, arena->granule) &&
+	       map_find_used(kheap_state(arena), buddy_address(arena, offset), block);
 }
 
-/* Step to the next block of a reserved range, if there is one. */
-static bool next_of_range(const struct buddy_map *map, struct buddy_block *block)
+/* Fill in @request with the sizes of a used block. */
+static __always_inline void report(struct kheap_arena *arena, struct buddy_block block,
+				   struct kheap_request *request)
 {
-	return tag_of(block)->has_next && find_used(map, end_of(block), block);
+	request->granted = buddy_bytes(arena, block.order);
+	request->size = request->granted - map_slack(block);
+}
+
+int kheap_buddy_free(struct kheap_arena *arena, struct kheap_request *request)
+{
+	struct buddy_block block;
+
+	if (unlikely(!look_up(arena, request->offset, &block)))
+		return -ENOENT;
+	/* This block may be just one of several that were reserved together. */
+	if (unlikely(map_range_links(block)))
+		return kheap_buddy_free_range(arena, request);
+	report(arena, block, request);
+
+	map_remove_used(block);
+	while (map_is_free(buddy_of(block)))
+		merge(arena, &block);
+	map_add_free(kheap_state(arena), block);
+	return 0;
 }
 
 static int buddy_find(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct buddy_block block;
 
-	if (!find_block(arena, request->offset, &block))
+	if (!look_up(arena, request->offset, &block))
 		return -ENOENT;
-	request->granted = 0;
-	do {
-		request->granted += bytes_in(arena, block.order);
-	} while (next_of_range(kheap_state(arena), &block));
-	request->size = request->granted - slack_of(&block);
+	if (map_range_links(block))
+		return kheap_buddy_find_range(arena, request);
+	report(arena, block, request);
 	return 0;
 }
 
-static noinline int free_range(struct kheap_arena *arena, struct kheap_request *request)
-{
-	struct buddy_block block, next;
-	bool more = find_block(arena, request->offset, &next);
-	int err = buddy_find(arena, request);
-
-	while (more) {
-		block = next;
-		more = next_of_range(kheap_state(arena), &next);
-		release(arena, block);
-	}
-	return err;
-}
-
-static int buddy_free(struct kheap_arena *arena, struct kheap_request *request)
-{
-	struct buddy_block block;
-
-	if (unlikely(!find_block(arena, request->offset, &block)))
-		return -ENOENT;
-	if (unlikely(tag_of(&block)->has_next))
-		return free_range(arena, request);
-	request->granted = bytes_in(arena, block.order);
-	request->size = request->granted - slack_of(&block);
-	release(arena, block);
-	return 0;
-}
-
-/* A block grows in place while it is a lower half and its buddy is free. */
+/* A block can double without moving if it is a lower half, and its buddy is free. */
 static bool can_grow(struct buddy_block block, unsigned int order)
 {
-	for (; block.order < order; widen(&block))
-		if (buddy_of(block).slot < block.slot || !buddy_is_free(&block))
+	for (; block.order < order; block = parent_of(block))
+		if (buddy_of(block).address < block.address || !map_is_free(buddy_of(block)))
 			return false;
 	return true;
 }
@@ -203,95 +168,81 @@ static int buddy_resize(struct kheap_arena *arena, struct kheap_request *request
 	unsigned int order = order_for(arena, max(request->size, request->align));
 	struct buddy_block block;
 
-	if (!find_block(arena, request->offset, &block) || tag_of(&block)->has_next ||
+	if (!look_up(arena, request->offset, &block) || map_range_links(block) ||
 	    !can_grow(block, order))
 		return -ENOSPC;
-	if (prepare_split(arena, &block, start_of(&block), order))
+	if (map_prepare_split(arena, block, block.address, order))
 		return -ENOMEM;
 
-	*tag_of(&block) = (struct buddy_tag){};
+	map_remove_used(block);
 	while (block.order < order)
 		merge(arena, &block);
 	while (block.order > order)
-		split(arena, &block, false);
-	grant(arena, &block, request);
+		map_add_free(kheap_state(arena), split(arena, &block));
+	grant(arena, block, request);
 	return 0;
 }
 
-/* The order of the largest block that starts at @place and does not pass @end. */
-static unsigned int tile_order(u64 place, u64 end)
-{
-	return __ffs64(place | BIT_ULL(ilog2(end - place)));
-}
-
-static int prepare_range(struct kheap_arena *arena, u64 place, u64 end)
-{
-	struct buddy_block block;
-
-	for (; place < end; place += BIT_ULL(tile_order(place, end))) {
-		if (!kheap_buddy_block_at(kheap_state(arena), place, &block) ||
-		    tag_of(&block)->rank || block.order < tile_order(place, end))
-			return -EBUSY;
-		if (prepare_split(arena, &block, place, tile_order(place, end)))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-/* Reserve exactly the range named, as the blocks that tile it. */
-static int buddy_reserve(struct kheap_arena *arena, struct kheap_request *request)
+/*
+ * Split the free @block down to the part of this @order at @address, and leave the rest
+ * free. The caller has called map_prepare_split(), and will add that part as a used block.
+ */
+void kheap_buddy_cut(struct kheap_arena *arena, struct buddy_block *block, u64 address,
+		     unsigned int order)
 {
 	struct buddy_map *map = kheap_state(arena);
-	u64 size = kheap_round(arena, request->size);
-	u64 start = place_of(arena, request->offset), end = place_of(arena, request->offset + size);
-	int err = prepare_range(arena, start, end);
-	struct buddy_block block;
 
-	if (err)
-		return err;
-	for (u64 place = start; place < end; place = end_of(&block)) {
-		kheap_buddy_block_at(map, place, &block);
-		remove_free(map, block);
-		while (block.order > tile_order(place, end))
-			split(arena, &block, place & BIT_ULL(block.order - 1));
-		mark_used(&block, size - request->size);
-		tag_of(&block)->has_previous = place != start;
-		tag_of(&block)->has_next = end_of(&block) != end;
+	map_remove_free(map, *block);
+	while (block->order > order) {
+		struct buddy_block other = split(arena, block);
+
+		if (address >= other.address)
+			swap(*block, other);
+		map_add_free(map, other);
 	}
-	request->granted = size;
-	return 0;
 }
 
 static u64 buddy_round(const struct kheap_arena *arena, u64 size)
 {
-	return bytes_in(arena, order_for(arena, size));
+	return buddy_bytes(arena, order_for(arena, size));
 }
 
 static void buddy_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 {
-	struct buddy_map *map = kheap_state(arena);
+	for (unsigned int order = 0; order < BUDDY_ORDERS; order++) {
+		u64 count = map_count_free(kheap_state(arena), order);
 
-	for (unsigned int order = 0; order < ARRAY_SIZE(map->order); order++)
-		holes->count += map->order[order].free_blocks;
-	holes->largest = map->free_orders ? bytes_in(arena, ilog2(map->free_orders)) : 0;
+		holes->count += count;
+		if (count)
+			holes->largest = buddy_bytes(arena, order);
+	}
 }
 
-/* A reserved range shows as one extent. */
 static int buddy_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
 {
 	struct buddy_map *map = kheap_state(arena);
+	u64 address = buddy_address(arena, from);
 	struct buddy_block block;
 
-	for (u64 place = place_of(arena, from);
-	     place < map->end && kheap_buddy_block_at(map, place, &block); place = end_of(&block)) {
-		struct kheap_request used = { .offset = block_offset(arena, &block) };
-		struct kheap_extent extent = { used.offset, bytes_in(arena, block.order) };
+	for (; address < map->end && kheap_buddy_map_block_at(map, address, &block);
+	     address = buddy_end(block)) {
+		struct kheap_extent extent = {
+			.offset = buddy_offset(arena, block.address),
+			.size = buddy_bytes(arena, block.order),
+			.kind = KHEAP_EXTENT_HOLE,
+		};
+		struct kheap_request used = { .offset = extent.offset };
 
-		if (extent.offset < from || tag_of(&block)->has_previous)
+		if (extent.offset < from)
 			continue;
-		if (tag_of(&block)->rank && !buddy_find(arena, &used))
-			extent = (struct kheap_extent){ used.offset, used.granted, used.size,
-							KHEAP_EXTENT_BLOCK };
+		if (!map_is_free(block)) {
+			/* A reserved range is one extent, which only its first block reports. */
+			if (buddy_find(arena, &used))
+				continue;
+			extent.kind = KHEAP_EXTENT_BLOCK;
+			extent.size = used.granted;
+			extent.requested = used.size;
+		}
 		if (!visit(&extent, context))
 			break;
 	}
@@ -303,35 +254,31 @@ static int buddy_check(struct kheap_arena *arena, struct kheap_why *why)
 	struct buddy_map *map = kheap_state(arena);
 	struct buddy_block block;
 
-	for (u64 place = map->first; place < map->end; place = end_of(&block)) {
-		if (!kheap_buddy_block_at(map, place, &block) || start_of(&block) != place)
+	for (u64 address = map->start; address < map->end; address = buddy_end(block)) {
+		if (!kheap_buddy_map_block_at(map, address, &block) || block.address != address)
 			return kheap_broken(why, "no block starts at %llu",
-					    offset_of(arena, place));
-		if (!tag_of(&block)->rank && buddy_is_free(&block))
+					    buddy_offset(arena, address));
+		if (map_is_free(block) && map_is_free(buddy_of(block)))
 			return kheap_broken(why, "the free block at %llu has a free buddy",
-					    offset_of(arena, place));
+					    buddy_offset(arena, address));
 		kheap_yield(arena);
 	}
 	return kheap_buddy_map_check(arena, why);
 }
 
+/* Tile the arena with the largest blocks that fit, so that it can have any size and base. */
 static int buddy_init(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct buddy_map *map = kheap_state(arena);
-	struct buddy_block block;
+	int err = kheap_buddy_map_init(arena);
 
-	if (kheap_buddy_map_init(arena))
-		return -ENOMEM;
-	for (u64 place = map->first; place < map->end; place = end_of(&block)) {
-		unsigned int order = tile_order(place, map->end);
-		struct buddy_node *node = kheap_buddy_make_node(arena, map->root, place, order);
+	for (u64 address = map->start; address < map->end && !err;) {
+		unsigned int order = buddy_largest_order(address, map->end);
 
-		if (!node)
-			return -ENOMEM;
-		block = block_in(node, slot_of(node, place), order);
-		add_free(map, block);
+		err = kheap_buddy_map_add_tile(arena, address, order);
+		address += BIT_ULL(order);
 	}
-	return 0;
+	return err;
 }
 
 const struct kheap_policy kheap_buddy_policy = {
@@ -343,11 +290,11 @@ const struct kheap_policy kheap_buddy_policy = {
 	.destroy = kheap_buddy_map_destroy,
 	.alloc = buddy_alloc,
 	.find = buddy_find,
-	.free = buddy_free,
+	.free = kheap_buddy_free,
 	.walk = buddy_walk,
 	.check = buddy_check,
 	.resize = buddy_resize,
-	.reserve = buddy_reserve,
+	.reserve = kheap_buddy_reserve,
 	.round = buddy_round,
 	.holes = buddy_holes,
 	.compact = kheap_buddy_compact,

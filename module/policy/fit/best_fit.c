@@ -1,36 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Best fit: the smallest hole that fits, and the lowest of those.
+ * Best fit: take the smallest hole that is large enough, and of equal ones the lowest.
+ *
+ *   holes     [100]  [500]  [200]  [300]  [600]      a request for 212
+ *               no    yes     no    best   yes
+ *   after     [100]  [500]  [200]  [ 88]  [600]
+ *
+ * Without index=list, the holes are filed in bins by their size, as in bins.h:
  *
  *   bin   1    2    3   ..  48
  *         |         |       |
  *        tree      tree    tree        each sorted by size, then by address
  *
- * Read from left to right, the bins' trees are one sorted sequence, so the answer
- * is the leftmost hole that fits. The bins only keep each tree small: the cost is
- * O(log n) in the number of holes of about the right size.
+ * Invariant: read from left to right, the bins' trees are one sorted sequence. So the
+ * best hole is the leftmost that fits. The bins serve only to keep each tree small.
+ *
+ * Cost: with n holes, alloc and free take O(n) on the list, and O(log n) in the trees.
  */
-#include "policy/core/arena.h"
 #include "bins.h"
-#include "fit_list.h"
-#include "hole_tree.h"
+#include "sequential.h"
 
-static __always_inline bool smaller(const struct fit_block *a, const struct fit_block *b)
+struct fit_extent *kheap_best_fit_search_list(struct fit *fit, u64 size, u64 align)
 {
-	return a->size != b->size ? a->size < b->size : a->offset < b->offset;
+	struct fit_extent *hole, *best = NULL;
+
+	for (hole = hole_list_first(fit); hole; hole = hole_list_next(fit, hole)) {
+		if (!fit_consider(fit, hole, size, align))
+			continue;
+		/* If the list has the smallest holes first, no later one can do better. */
+		if (fit_arena(fit)->fit.order == KHEAP_ORDER_SMALLEST)
+			return hole;
+		if (!best || fit_by_smallest(hole, best))
+			best = hole;
+	}
+	return best;
 }
 
-static void insert(struct fit *fit, struct fit_block *hole)
+static struct fit_extent *search_trees(struct fit *fit, u64 size, u64 align)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(bins, hole->size);
+	struct fit_extent *best = NULL, *top = fit_top(fit);
+
+	for (unsigned int bin = bin_for(bins, size);
+	     !best && (bin = bins_next(bins, bin)) != BIN_NONE; bin++)
+		best = hole_tree_search(fit, &bins->bin[bin].tree, size, align);
+
+	/* The top is in no bin. It is the highest hole, so it loses a tie. */
+	if (top && (!best || top->size < best->size) && fit_consider(fit, top, size, align))
+		return top;
+	return best;
+}
+
+static void insert(struct fit *fit, struct fit_extent *hole)
+{
+	struct fit_bins *bins = bins_of(fit);
+	unsigned int bin = bin_for(bins, hole->size);
 
 	hole->bin = bin;
 	bins_mark(bins, bin);
-	hole_tree_insert(fit, &bins->bin[bin].tree, hole, smaller);
+	hole_tree_insert(fit, &bins->bin[bin].tree, hole, fit_by_smallest);
 }
 
-static void remove(struct fit *fit, struct fit_block *hole)
+static void remove(struct fit *fit, struct fit_extent *hole)
 {
 	struct fit_bins *bins = bins_of(fit);
 	struct rb_root *tree = &bins->bin[hole->bin].tree;
@@ -40,7 +71,7 @@ static void remove(struct fit *fit, struct fit_block *hole)
 		bins_unmark(bins, hole->bin);
 }
 
-static void refile(struct fit *fit, struct fit_block *hole)
+static void reinsert(struct fit *fit, struct fit_extent *hole)
 {
 	remove(fit, hole);
 	insert(fit, hole);
@@ -53,88 +84,65 @@ static u64 largest(struct fit *fit, bool rough)
 	return bin == BIN_NONE ? 0 : hole_tree_largest(&bins_of(fit)->bin[bin].tree);
 }
 
-static int check_bin(struct fit *fit, unsigned int bin, u64 *count, struct kheap_why *why)
-{
-	struct fit_bins *bins = bins_of(fit);
-	struct rb_root *tree = &bins->bin[bin].tree;
-	int err = kheap_bins_check_mark(bins, bin, RB_EMPTY_ROOT(tree), why);
-
-	for (struct rb_node *node = rb_first(tree); node && !err; node = rb_next(node))
-		err = kheap_bins_check_hole(bins, bin, hole_of(node), why);
-	return err ?: kheap_hole_tree_check(fit, tree, smaller, count, why);
-}
-
 static int check(struct fit *fit, u64 *count, struct kheap_why *why)
 {
+	struct fit_bins *bins = bins_of(fit);
 	int err = 0;
 
-	for (unsigned int bin = 0; bin < kheap_bins_count(bins_of(fit)) && !err; bin++)
-		err = check_bin(fit, bin, count, why);
+	for (unsigned int bin = 0; bin < kheap_bins_count(bins) && !err; bin++) {
+		struct rb_root *tree = &bins->bin[bin].tree;
+
+		err = kheap_bins_check_mark(bins, bin, RB_EMPTY_ROOT(tree), why);
+		for (struct rb_node *node = rb_first(tree); node && !err; node = rb_next(node))
+			err = kheap_bins_check_hole(bins, bin, hole_of(node), why);
+		err = err ?: kheap_hole_tree_check(fit, tree, fit_by_smallest, count, why);
+	}
 	return err;
 }
 
-static const struct fit_index size_index = {
+static const struct fit_index size_tree_index = {
 	.insert = insert,
 	.remove = remove,
-	.shrunk = refile,
-	.grown = refile,
+	.shrunk = reinsert,
+	.grown = reinsert,
 	.largest = largest,
 	.check = check,
-	.record_size = sizeof(struct fit_block),
+	.record_size = sizeof(struct fit_extent),
 };
-
-static __always_inline struct fit_block *find_best(struct fit *fit, u64 size, u64 align)
-{
-	struct fit_bins *bins = bins_of(fit);
-	struct fit_block *hole = NULL, *top = fit_top(fit);
-	unsigned int bin = bin_of(bins, size);
-
-	while (!hole && (bin = bins_next(bins, bin)) != BIN_NONE)
-		hole = hole_tree_find(fit, &bins->bin[bin++].tree, size, align);
-	if (top && (!hole || top->size < hole->size) && fit_consider(fit, top, size, align))
-		return top;
-	return hole;
-}
 
 static int best_fit_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
-	u64 size = fit_round(arena, request->size), align = request->align;
+	u64 size = fit_round(arena, request->size);
+	struct fit_extent *hole;
 
 	if (arena->fit.list)
-		return kheap_list_alloc(arena, request, KHEAP_FIT_BEST);
-	return fit_place(fit, find_best(fit, size, align), size, align, request, &size_index);
+		return kheap_hole_list_alloc(arena, request, KHEAP_FIT_BEST);
+	hole = search_trees(fit, size, request->align);
+	return hole ? fit_place(fit, hole, size, request, &size_tree_index) : -ENOSPC;
 }
 
 static int best_fit_free(struct kheap_arena *arena, struct kheap_request *request)
 {
 	if (arena->fit.list)
-		return kheap_list_free(arena, request);
-	return fit_free(kheap_state(arena), request, &size_index);
+		return kheap_hole_list_free(arena, request);
+	return fit_free(kheap_state(arena), request, &size_tree_index);
 }
 
 static int best_fit_init(struct kheap_arena *arena, struct kheap_why *why)
 {
 	if (arena->fit.list)
-		return kheap_list_init(arena);
-	return kheap_bins_init(arena, &size_index, BIN_STEP_BITS);
-}
-
-static void best_fit_destroy(struct kheap_arena *arena)
-{
-	if (arena->fit.list)
-		kheap_fit_destroy(arena);
-	else
-		kheap_bins_destroy(arena);
+		return kheap_hole_list_init(arena);
+	return kheap_bins_init(arena, &size_tree_index, BIN_STEP_BITS);
 }
 
 const struct kheap_policy kheap_best_fit_policy = {
 	.name = "best-fit",
 	.summary = "the smallest hole that fits",
 	.flags = KHEAP_POLICY_GENERAL | KHEAP_POLICY_FIT,
-	.state_size = FIT_STATE_SIZE(struct fit_bins),
+	.state_size = sizeof(struct fit_bins),
 	.init = best_fit_init,
-	.destroy = best_fit_destroy,
+	.destroy = kheap_bins_destroy,
 	.alloc = best_fit_alloc,
 	.free = best_fit_free,
 	KHEAP_FIT_COMMON_OPS,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of bins in bins.h: its life and its invariants. */
+/* Making, freeing and checking the table of bins in bins.h. */
 #include "bins.h"
 
 unsigned int kheap_bins_count(struct fit_bins *bins)
 {
-	return bin_of(bins, fit_arena(&bins->fit)->size) + 1;
+	return bin_for(bins, fit_arena(&bins->fit)->size) + 1;
 }
 
 static size_t table_bytes(struct fit_bins *bins)
@@ -22,6 +22,7 @@ int kheap_bins_init(struct kheap_arena *arena, const struct fit_index *index,
 	return bins->bin ? kheap_fit_init(arena, index) : -ENOMEM;
 }
 
+/* This also serves a heap whose table was never made. */
 void kheap_bins_destroy(struct kheap_arena *arena)
 {
 	struct fit_bins *bins = kheap_state(arena);
@@ -40,10 +41,10 @@ int kheap_bins_check_mark(struct fit_bins *bins, unsigned int bin, bool empty,
 	return 0;
 }
 
-int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct fit_block *hole,
+int kheap_bins_check_hole(struct fit_bins *bins, unsigned int bin, const struct fit_extent *hole,
 			  struct kheap_why *why)
 {
-	if (!fit_is_hole(hole) || hole->bin != bin || bin_of(bins, hole->size) != bin)
+	if (!fit_is_hole(hole) || hole->bin != bin || bin_for(bins, hole->size) != bin)
 		return kheap_broken(why, "the record at %llu does not belong in bin %u",
 				    hole->offset, bin);
 	kheap_yield(fit_arena(&bins->fit));

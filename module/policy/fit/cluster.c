@@ -10,97 +10,103 @@
  * unit can be used, so there is no external fragmentation, and a block can always
  * be resized where it is. The price is that its bytes need not be contiguous.
  *
- * Units that follow each other in a chain and in the arena share one record, a
- * piece. Each operation costs O(log n) for each piece that it touches.
+ * Units that follow each other both in a chain and in the arena share one record, and
+ * are called a piece. The free units are holes, which are kept as for first fit.
+ *
+ * Invariant: a block's first piece is a used block of the fit, and holds the slack of the
+ * whole chain. Its other pieces are private blocks. Each piece's private pointer leads
+ * to the next.
+ *
+ * Cost: with n holes, an operation takes O(log n) for each piece that it touches.
  */
-#include "policy/core/arena.h"
-#include "fit_address.h"
+#include "sequential.h"
 
 struct cluster {
-	struct fit_address units;
+	struct fit fit;
 	u64 free_bytes;
 };
 
-/* A chain can be as long as the arena has holes, so every pass along one yields here. */
-static struct fit_block *piece_after(struct kheap_arena *arena, const struct fit_block *piece)
+/* A chain can be very long, so other tasks may run at each step along one. */
+static struct fit_extent *next_piece(struct kheap_arena *arena, const struct fit_extent *piece)
 {
 	kheap_yield_if_asked(arena);
-	return piece->next_piece;
+	return piece->private;
 }
 
-static u64 chain_size(struct kheap_arena *arena, const struct fit_block *piece)
+static u64 chain_size(struct kheap_arena *arena, const struct fit_extent *piece)
 {
 	u64 size = 0;
 
-	for (; piece; piece = piece_after(arena, piece))
+	for (; piece; piece = next_piece(arena, piece))
 		size += piece->size;
 	return size;
 }
 
-/* Only a chain's last piece splits a hole, so with one spare record it cannot fail. */
+/* Only the last piece of a chain splits a hole, so one spare record is enough for any chain. */
 static int make_spare(struct kheap_arena *arena, struct fit *fit)
 {
 	return fit->records.spare ? 0 : kheap_pool_grow(arena, &fit->records);
 }
 
-static void extend_chain(struct cluster *cluster, struct fit_block *last, u64 size)
+/* Add @size bytes after the piece @last. The caller has made sure of them, and of a spare. */
+static void extend_chain(struct cluster *cluster, struct fit_extent *last, u64 size)
 {
-	struct fit *fit = &cluster->units.fit;
+	struct fit *fit = &cluster->fit;
 
 	cluster->free_bytes -= size;
 	while (size) {
-		struct fit_block *hole = kheap_address_find_first(fit, 1, 0), *piece;
+		struct fit_extent *hole = kheap_first_fit_search_tree(fit, 1, 0), *piece;
 
 		kheap_note_choose(fit_arena(fit), hole->offset, hole->size);
-		piece = kheap_fit_cut(fit, hole, 0, min(size, hole->size));
+		piece = fit_cut(fit, hole, min(size, hole->size), &address_tree_index);
 		size -= piece->size;
 		if (last->above == piece) {
 			last->size += piece->size;
 			fit_discard(fit, piece);
 		} else {
-			piece->kind = FIT_PIECE;
-			piece->next_piece = NULL;
-			last->next_piece = piece;
+			piece->private = NULL;
+			last->private = piece;
 			last = piece;
 			kheap_yield_if_asked(fit_arena(fit));
 		}
 	}
 }
 
-static void release_chain(struct cluster *cluster, struct fit_block *piece)
+static void free_chain(struct cluster *cluster, struct fit_extent *piece)
 {
-	struct fit *fit = &cluster->units.fit;
-	struct fit_block *next;
+	struct fit *fit = &cluster->fit;
+	struct fit_extent *next;
 
 	for (; piece; piece = next) {
-		next = piece_after(fit_arena(fit), piece);
+		next = next_piece(fit_arena(fit), piece);
 		cluster->free_bytes += piece->size;
-		kheap_fit_release(fit, piece);
+		fit_coalesce(fit, piece, &address_tree_index);
 	}
 }
 
-/* Alignment is that of the first unit. */
+/* Only the first unit of an aligned block is aligned. */
 static int cluster_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct cluster *cluster = kheap_state(arena);
-	struct fit *fit = &cluster->units.fit;
+	struct fit *fit = &cluster->fit;
 	u64 size = kheap_round(arena, request->size), gap;
-	struct fit_block *hole, *first;
+	struct fit_extent *hole, *first;
 
 	if (size > cluster->free_bytes)
 		return -ENOSPC;
-	hole = kheap_address_find_first(fit, 1, request->align);
+	hole = kheap_first_fit_search_tree(fit, 1, request->align);
 	if (!hole)
 		return -ENOSPC;
 	if (fit_lookup_make_room(arena, &fit->lookup) || make_spare(arena, fit))
 		return -ENOMEM;
 	kheap_note_choose(arena, hole->offset, hole->size);
 	gap = kheap_align_gap(arena, hole->offset, request->align);
-	first = kheap_fit_cut(fit, hole, gap, min(size, hole->size - gap));
-	if (!first)
+	if (gap && kheap_fit_leave_gap(fit, hole, gap))
 		return -ENOMEM;
 
-	first->next_piece = NULL;
+	first = fit_cut(fit, hole, min(size, hole->size), &address_tree_index);
+	first->kind = FIT_USED;
+	first->private = NULL;
 	first->slack = size - request->size;
 	cluster->free_bytes -= first->size;
 	extend_chain(cluster, first, size - first->size);
@@ -115,12 +121,15 @@ static int cluster_reserve(struct kheap_arena *arena, struct kheap_request *requ
 	struct cluster *cluster = kheap_state(arena);
 	int err = kheap_fit_reserve(arena, request);
 
-	if (!err)
-		cluster->free_bytes -= request->granted;
-	return err;
+	if (err)
+		return err;
+	/* A reserved range is contiguous, so its first piece is also its last. */
+	fit_lookup_find(&cluster->fit.lookup, request->offset)->private = NULL;
+	cluster->free_bytes -= request->granted;
+	return 0;
 }
 
-static int report(struct kheap_arena *arena, const struct fit_block *first,
+static int report(struct kheap_arena *arena, const struct fit_extent *first,
 		  struct kheap_request *request)
 {
 	if (!first)
@@ -134,27 +143,28 @@ static int cluster_find(struct kheap_arena *arena, struct kheap_request *request
 {
 	struct fit *fit = kheap_state(arena);
 
-	return report(arena, fit_lookup(&fit->lookup, request->offset), request);
+	return report(arena, fit_lookup_find(&fit->lookup, request->offset), request);
 }
 
 static int cluster_free(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct cluster *cluster = kheap_state(arena);
-	struct fit_block *first = fit_lookup_remove(&cluster->units.fit.lookup, request->offset);
+	struct fit_extent *first = fit_lookup_remove(&cluster->fit.lookup, request->offset);
 	int err = report(arena, first, request);
 
-	release_chain(cluster, first);
+	free_chain(cluster, first);
 	return err;
 }
 
 static int cluster_resize(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct cluster *cluster = kheap_state(arena);
-	struct fit *fit = &cluster->units.fit;
-	struct fit_block *first = fit_lookup(&fit->lookup, request->offset), *last = first;
+	struct fit *fit = &cluster->fit;
+	struct fit_extent *first = fit_lookup_find(&fit->lookup, request->offset), *last = first;
 	u64 size = kheap_round(arena, request->size), rest = size;
 
-	for (; rest > last->size && last->next_piece; last = piece_after(arena, last))
+	/* Find the piece in which the new size ends, or else the last piece. */
+	for (; rest > last->size && last->private; last = next_piece(arena, last))
 		rest -= last->size;
 	if (rest > last->size + cluster->free_bytes)
 		return -ENOSPC;
@@ -164,8 +174,8 @@ static int cluster_resize(struct kheap_arena *arena, struct kheap_request *reque
 	if (rest > last->size) {
 		extend_chain(cluster, last, rest - last->size);
 	} else {
-		release_chain(cluster, last->next_piece);
-		last->next_piece = NULL;
+		free_chain(cluster, last->private);
+		last->private = NULL;
 		cluster->free_bytes += last->size - rest;
 		kheap_fit_set_size(fit, last, rest);
 	}
@@ -174,7 +184,7 @@ static int cluster_resize(struct kheap_arena *arena, struct kheap_request *reque
 	return 0;
 }
 
-static struct kheap_extent extent_of(const struct fit_block *piece)
+static struct kheap_extent describe(const struct fit_extent *piece)
 {
 	return (struct kheap_extent){
 		.offset = piece->offset,
@@ -183,16 +193,16 @@ static struct kheap_extent extent_of(const struct fit_block *piece)
 	};
 }
 
-static bool show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
+static bool show(struct fit *fit, const struct fit_extent *extent, u64 from, kheap_visit_t visit,
 		 void *context)
 {
-	struct kheap_extent extent = extent_of(block);
+	struct kheap_extent shown = describe(extent);
 
-	if (fit_is_hole(block) || block->offset < from)
-		return kheap_fit_show(fit, block, from, visit, context);
-	if (block->kind == FIT_USED)
-		extent.requested = chain_size(fit_arena(fit), block) - block->slack;
-	return visit(&extent, context);
+	if (fit_is_hole(extent) || extent->offset < from)
+		return kheap_fit_show(fit, extent, from, visit, context);
+	if (extent->kind == FIT_USED)
+		shown.requested = chain_size(fit_arena(fit), extent) - extent->slack;
+	return visit(&shown, context);
 }
 
 static int cluster_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
@@ -203,10 +213,10 @@ static int cluster_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit
 static void cluster_pieces(struct kheap_arena *arena, u64 block, kheap_visit_t visit, void *context)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *piece;
+	struct fit_extent *piece = fit_lookup_find(&fit->lookup, block);
 
-	for (piece = fit_lookup(&fit->lookup, block); piece; piece = piece_after(arena, piece)) {
-		struct kheap_extent extent = extent_of(piece);
+	for (; piece; piece = next_piece(arena, piece)) {
+		struct kheap_extent extent = describe(piece);
 
 		if (!visit(&extent, context))
 			return;
@@ -216,14 +226,15 @@ static void cluster_pieces(struct kheap_arena *arena, u64 block, kheap_visit_t v
 static int cluster_check(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct cluster *cluster = kheap_state(arena);
-	struct fit *fit = &cluster->units.fit;
+	struct fit *fit = &cluster->fit;
 	u64 chained = 0, free_bytes = 0;
+	struct fit_extent *extent;
 
-	for (struct fit_block *block = fit->edge.above; block != &fit->edge; block = block->above) {
-		if (block->kind == FIT_USED)
-			chained += chain_size(arena, block);
-		else if (fit_is_hole(block))
-			free_bytes += block->size;
+	for (extent = fit->edge.above; extent != &fit->edge; extent = extent->above) {
+		if (extent->kind == FIT_USED)
+			chained += chain_size(arena, extent);
+		else if (fit_is_hole(extent))
+			free_bytes += extent->size;
 		kheap_yield(arena);
 	}
 	if (free_bytes != cluster->free_bytes || chained + free_bytes != arena->size)
@@ -238,7 +249,7 @@ static int cluster_init(struct kheap_arena *arena, struct kheap_why *why)
 	struct cluster *cluster = kheap_state(arena);
 
 	cluster->free_bytes = arena->size;
-	return kheap_address_init(arena, why);
+	return kheap_first_fit_init(arena, why);
 }
 
 const struct kheap_policy kheap_cluster_policy = {

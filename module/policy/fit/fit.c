@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parts of the core in fit.h that are off the fast path. */
+/* The operations that are the same for every fit: all but alloc, free and compaction. */
 #include <linux/err.h>
 
-#include "fit.h"
+#include "split_merge.h"
 
-/* The records that a seek may pass before it lets the heap take a pause. */
+/* A seek passes at most this many records, and then lets the heap drop its lock. */
 #define SEEK_STEPS 1024
 
+/* Make the whole arena one hole. */
 int kheap_fit_init(struct kheap_arena *arena, const struct fit_index *index)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *hole;
+	struct fit_extent *hole;
 
 	fit->index = index;
 	fit->edge.kind = FIT_SPARE;
@@ -25,60 +26,38 @@ int kheap_fit_init(struct kheap_arena *arena, const struct fit_index *index)
 	hole->size = arena->size;
 	fit_link_below(hole, &fit->edge);
 	fit_add_hole(fit, hole, index);
-	return kheap_lookup_init(arena, &fit->lookup);
+	return kheap_fit_lookup_init(arena, &fit->lookup);
 }
 
 void kheap_fit_destroy(struct kheap_arena *arena)
 {
 	struct fit *fit = kheap_state(arena);
 
-	kheap_lookup_destroy(arena, &fit->lookup);
+	kheap_fit_lookup_destroy(arena, &fit->lookup);
 	kheap_pool_destroy(arena, &fit->records);
 }
 
-u64 kheap_fit_round(const struct kheap_arena *arena, u64 size)
+/*
+ * Split the first @gap bytes off @hole, as a hole of their own. Two holes then touch, so
+ * the caller must go on to cut a block from @hole. That cut will not run out of memory.
+ */
+int kheap_fit_leave_gap(struct fit *fit, struct fit_extent *hole, u64 gap)
 {
-	return fit_round(arena, size);
-}
+	void **spare = fit->records.spare;
+	struct fit_extent *front;
 
-/* Cut @size bytes from @hole, after a @gap that stays a hole. */
-static struct fit_block *cut_after_gap(struct fit *fit, struct fit_block *hole, u64 gap, u64 size,
-				       u64 min_split)
-{
-	struct kheap_arena *arena = fit_arena(fit);
-
-	if (gap) {
-		struct fit_block *front = kheap_pool_get(arena, &fit->records);
-
-		if (!front)
-			return NULL;
-		/* The second cut must not fail once the first is made. */
-		if (!fit->records.spare && kheap_pool_grow(arena, &fit->records)) {
-			kheap_pool_put(&fit->records, front);
-			return NULL;
-		}
-		fit_split(fit, hole, front, gap);
-		if (fit_is_indexed(fit, hole, fit->index))
-			fit->index->shrunk(fit, hole);
-		fit_add_hole(fit, front, fit->index);
-	}
-	return fit_cut(fit, hole, size, min_split, fit->index);
-}
-
-struct fit_block *kheap_fit_cut(struct fit *fit, struct fit_block *hole, u64 gap, u64 size)
-{
-	return cut_after_gap(fit, hole, gap, size, fit_arena(fit)->fit.min_split);
-}
-
-void kheap_fit_release(struct fit *fit, struct fit_block *block)
-{
-	fit_release(fit, block, fit->index);
+	/* Each split needs a spare record. A spare points to the next, and growth adds several. */
+	if ((!spare || !*spare) && kheap_pool_grow(fit_arena(fit), &fit->records))
+		return -ENOMEM;
+	front = fit_cut(fit, hole, gap, fit->index);
+	fit_add_hole(fit, front, fit->index);
+	return 0;
 }
 
 int kheap_fit_find(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *block = fit_lookup(&fit->lookup, request->offset);
+	struct fit_extent *block = fit_lookup_find(&fit->lookup, request->offset);
 
 	if (!block)
 		return -ENOENT;
@@ -86,12 +65,13 @@ int kheap_fit_find(struct kheap_arena *arena, struct kheap_request *request)
 	return 0;
 }
 
-static int shrink(struct fit *fit, struct fit_block *block, u64 size)
+/* The block keeps its record, which is in the lookup table, and its tail gets a new one. */
+static int shrink(struct fit *fit, struct fit_extent *block, u64 size)
 {
 	struct kheap_arena *arena = fit_arena(fit);
-	struct fit_block *tail;
+	struct fit_extent *tail;
 
-	if (fit_keeps_rest(block, size, arena->fit.min_split))
+	if (fit_size_to_take(fit, block, size) == block->size)
 		return 0;
 	tail = kheap_pool_get(arena, &fit->records);
 	if (!tail)
@@ -101,17 +81,19 @@ static int shrink(struct fit *fit, struct fit_block *block, u64 size)
 	tail->size = block->size - size;
 	block->size = size;
 	fit_link_below(tail, block->above);
-	kheap_fit_release(fit, tail);
+	fit_coalesce(fit, tail, fit->index);
 	return 0;
 }
 
-static int grow(struct fit *fit, struct fit_block *block, u64 size)
+/* A block can grow only into a hole just above it. */
+static int grow(struct fit *fit, struct fit_extent *block, u64 size)
 {
-	struct fit_block *more = block->above;
+	struct fit_extent *hole = block->above, *more;
+	u64 needed = size - block->size;
 
-	if (!fit_is_hole(more) || !fit_consider(fit, more, size - block->size, 0))
+	if (!fit_is_hole(hole) || !fit_consider(fit, hole, needed, 0))
 		return -ENOSPC;
-	more = kheap_fit_cut(fit, more, 0, size - block->size);
+	more = fit_cut(fit, hole, fit_size_to_take(fit, hole, needed), fit->index);
 	if (!more)
 		return -ENOMEM;
 	block->size += more->size;
@@ -120,7 +102,7 @@ static int grow(struct fit *fit, struct fit_block *block, u64 size)
 }
 
 /* Move the end of @block, so that it has at least @size bytes. */
-int kheap_fit_set_size(struct fit *fit, struct fit_block *block, u64 size)
+int kheap_fit_set_size(struct fit *fit, struct fit_extent *block, u64 size)
 {
 	return size > block->size ? grow(fit, block, size) : shrink(fit, block, size);
 }
@@ -128,7 +110,7 @@ int kheap_fit_set_size(struct fit *fit, struct fit_block *block, u64 size)
 int kheap_fit_resize(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *block = fit_lookup(&fit->lookup, request->offset);
+	struct fit_extent *block = fit_lookup_find(&fit->lookup, request->offset);
 	int err = kheap_fit_set_size(fit, block, fit_round(arena, request->size));
 
 	if (err)
@@ -138,51 +120,55 @@ int kheap_fit_resize(struct kheap_arena *arena, struct kheap_request *request)
 	return 0;
 }
 
-/* How many bytes lie between @block and @offset. */
-static u64 distance(const struct fit_block *block, u64 offset)
+/* How far @offset is from @extent, or 0 if it is inside. */
+static u64 distance(const struct fit_extent *extent, u64 offset)
 {
-	if (offset < block->offset)
-		return block->offset - offset;
-	return offset < fit_end(block) ? 0 : offset - fit_end(block) + 1;
+	if (offset < extent->offset)
+		return extent->offset - offset;
+	return offset < fit_end(extent) ? 0 : offset - fit_end(extent) + 1;
 }
 
-static struct fit_block *nearer(struct fit_block *block, struct fit_block *other, u64 offset)
+/* Whichever of the two is nearer to @offset. A @hint may be NULL, or no longer in the ring. */
+static struct fit_extent *nearer(struct fit_extent *extent, struct fit_extent *hint, u64 offset)
 {
-	if (!other || other->kind == FIT_SPARE)
-		return block;
-	return distance(other, offset) < distance(block, offset) ? other : block;
+	if (!hint || hint->kind == FIT_SPARE)
+		return extent;
+	return distance(hint, offset) < distance(extent, offset) ? hint : extent;
 }
 
-/* The record that covers @offset. Each -EAGAIN leaves the cursor nearer to it. */
-static struct fit_block *seek(struct fit *fit, u64 offset)
+/*
+ * Find the extent that covers @offset, by going along the ring from the nearest known
+ * place. If that is too far, return -EAGAIN. The next call then goes on from the cursor.
+ */
+static struct fit_extent *seek(struct fit *fit, u64 offset)
 {
-	struct fit_block *block = fit_lookup(&fit->lookup, offset);
+	struct fit_extent *extent = fit_lookup_find(&fit->lookup, offset);
 
-	if (block)
-		return block;
+	if (extent)
+		return extent;
 	if (offset >= fit->edge.below->offset)
 		return fit->edge.below;
-	block = nearer(fit->edge.above, fit->cursor, offset);
+	extent = nearer(fit->edge.above, fit->cursor, offset);
 	for (unsigned int i = 0; i < FIT_BOOKMARKS; i++)
-		block = nearer(block, fit->bookmarks[i], offset);
+		extent = nearer(extent, fit->bookmarks[i], offset);
 
 	for (unsigned int step = 0; step < SEEK_STEPS; step++) {
-		if (offset < block->offset)
-			block = block->below;
-		else if (offset >= fit_end(block))
-			block = block->above;
+		if (offset < extent->offset)
+			extent = extent->below;
+		else if (offset >= fit_end(extent))
+			extent = extent->above;
 		else
-			return block;
-		fit->cursor = block;
+			return extent;
+		fit->cursor = extent;
 	}
 	return ERR_PTR(-EAGAIN);
 }
 
-/* A reserved range is exactly what was named: no header, and no remainder kept. */
+/* A reserved range is exactly what was named, so header= and min-split= do not apply. */
 int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *hole = seek(fit, request->offset), *block;
+	struct fit_extent *hole = seek(fit, request->offset), *block;
 	u64 size = kheap_round(arena, request->size);
 
 	if (IS_ERR(hole))
@@ -192,11 +178,12 @@ int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request)
 	if (fit_lookup_make_room(arena, &fit->lookup))
 		return -ENOMEM;
 
-	block = cut_after_gap(fit, hole, request->offset - hole->offset, size, 0);
+	if (request->offset > hole->offset &&
+	    kheap_fit_leave_gap(fit, hole, request->offset - hole->offset))
+		return -ENOMEM;
+	block = fit_cut(fit, hole, size, fit->index);
 	if (!block)
 		return -ENOMEM;
-	/* To cluster, it is a chain of one piece. */
-	block->next_piece = NULL;
 	fit_grant(fit, block, request);
 	return 0;
 }
@@ -204,34 +191,34 @@ int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request)
 void kheap_fit_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_block *top = fit_top(fit);
+	struct fit_extent *top = fit_top(fit);
 
-	holes->count = fit->holes;
+	holes->count = fit->hole_count;
 	holes->largest = max(fit->index->largest(fit, holes->rough), top ? top->size : 0);
 }
 
-bool kheap_fit_show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
-		    void *context)
+bool kheap_fit_show(struct fit *fit, const struct fit_extent *extent, u64 from,
+		    kheap_visit_t visit, void *context)
 {
-	struct kheap_extent extent = { .offset = block->offset, .size = block->size };
+	struct kheap_extent shown = { .offset = extent->offset, .size = extent->size };
 
-	if (block->kind == FIT_USED) {
-		extent.kind = KHEAP_EXTENT_BLOCK;
-		extent.requested = block->size - block->slack;
+	if (extent->kind == FIT_USED) {
+		shown.kind = KHEAP_EXTENT_BLOCK;
+		shown.requested = extent->size - extent->slack;
 	}
-	return block->offset < from || visit(&extent, context);
+	return extent->offset < from || visit(&shown, context);
 }
 
 int kheap_fit_walk_with(struct fit *fit, fit_show_t show, u64 from, kheap_visit_t visit,
 			void *context)
 {
-	struct fit_block *block = seek(fit, from);
+	struct fit_extent *extent = seek(fit, from);
 
-	if (IS_ERR(block))
-		return PTR_ERR(block);
-	while (block != &fit->edge && show(fit, block, from, visit, context))
-		block = block->above;
-	fit->bookmarks[fit->next_bookmark++ % FIT_BOOKMARKS] = block;
+	if (IS_ERR(extent))
+		return PTR_ERR(extent);
+	while (extent != &fit->edge && show(fit, extent, from, visit, context))
+		extent = extent->above;
+	fit->bookmarks[fit->next_bookmark++ % FIT_BOOKMARKS] = extent;
 	return 0;
 }
 
@@ -240,37 +227,38 @@ int kheap_fit_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, voi
 	return kheap_fit_walk_with(kheap_state(arena), kheap_fit_show, from, visit, context);
 }
 
-static int check_record(struct fit *fit, const struct fit_block *block, struct kheap_why *why)
+static int check_record(struct fit *fit, const struct fit_extent *extent, struct kheap_why *why)
 {
-	if (block->above->below != block || block->kind == FIT_SPARE)
-		return kheap_broken(why, "the ring of records is torn at %llu", block->offset);
-	if (fit_arena(fit)->fit.coalesce && fit_is_hole(block) && fit_is_hole(block->above))
+	if (extent->above->below != extent || extent->kind == FIT_SPARE)
+		return kheap_broken(why, "the ring of records is torn at %llu", extent->offset);
+	if (fit_arena(fit)->fit.coalesce && fit_is_hole(extent) && fit_is_hole(extent->above))
 		return kheap_broken(why, "the holes at %llu and %llu touch, unmerged",
-				    block->offset, block->above->offset);
-	if (block->kind == FIT_USED && fit_lookup(&fit->lookup, block->offset) != block)
-		return kheap_broken(why, "the block at %llu cannot be looked up", block->offset);
+				    extent->offset, extent->above->offset);
+	if (extent->kind == FIT_USED && fit_lookup_find(&fit->lookup, extent->offset) != extent)
+		return kheap_broken(why, "the block at %llu cannot be looked up", extent->offset);
 	return 0;
 }
 
 int kheap_fit_check(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct fit *fit = kheap_state(arena);
+	/* A top that is not in the index is counted here. */
 	u64 indexed = fit_top(fit) && !fit->index->holds_top;
 	u64 holes = 0, used = 0;
-	struct fit_block *block;
+	struct fit_extent *extent;
 	int err;
 
-	for (block = fit->edge.above; block != &fit->edge; block = block->above) {
-		err = check_record(fit, block, why);
+	for (extent = fit->edge.above; extent != &fit->edge; extent = extent->above) {
+		err = check_record(fit, extent, why);
 		if (err)
 			return err;
-		holes += fit_is_hole(block);
-		used += block->kind == FIT_USED;
+		holes += fit_is_hole(extent);
+		used += extent->kind == FIT_USED;
 		kheap_yield(arena);
 	}
-	if (used != kheap_lookup_count(&fit->lookup))
+	if (used != kheap_fit_lookup_count(&fit->lookup))
 		return kheap_broken(why, "%llu blocks are used, but %llu can be looked up",
-				    used, kheap_lookup_count(&fit->lookup));
+				    used, kheap_fit_lookup_count(&fit->lookup));
 	err = fit->index->check(fit, &indexed, why);
 	if (!err && indexed != holes)
 		return kheap_broken(why, "there are %llu holes, but the index has %llu",

@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The invariants of the tree in hole_tree.h. */
+/* The parts of hole_tree.h that are not inline. */
 #include "hole_tree.h"
 
-int kheap_hole_tree_check(struct fit *fit, struct rb_root *root, hole_less_t less, u64 *count,
+int kheap_hole_tree_check(struct fit *fit, struct rb_root *tree, hole_order_t before, u64 *count,
 			  struct kheap_why *why)
 {
-	struct fit_block *previous = NULL;
+	struct fit_extent *previous = NULL;
 
-	for (struct rb_node *node = rb_first(root); node; node = rb_next(node)) {
-		struct fit_block *hole = hole_of(node), copy = *hole;
+	for (struct rb_node *node = rb_first(tree); node; node = rb_next(node)) {
+		/* The summary is worked out again in a copy, since a check must change nothing. */
+		struct fit_extent *hole = hole_of(node), copy = *hole;
 
 		if (!fit_is_hole(hole) || hole == fit_top(fit))
 			return kheap_broken(why, "the record at %llu does not belong in the tree",
 					    hole->offset);
-		if (previous && !less(previous, hole))
+		if (previous && !before(previous, hole))
 			return kheap_broken(why, "the hole at %llu is out of order", hole->offset);
 		if (hole->align != hole_best_align(fit, hole) || hole_tree_summarize(&copy))
 			return kheap_broken(why, "the summary under the hole at %llu is stale",
@@ -23,4 +24,24 @@ int kheap_hole_tree_check(struct fit *fit, struct rb_root *root, hole_less_t les
 		kheap_yield(fit_arena(fit));
 	}
 	return 0;
+}
+
+void kheap_address_tree_insert(struct fit *fit, struct fit_extent *hole)
+{
+	hole_tree_insert(fit, &fit->tree, hole, fit_by_address);
+}
+
+void kheap_address_tree_remove(struct fit *fit, struct fit_extent *hole)
+{
+	hole_tree_remove(&fit->tree, hole);
+}
+
+u64 kheap_address_tree_largest(struct fit *fit, bool rough)
+{
+	return hole_tree_largest(&fit->tree);
+}
+
+int kheap_address_tree_check(struct fit *fit, u64 *count, struct kheap_why *why)
+{
+	return kheap_hole_tree_check(fit, &fit->tree, fit_by_address, count, why);
 }

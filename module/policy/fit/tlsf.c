@@ -1,29 +1,116 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tlsf policy, and the parts of tlsf.h that are off the fast path. */
+/*
+ * Two-level segregated fit (Masmano and others, 2004): a good fit in constant time.
+ *
+ *   bin   1    2    3   ..  48         the bins of bins.h
+ *         |         |       |
+ *        list      list    list        each unsorted, with its newest hole first
+ *
+ * A search looks only at the first hole of each list, from the request's own bin up.
+ * The top of the arena comes last. The published algorithm skips the request's own
+ * bin, and so can refuse the very block that was just freed. Trying it costs one step.
+ *
+ * Invariant: every hole in a higher bin than the request's is large enough. So, unless
+ * alignment gets in the way, the search ends at the second bin that it tries, with a
+ * hole that is within one bin (6%) of the best.
+ *
+ * Cost: alloc and free take O(1). Only a request that would otherwise be refused
+ * goes through whole lists.
+ */
 #include "policy/core/arena.h"
 #include "tlsf.h"
 
-u64 kheap_tlsf_largest(struct fit *fit, bool rough)
+static __always_inline struct fit_extent *first_in_bin(struct fit_bins *bins, unsigned int bin)
 {
-	unsigned int bin = bins_last(bins_of(fit));
-	struct fit_block *hole;
+	return hlist_entry(bins->bin[bin].list.first, struct fit_extent, in_bin);
+}
+
+/* Try every hole that may be large enough. */
+static noinline struct fit_extent *search_whole_lists(struct fit *fit, u64 size, u64 align)
+{
+	struct fit_bins *bins = bins_of(fit);
+	unsigned int bin = bin_for(bins, size);
+	struct fit_extent *hole;
+
+	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
+		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
+			if (fit_consider(fit, hole, size, align))
+				return hole;
+			kheap_yield_if_asked(fit_arena(fit));
+		}
+	}
+	return NULL;
+}
+
+__always_inline struct fit_extent *kheap_tlsf_search(struct fit *fit, u64 size, u64 align)
+{
+	struct fit_bins *bins = bins_of(fit);
+	unsigned int bin = bin_for(bins, size);
+
+	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
+		struct fit_extent *hole = first_in_bin(bins, bin);
+
+		if (fit_consider(fit, hole, size, align))
+			return hole;
+	}
+	return fit_try_top(fit, size, align) ?: search_whole_lists(fit, size, align);
+}
+
+static __always_inline void add_to_bin(struct fit_bins *bins, struct fit_extent *hole,
+				       unsigned int bin)
+{
+	hole->bin = bin;
+	bins_mark(bins, bin);
+	hlist_add_head(&hole->in_bin, &bins->bin[bin].list);
+}
+
+static __always_inline void insert(struct fit *fit, struct fit_extent *hole)
+{
+	add_to_bin(bins_of(fit), hole, bin_for(bins_of(fit), hole->size));
+}
+
+static __always_inline void remove(struct fit *fit, struct fit_extent *hole)
+{
+	struct fit_bins *bins = bins_of(fit);
+
+	__hlist_del(&hole->in_bin);
+	if (hlist_empty(&bins->bin[hole->bin].list))
+		bins_unmark(bins, hole->bin);
+}
+
+/* A hole whose size has changed moves only if it now belongs in another bin. */
+static __always_inline void resized(struct fit *fit, struct fit_extent *hole)
+{
+	unsigned int bin = bin_for(bins_of(fit), hole->size);
+
+	if (bin != hole->bin) {
+		remove(fit, hole);
+		add_to_bin(bins_of(fit), hole, bin);
+	}
+}
+
+static u64 largest(struct fit *fit, bool rough)
+{
+	struct fit_bins *bins = bins_of(fit);
+	unsigned int bin = bins_last(bins);
+	struct fit_extent *hole;
 	u64 size = 0;
 
 	if (bin == BIN_NONE)
 		return 0;
-	if (rough || bin_is_exact(bins_of(fit), bin))
-		return tlsf_head(bins_of(fit), bin)->size;
-	hlist_for_each_entry(hole, &bins_of(fit)->bin[bin].list, in_bin) {
+	if (rough || bin_has_one_size(bins, bin))
+		return first_in_bin(bins, bin)->size;
+	hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
 		size = max(size, hole->size);
 		kheap_yield_if_asked(fit_arena(fit));
 	}
 	return size;
 }
 
-int kheap_tlsf_check(struct fit *fit, u64 *count, struct kheap_why *why)
+static int check(struct fit *fit, u64 *count, struct kheap_why *why)
 {
 	struct fit_bins *bins = bins_of(fit);
-	struct fit_block *hole;
+	struct fit_extent *hole;
 	int err = 0;
 
 	for (unsigned int bin = 0; bin < kheap_bins_count(bins) && !err; bin++) {
@@ -36,39 +123,39 @@ int kheap_tlsf_check(struct fit *fit, u64 *count, struct kheap_why *why)
 	return err;
 }
 
-/* No bin's head fits, and nor does the top. Before refusing, try every hole that could. */
-struct fit_block *kheap_tlsf_last_resort(struct fit *fit, u64 size, u64 align)
-{
-	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_of(bins, size);
-	struct fit_block *hole;
+const struct fit_index kheap_tlsf_index = {
+	.insert = insert,
+	.remove = remove,
+	.shrunk = resized,
+	.grown = resized,
+	.largest = largest,
+	.check = check,
+	.record_size = FIT_SHORT_RECORD,
+};
 
-	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
-		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
-			if (fit_consider(fit, hole, size, align))
-				return hole;
-			kheap_yield_if_asked(fit_arena(fit));
-		}
-	}
-	return NULL;
+__always_inline int kheap_tlsf_place(struct fit *fit, struct fit_extent *hole, u64 size,
+				     struct kheap_request *request)
+{
+	return fit_place(fit, hole, size, request, &kheap_tlsf_index);
 }
 
 static int tlsf_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
-	u64 size = kheap_round(arena, request->size), align = request->align;
+	u64 size = kheap_round(arena, request->size);
+	struct fit_extent *hole = kheap_tlsf_search(fit, size, request->align);
 
-	return fit_place(fit, tlsf_find(fit, size, align), size, align, request, &tlsf_index);
+	return hole ? kheap_tlsf_place(fit, hole, size, request) : -ENOSPC;
 }
 
-static int tlsf_free(struct kheap_arena *arena, struct kheap_request *request)
+int kheap_tlsf_free(struct kheap_arena *arena, struct kheap_request *request)
 {
-	return fit_free(kheap_state(arena), request, &tlsf_index);
+	return fit_free(kheap_state(arena), request, &kheap_tlsf_index);
 }
 
 static int tlsf_init(struct kheap_arena *arena, struct kheap_why *why)
 {
-	return kheap_bins_init(arena, &tlsf_index, BIN_STEP_BITS);
+	return kheap_bins_init(arena, &kheap_tlsf_index, BIN_STEP_BITS);
 }
 
 const struct kheap_policy kheap_tlsf_policy = {
@@ -79,6 +166,6 @@ const struct kheap_policy kheap_tlsf_policy = {
 	.init = tlsf_init,
 	.destroy = kheap_bins_destroy,
 	.alloc = tlsf_alloc,
-	.free = tlsf_free,
+	.free = kheap_tlsf_free,
 	KHEAP_FIT_COMMON_OPS,
 };

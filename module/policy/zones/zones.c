@@ -41,9 +41,9 @@ static int alloc_from_fit(struct kheap_arena *arena, struct zones_cache *cache,
 			  struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	u64 size = kheap_round(arena, request->size), align = request->align;
-	int err = fit_place(&zones->large.fit, zones_find_hole(arena, cache, size, align), size,
-			    align, request, &tlsf_index);
+	u64 size = kheap_round(arena, request->size);
+	struct fit_extent *hole = zones_find_hole(arena, cache, size, request->align);
+	int err = hole ? kheap_tlsf_place(&zones->large.fit, hole, size, request) : -ENOSPC;
 
 	if (!err)
 		zones_reach(zones, request->offset + size);
@@ -126,8 +126,7 @@ static noinline int free_noted(struct kheap_arena *arena, struct zones_cache *ca
 static noinline int free_other(struct kheap_arena *arena, struct zones_cache *cache,
 			       struct kheap_request *request)
 {
-	return fit_free(kheap_state(arena), request, &tlsf_index) ?
-	       free_noted(arena, cache, request) : 0;
+	return kheap_tlsf_free(arena, request) ? free_noted(arena, cache, request) : 0;
 }
 
 static __always_inline int free_as(struct kheap_arena *arena, struct zones_cache *cache,
@@ -198,12 +197,12 @@ static struct kheap_extent extent_of(struct zones *zones, const struct zones_run
 				      live ? KHEAP_EXTENT_BLOCK : KHEAP_EXTENT_SLOT };
 }
 
-static bool show(struct fit *fit, const struct fit_block *block, u64 from, kheap_visit_t visit,
+static bool show(struct fit *fit, const struct fit_extent *block, u64 from, kheap_visit_t visit,
 		 void *context)
 {
 	struct zones *zones = kheap_state(fit_arena(fit));
 
-	if (block->kind != FIT_RUN)
+	if (block->kind != FIT_PRIVATE)
 		return kheap_fit_show(fit, block, from, visit, context);
 	for (unsigned int slot = 0; slot < run_of(block)->slots; slot++) {
 		struct kheap_extent extent = extent_of(zones, run_of(block), slot);
@@ -222,11 +221,11 @@ static int zones_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, 
 static int zones_check(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct zones *zones = kheap_state(arena);
-	struct fit_block *edge = &zones->large.fit.edge;
+	struct fit_extent *edge = &zones->large.fit.edge;
 	int err = kheap_fit_check(arena, why);
 
-	for (struct fit_block *block = edge->above; block != edge && !err; block = block->above) {
-		if (block->kind == FIT_RUN)
+	for (struct fit_extent *block = edge->above; block != edge && !err; block = block->above) {
+		if (block->kind == FIT_PRIVATE)
 			err = kheap_zones_check_run(arena, run_of(block), why);
 		kheap_yield(arena);
 	}
@@ -242,9 +241,9 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 				    "zones takes at most 2^28 granules: set a larger granule=");
 	zones->slot_max = min_t(u64, SLOT_GRANULES_MAX * arena->granule,
 				round_down(SLOT_BYTES_MAX, arena->granule));
-	zones->large.fit.give_back = kheap_zones_give_back;
+	zones->large.fit.put_embedded = kheap_zones_put_record;
 	return kheap_zones_map_init(arena, &zones->map) ?:
-	       kheap_bins_init(arena, &tlsf_index, STEP_BITS);
+	       kheap_bins_init(arena, &kheap_tlsf_index, STEP_BITS);
 }
 
 static void zones_destroy(struct kheap_arena *arena)
@@ -254,7 +253,7 @@ static void zones_destroy(struct kheap_arena *arena)
 	if (zones->shared)
 		kheap_zones_cache_destroy(arena, zones->shared);
 	kheap_bookkeeping_free(arena, zones->shared, sizeof(*zones->shared));
-	kheap_lookup_destroy(arena, &zones->notes);
+	kheap_fit_lookup_destroy(arena, &zones->notes);
 	kheap_zones_map_destroy(arena, &zones->map);
 	kheap_bins_destroy(arena);
 }

@@ -56,7 +56,7 @@ bool kheap_zones_find_noted(struct zones *zones, struct kheap_request *request);
 
 /* zones_run.c */
 void kheap_zones_records_init(struct zones_cache *cache);
-void kheap_zones_give_back(struct fit_block *block);
+void kheap_zones_put_record(struct fit_extent *block);
 int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int number);
 void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
@@ -70,17 +70,17 @@ static __always_inline void zones_reach(struct zones *zones, u64 end)
 }
 
 /* Search the fit; and, if that would pass the frontier, again with the empty runs given back. */
-static __always_inline struct fit_block *zones_find_hole(struct kheap_arena *arena,
-							 struct zones_cache *cache, u64 size,
-							 u64 align)
+static __always_inline struct fit_extent *zones_find_hole(struct kheap_arena *arena,
+							  struct zones_cache *cache, u64 size,
+							  u64 align)
 {
 	struct zones *zones = kheap_state(arena);
-	struct fit_block *hole = tlsf_find(&zones->large.fit, size, align);
+	struct fit_extent *hole = kheap_tlsf_search(&zones->large.fit, size, align);
 
 	if (likely(hole && hole->offset + size <= zones->frontier))
 		return hole;
 	kheap_zones_before_growing(arena, cache);
-	return tlsf_find(&zones->large.fit, size, align);
+	return kheap_tlsf_search(&zones->large.fit, size, align);
 }
 
 #endif /* _KHEAP_ZONES_H */

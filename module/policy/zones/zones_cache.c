@@ -114,13 +114,13 @@ bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cach
 			     struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	struct fit_block *top = fit_top(&zones->large.fit);
+	struct fit_extent *top = fit_top(&zones->large.fit);
 	u64 shortest_run = arena->granule << POST_SHIFT;
 	unsigned int class = cache_class(cache, request->size);
 
 	if ((top && top->offset + shortest_run <= zones->frontier) ||
 	    (shortest_run <= arena->size &&
-	     bins_next(&zones->large, bin_of(&zones->large, shortest_run)) != BIN_NONE))
+	     bins_next(&zones->large, bin_for(&zones->large, shortest_run)) != BIN_NONE))
 		return false;
 	for (unsigned int larger = class + 1; larger < SMALL_CLASSES && larger <= 2 * class + 1;
 	     larger++) {
@@ -176,7 +176,7 @@ static u32 link_to(const struct zones_run *run)
 /* The last is linked to itself. */
 static struct zones_run *next_pending(struct zones *zones, const struct zones_run *run)
 {
-	u64 offset = (u64)(run->block.next_pending - 1) << run->owner->granule_shift;
+	u64 offset = (u64)(run->next_pending - 1) << run->owner->granule_shift;
 
 	return offset == run->block.offset ? NULL : zones_map_find(&zones->map, offset);
 }
@@ -190,8 +190,8 @@ int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot)
 	if (tag >= TAG_PENDING || cmpxchg(&run->tag[slot], tag, TAG_PENDING + slack) != tag)
 		return -ENOENT;
 	count_free(&owner->uncollected, 1, run, slack);
-	if (!run->block.next_pending) {
-		run->block.next_pending = link_to(owner->pending ?: run);
+	if (!run->next_pending) {
+		run->next_pending = link_to(owner->pending ?: run);
 		owner->pending = run;
 	}
 	return ZONES_LEFT_PENDING;
@@ -220,7 +220,7 @@ bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache)
 		struct zones_run *run = cache->pending;
 
 		cache->pending = next_pending(zones, run);
-		run->block.next_pending = 0;
+		run->next_pending = 0;
 		collect_run(arena, cache, run);
 	}
 	if (cache->pending)
@@ -244,7 +244,7 @@ int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why)
 			if (run->owner != cache || run->free_head == TAG_END || run->class != class)
 				return kheap_broken(why, "the run at %llu is on the wrong list",
 						    run->block.offset);
-			if (!run->used && !kept && !run->block.next_pending)
+			if (!run->used && !kept && !run->next_pending)
 				return kheap_broken(why,
 						    "the empty run at %llu would never go back",
 						    run->block.offset);

@@ -5,12 +5,12 @@
  */
 #include "zones.h"
 
-static struct fit_block *add_note(struct kheap_arena *arena, u64 offset)
+static struct fit_extent *add_note(struct kheap_arena *arena, u64 offset)
 {
 	struct zones *zones = kheap_state(arena);
-	struct fit_block *note;
+	struct fit_extent *note;
 
-	if ((!zones->notes.segments && kheap_lookup_init(arena, &zones->notes)) ||
+	if ((!zones->notes.segments && kheap_fit_lookup_init(arena, &zones->notes)) ||
 	    fit_lookup_make_room(arena, &zones->notes))
 		return NULL;
 	note = kheap_pool_get(arena, &zones->large.fit.records);
@@ -28,10 +28,10 @@ int kheap_zones_set_size(struct kheap_arena *arena, struct zones_run *run, unsig
 {
 	struct zones *zones = kheap_state(arena);
 	u64 offset = run_slot_offset(run, slot), slack = run->slot_size - size;
-	struct fit_block *note = NULL;
+	struct fit_extent *note = NULL;
 
 	if (run->tag[slot] == TAG_NOTED)
-		note = fit_lookup(&zones->notes, offset);
+		note = fit_lookup_find(&zones->notes, offset);
 	if (slack >= TAG_NOTED) {
 		note = note ?: add_note(arena, offset);
 		if (!note)
@@ -48,11 +48,11 @@ int kheap_zones_set_size(struct kheap_arena *arena, struct zones_run *run, unsig
 /* Report the sizes of the slot at the request's offset, if it has a note. */
 bool kheap_zones_find_noted(struct zones *zones, struct kheap_request *request)
 {
-	struct fit_block *note;
+	struct fit_extent *note;
 
 	if (!zones->notes.segments)
 		return false;
-	note = fit_lookup(&zones->notes, request->offset);
+	note = fit_lookup_find(&zones->notes, request->offset);
 	if (note)
 		fit_report(note, request);
 	return note;

@@ -72,19 +72,7 @@ static void format(struct zones_run *run)
 	run->tag[run->slots - 1] = TAG_END;
 }
 
-/* Put the run's own record in the place of the one that the fit made. */
-static void take_place_of(struct fit *fit, struct fit_block *run, struct fit_block *block)
-{
-	WRITE_ONCE(run->offset, block->offset);
-	run->size = block->size;
-	run->next_pending = 0;
-	run->borrowed = true;
-	run->kind = FIT_RUN;
-	fit_link_below(run, block);
-	fit_discard(fit, block);
-}
-
-void kheap_zones_give_back(struct fit_block *block)
+void kheap_zones_put_record(struct fit_extent *block)
 {
 	struct zones_run *run = run_of(block);
 
@@ -97,7 +85,7 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	struct zones *zones = kheap_state(arena);
 	struct zones_class *class = &cache->classes[number];
 	u64 slot_size = class->granules * arena->granule, size;
-	struct fit_block *block;
+	struct fit_extent *block;
 	struct zones_run *run;
 	unsigned int slots;
 
@@ -112,7 +100,7 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	if (!run)
 		return -ENOMEM;
 	kheap_note_choose(arena, block->offset, block->size);
-	block = kheap_fit_cut(&zones->large.fit, block, 0, size);
+	block = fit_cut(&zones->large.fit, block, size, &kheap_tlsf_index);
 	if (!block) {
 		kheap_pool_put(records_for(cache, slots), run);
 		return -ENOMEM;
@@ -121,9 +109,10 @@ int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, un
 	run->slot_size = slot_size;
 	run->class = number;
 	run->slots = slots;
+	run->next_pending = 0;
 	WRITE_ONCE(run->owner, cache);
 	format(run);
-	take_place_of(&zones->large.fit, &run->block, block);
+	fit_embed(&zones->large.fit, block, &run->block);
 	kheap_zones_map_set(&zones->map, run->block.offset, size, run);
 	list_add(&run->in_class, &cache->runs[number]);
 	class->slots = min_t(u32, class->slots + slots, CLASS_SLOTS_MAX);
@@ -139,13 +128,13 @@ void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run)
 	struct zones_cache *cache = run->owner;
 	struct zones_class *class = &cache->classes[run->class];
 
-	if (run->block.next_pending)
+	if (run->next_pending)
 		return;
 	class->slots -= min_t(u32, class->slots, run->slots);
 	cache->run_count--;
 	list_del(&run->in_class);
 	kheap_zones_map_set(&zones->map, run->block.offset, run->block.size, &kheap_no_run);
-	kheap_fit_release(&zones->large.fit, &run->block);
+	fit_coalesce(&zones->large.fit, &run->block, &kheap_tlsf_index);
 }
 
 int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,

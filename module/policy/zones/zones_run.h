@@ -19,7 +19,7 @@
 #include <linux/hash.h>
 #include <kheap/pool.h>
 
-#include "policy/fit/fit_block.h"
+#include "policy/fit/extent.h"
 
 /* Each of the smallest sizes has a class. Larger ones compete for the rest, by a hash. */
 #define SMALL_CLASSES		32
@@ -44,10 +44,12 @@ enum {
  */
 struct zones_run {
 	union {
-		struct fit_block block;
+		struct fit_extent block;
 		/* In the space that the fit does not use for a run. */
 		struct {
-			u8 used_by_the_fit[offsetof(struct fit_block, in_list)];
+			u8 used_by_the_fit[FIT_PRIVATE_RECORD];
+			/* Links the runs that have pending slots: see zones_cache.c. */
+			u32 next_pending;
 			/* In its owner's list for the class, unless it is full. */
 			struct list_head in_class;
 			struct zones_cache *owner;
@@ -112,7 +114,7 @@ static __always_inline unsigned long cache_class(const struct zones_cache *cache
 	return SMALL_CLASSES + hash_32(index, HASHED_CLASS_BITS);
 }
 
-static __always_inline struct zones_run *run_of(const struct fit_block *block)
+static __always_inline struct zones_run *run_of(const struct fit_extent *block)
 {
 	return container_of(block, struct zones_run, block);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The growth of the table in fit_lookup.h. */
+/* How the table in lookup.h is made, and how it grows. */
 #include <linux/random.h>
 #include <linux/string.h>
 
-#include "fit_lookup.h"
+#include "lookup.h"
 
-/* The blocks that each segment is meant to hold. */
+/* A segment is meant to hold one block for each of its buckets. */
 #define SEGMENT_LOAD	((long)LOOKUP_SEGMENT_BUCKETS)
 /* If memory is short, chains may grow to this many times their proper length. */
 #define OVERLOAD	8
@@ -15,9 +15,9 @@ static size_t directory_bytes(const struct fit_lookup *lookup)
 	return ((size_t)lookup->mask + 1) * sizeof(*lookup->directory);
 }
 
-int kheap_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup)
+int kheap_fit_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
-	/* It may be tried again after a failure. */
+	/* An earlier call may have got this far, and then failed. */
 	if (!lookup->directory)
 		lookup->directory = kheap_bookkeeping_alloc(arena, directory_bytes(lookup));
 	if (!lookup->directory)
@@ -32,7 +32,7 @@ int kheap_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup)
 	return 0;
 }
 
-void kheap_lookup_destroy(struct kheap_arena *arena, struct fit_lookup *lookup)
+void kheap_fit_lookup_destroy(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
 	for (u32 i = 0; i < lookup->segments; i++) {
 		kheap_bookkeeping_free(arena, lookup->directory[i], sizeof(struct lookup_segment));
@@ -41,11 +41,12 @@ void kheap_lookup_destroy(struct kheap_arena *arena, struct fit_lookup *lookup)
 	kheap_bookkeeping_free(arena, lookup->directory, directory_bytes(lookup));
 }
 
-u64 kheap_lookup_count(const struct fit_lookup *lookup)
+u64 kheap_fit_lookup_count(const struct fit_lookup *lookup)
 {
 	return lookup->segments * SEGMENT_LOAD - lookup->room;
 }
 
+/* Each entry in the new half shares the segment of the same entry in the old half. */
 static int double_directory(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
 	size_t bytes = directory_bytes(lookup);
@@ -61,7 +62,7 @@ static int double_directory(struct kheap_arena *arena, struct fit_lookup *lookup
 	return 0;
 }
 
-/* Give the first entry that shares a segment its own, and move its blocks there. */
+/* Give a new segment to the first entry that shares one, and hash the shared blocks again. */
 static int split_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
 	struct lookup_segment *shared = lookup->directory[lookup->segments];
@@ -73,7 +74,7 @@ static int split_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
 	lookup->room += SEGMENT_LOAD;
 
 	for (unsigned int i = 0; i < LOOKUP_SEGMENT_BUCKETS; i++) {
-		struct fit_block *block = shared->bucket[i], *next;
+		struct fit_extent *block = shared->bucket[i], *next;
 
 		shared->bucket[i] = NULL;
 		for (; block; block = next) {
@@ -85,7 +86,7 @@ static int split_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
 	return 0;
 }
 
-int kheap_lookup_grow(struct kheap_arena *arena, struct fit_lookup *lookup)
+int kheap_fit_lookup_grow(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
 	int err = 0;
 
@@ -93,7 +94,7 @@ int kheap_lookup_grow(struct kheap_arena *arena, struct fit_lookup *lookup)
 		err = double_directory(arena, lookup);
 	if (!err)
 		err = split_segment(arena, lookup);
-	if (err && kheap_lookup_count(lookup) < (u64)lookup->segments * SEGMENT_LOAD * OVERLOAD)
+	if (err && kheap_fit_lookup_count(lookup) < (u64)lookup->segments * SEGMENT_LOAD * OVERLOAD)
 		return 0;
 	return err;
 }

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of the buddy system share. The algorithm is in buddy.c. */
+#ifndef _KHEAP_BUDDY_H
+#define _KHEAP_BUDDY_H
+
+#include <linux/log2.h>
+
+#include "policy/core/arena.h"
+#include "map.h"
+
+/* The heap speaks of offsets in bytes, and the buddy system of addresses in granules. */
+static __always_inline u64 buddy_address(struct kheap_arena *arena, u64 offset)
+{
+	struct buddy_map *map = kheap_state(arena);
+
+	return map->start + (offset >> arena->granule_shift);
+}
+
+static __always_inline u64 buddy_offset(struct kheap_arena *arena, u64 address)
+{
+	struct buddy_map *map = kheap_state(arena);
+
+	return (address - map->start) << arena->granule_shift;
+}
+
+static __always_inline u64 buddy_bytes(const struct kheap_arena *arena, unsigned int order)
+{
+	return arena->granule << order;
+}
+
+/* The address just past @block. */
+static __always_inline u64 buddy_end(struct buddy_block block)
+{
+	return block.address + BIT_ULL(block.order);
+}
+
+/* The order of the largest block that can start at @address, and does not pass @end. */
+static inline unsigned int buddy_largest_order(u64 address, u64 end)
+{
+	unsigned int order = ilog2(end - address);
+
+	return address ? min_t(unsigned int, order, __ffs64(address)) : order;
+}
+
+/* buddy.c */
+int kheap_buddy_free(struct kheap_arena *arena, struct kheap_request *request);
+void kheap_buddy_cut(struct kheap_arena *arena, struct buddy_block *block, u64 address,
+		     unsigned int order);
+
+/* reserve.c */
+int kheap_buddy_reserve(struct kheap_arena *arena, struct kheap_request *request);
+int kheap_buddy_find_range(struct kheap_arena *arena, struct kheap_request *request);
+int kheap_buddy_free_range(struct kheap_arena *arena, struct kheap_request *request);
+
+/* compact.c */
+int kheap_buddy_compact(struct kheap_arena *arena, struct kheap_mover *mover);
+bool kheap_buddy_compact_helps(struct kheap_arena *arena, struct kheap_mover *mover,
+			       const struct kheap_request *request);
+
+#endif /* _KHEAP_BUDDY_H */

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compaction for the buddy system. Blocks must stay aligned to their size, so they
+ * cannot slide. Instead, two holes of one order are made into one of the next:
+ *
+ *   before   [ A ][    ][B][C][    ]      The blocks in the buddy of one hole move into
+ *   after    [ A ][B][C][          ]      the other hole. The first can then merge.
+ *
+ * Doing so from the smallest order up leaves at most one hole of each order, which is
+ * the best possible, and needs no spare room. A block may move more than once.
+ *
+ * A hole is stuck if its buddy holds a pinned block or lies outside the arena. Such a
+ * hole can never merge, so the stuck holes are filled first.
+ */
+#include "buddy.h"
+
+struct repack {
+	struct kheap_arena *arena;
+	struct buddy_map *map;
+	struct kheap_mover *mover;
+	/* The order of the holes that are being paired. A hole is known by its address. */
+	unsigned int order;
+};
+
+/* Find the first used block from *@address up to @end, and move *@address past it. */
+static bool next_used(const struct repack *job, u64 *address, u64 end, struct buddy_block *block)
+{
+	while (*address < end && kheap_buddy_map_block_at(job->map, *address, block)) {
+		*address = buddy_end(*block);
+		kheap_yield(job->arena);
+		if (!map_is_free(*block))
+			return true;
+	}
+	return false;
+}
+
+static bool is_stuck(const struct repack *job, u64 hole)
+{
+	u64 address = hole ^ BIT_ULL(job->order), end = address + BIT_ULL(job->order), align;
+	struct kheap_mover *mover = job->mover;
+	struct buddy_block block;
+
+	if (address < job->map->start || end > job->map->end)
+		return true;
+	while (mover->has_pins && next_used(job, &address, end, &block))
+		if (!mover->may_move(mover, buddy_offset(job->arena, block.address), &align))
+			return true;
+	return false;
+}
+
+/* Move a used @block to the address @to, which is free. */
+static int move_block(const struct repack *job, struct buddy_block block, u64 to)
+{
+	struct kheap_arena *arena = job->arena;
+	struct kheap_request old = { .offset = buddy_offset(arena, block.address) };
+	struct buddy_block target;
+	int err;
+
+	kheap_buddy_map_block_at(job->map, to, &target);
+	if (map_prepare_split(arena, target, to, block.order))
+		return -ENOMEM;
+	kheap_buddy_cut(arena, &target, to, block.order);
+	map_add_used(target, map_slack(block));
+	err = kheap_buddy_free(arena, &old);
+	if (!err)
+		job->mover->move(job->mover, &old, buddy_offset(arena, to));
+	return err;
+}
+
+/* Move all the blocks in the buddy of the hole @from into the hole @to, in the same layout. */
+static int empty_buddy(const struct repack *job, u64 from, u64 to)
+{
+	u64 start = from ^ BIT_ULL(job->order), address = start;
+	struct buddy_block block;
+	int err = 0;
+
+	while (!err && next_used(job, &address, start + BIT_ULL(job->order), &block))
+		err = move_block(job, block, to + (block.address - start));
+	return err;
+}
+
+/* The next hole after @hole that may be worth filling. */
+static u64 next_to_fill(const struct repack *job, u64 hole, bool only_stuck)
+{
+	u64 highest;
+
+	if (!only_stuck || job->mover->has_pins)
+		return kheap_buddy_map_free_from(job->map, job->order, hole + BIT_ULL(job->order));
+	/* With no pins, only the lowest hole and the highest can be stuck, so skip the rest. */
+	highest = kheap_buddy_map_free_below(job->map, job->order, job->map->end);
+	return highest > hole ? highest : BUDDY_NOWHERE;
+}
+
+/* One finger goes up over the holes to fill, and another down over the holes to merge. */
+static int pair_holes(const struct repack *job, bool only_stuck)
+{
+	u64 to = kheap_buddy_map_free_from(job->map, job->order, 0), from = job->map->end;
+	int err = 0;
+
+	for (; to != BUDDY_NOWHERE && !err; to = next_to_fill(job, to, only_stuck)) {
+		kheap_yield(job->arena);
+		if (only_stuck && !is_stuck(job, to))
+			continue;
+		do {
+			from = kheap_buddy_map_free_below(job->map, job->order, from);
+			if (from == BUDDY_NOWHERE || (!only_stuck && from <= to))
+				return 0;
+		} while (is_stuck(job, from));
+		err = empty_buddy(job, from, to);
+	}
+	return err;
+}
+
+int kheap_buddy_compact(struct kheap_arena *arena, struct kheap_mover *mover)
+{
+	struct repack job = { .arena = arena, .map = kheap_state(arena), .mover = mover };
+	int err = 0;
+
+	for (; job.order < BUDDY_ORDERS && !err; job.order++)
+		if (map_count_free(job.map, job.order) > 1)
+			err = pair_holes(&job, true) ?: pair_holes(&job, false);
+	return err;
+}
+
+/* The search for a window: an aligned stretch of @size bytes that holds no pinned block. */
+struct window {
+	struct kheap_arena *arena;
+	struct kheap_mover *mover;
+	u64 size;
+	/* Where the last pinned block ended. */
+	u64 start;
+	bool found;
+};
+
+static bool look_for_window(const struct kheap_extent *extent, void *context)
+{
+	struct window *window = context;
+	u64 end = extent->offset + extent->size, align, gap;
+
+	if (extent->kind == KHEAP_EXTENT_BLOCK &&
+	    !window->mover->may_move(window->mover, extent->offset, &align))
+		window->start = end;
+	gap = kheap_align_gap(window->arena, window->start, window->size);
+	window->found = window->start + gap + window->size <= end;
+	kheap_yield(window->arena);
+	return !window->found;
+}
+
+/* Without a window, compaction cannot help. With one, its blocks may still have nowhere to go. */
+bool kheap_buddy_compact_helps(struct kheap_arena *arena, struct kheap_mover *mover,
+			       const struct kheap_request *request)
+{
+	struct window window = {
+		.arena = arena,
+		.mover = mover,
+		.size = kheap_arena_round(arena, max(request->size, request->align)),
+	};
+
+	kheap_arena_walk(arena, look_for_window, &window);
+	return window.found;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reserving a range in the buddy system, which has only blocks of a power of two.
+ *
+ *   0   1   2       4       6       8
+ *   [  ][R ][  R   ][  R   ][      ]      The range from 1 to 6 takes three blocks.
+ *
+ * A range is tiled with the largest blocks that fit, so it takes exactly what was named.
+ * Each block is marked in the map as having one before it, or one after it, or both.
+ * To the heap the range is a single block, which starts where the first of them does.
+ */
+#include "buddy.h"
+
+/* See that the whole range is free, and get the memory to split it. No block changes. */
+static int prepare_range(struct kheap_arena *arena, u64 address, u64 end)
+{
+	while (address < end) {
+		unsigned int order = buddy_largest_order(address, end);
+		struct buddy_block block;
+
+		/* Free buddies always merge, so a free tile lies within one free block. */
+		if (!kheap_buddy_map_block_at(kheap_state(arena), address, &block) ||
+		    !map_is_free(block) || block.order < order)
+			return -EBUSY;
+		if (map_prepare_split(arena, block, address, order))
+			return -ENOMEM;
+		address += BIT_ULL(order);
+	}
+	return 0;
+}
+
+int kheap_buddy_reserve(struct kheap_arena *arena, struct kheap_request *request)
+{
+	u64 size = kheap_round(arena, request->size);
+	u64 start = buddy_address(arena, request->offset);
+	u64 end = buddy_address(arena, request->offset + size);
+	int err = prepare_range(arena, start, end);
+	struct buddy_block block;
+
+	if (err)
+		return err;
+	for (u64 address = start; address < end; address = buddy_end(block)) {
+		kheap_buddy_map_block_at(kheap_state(arena), address, &block);
+		kheap_buddy_cut(arena, &block, address, buddy_largest_order(address, end));
+		map_add_used(block, size - request->size);
+		map_set_range_links(block, (address != start ? RANGE_HAS_PREVIOUS : 0) |
+					   (buddy_end(block) != end ? RANGE_HAS_NEXT : 0));
+	}
+	request->granted = size;
+	return 0;
+}
+
+/* As the policy's find, for an offset at which some block of a range starts. */
+int kheap_buddy_find_range(struct kheap_arena *arena, struct kheap_request *request)
+{
+	struct buddy_map *map = kheap_state(arena);
+	struct buddy_block block;
+
+	if (!map_find_used(map, buddy_address(arena, request->offset), &block) ||
+	    (map_range_links(block) & RANGE_HAS_PREVIOUS))
+		return -ENOENT;
+	request->granted = 0;
+	do {
+		request->granted += buddy_bytes(arena, block.order);
+	} while ((map_range_links(block) & RANGE_HAS_NEXT) &&
+		 map_find_used(map, buddy_end(block), &block));
+	request->size = request->granted - map_slack(block);
+	return 0;
+}
+
+/* Make each block of the range an ordinary one, and free it as such. */
+int kheap_buddy_free_range(struct kheap_arena *arena, struct kheap_request *request)
+{
+	struct kheap_request part = { .offset = request->offset };
+	int err = kheap_buddy_find_range(arena, request);
+	struct buddy_block block;
+
+	for (; !err && part.offset < request->offset + request->granted;
+	     part.offset += part.granted) {
+		kheap_buddy_map_block_at(kheap_state(arena), buddy_address(arena, part.offset),
+					 &block);
+		map_set_range_links(block, 0);
+		err = kheap_buddy_free(arena, &part);
+	}
+	return err;
+}
