@@ -12,6 +12,7 @@
 
 /* Pages put a space or any kind of dash before "fit". */
 #define FIT_PATTERN "(?<![^\\s,])(first|next|best|worst)[\\s\\p{Pd}]+fit(?![^\\s,])"
+#define ANY_CASE (G_REGEX_RAW | G_REGEX_CASELESS)
 
 static char *hyphenate_fits(const char *text)
 {
@@ -72,16 +73,20 @@ char *description_tidy(const char *text)
 	return g_strjoinv(",", items);
 }
 
+/* Does @word go on where @text stops in the middle of a fit's name, as after "buddy,next"? */
+static bool completes_fit(const char *text, const char *word)
+{
+	return g_regex_match_simple("(^|[\\s,])(first|next|best|worst)$", text, ANY_CASE, 0) &&
+	       g_regex_match_simple("^fit($|[\\s,])", word, ANY_CASE, 0);
+}
+
 char *description_argument(char **argv)
 {
-	g_autofree char *spaced = g_strjoin(" ", optarg, argv[optind], NULL);
-	g_autofree char *joined = g_strjoin("-", optarg, argv[optind], NULL);
-	g_autofree char *hyphenated = hyphenate_fits(spaced);
+	g_autoptr(GString) text = g_string_new(optarg);
 
-	if (!argv[optind] || g_ascii_strcasecmp(hyphenated, joined))
-		return description_tidy(optarg);
-	optind++;
-	return description_tidy(spaced);
+	while (argv[optind] && completes_fit(text->str, argv[optind]))
+		g_string_append_printf(text, " %s", argv[optind++]);
+	return description_tidy(text->str);
 }
 
 const char *description_find(const char *description, const char *key)

@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
-/* EXIT_FAILURE is a refused request or a failed expectation. */
+/* EXIT_FAILURE is a refused request, a failed expectation, no memory, or an unwritable file. */
 #define EXIT_USAGE	2	/* a bad command line or input file */
 #define EXIT_NO_MODULE	3	/* the module cannot be reached */
 

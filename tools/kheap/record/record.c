@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stddef.h>
+
 #include "command.h"
 #include "error.h"
 #include "output.h"
@@ -6,11 +8,12 @@
 
 #define DEFAULT_BUFFER (8 << 20)
 
-enum { OPTION_NO_CHILDREN = OPTION_LONG_ONLY, OPTION_BUFFER, OPTION_NEW };
+enum { OPTION_NO_CHILDREN = OPTION_LONG_ONLY, OPTION_BUFFER, OPTION_NEW, OPTION_PLAIN };
 
 static const struct command_option options[] = {
 	OPTION_TRACE_OUTPUT,
-	OPTION_ALIGNMENTS,
+	{ "plain", OPTION_PLAIN, NULL, "keep only sizes, for a malloc lab's driver" },
+	{ "alignments", 'a', NULL, "keep alignments, even if none is above malloc's own" },
 	{ "no-children", OPTION_NO_CHILDREN, NULL, "leave out the processes that PROGRAM starts" },
 	{ "kernel", 'k', NULL, "record the kernel's kmalloc and slab calls instead" },
 	{ "heap", 'H', "NAME", "record the calls on this heap instead, with alignments" },
@@ -23,6 +26,7 @@ struct request {
 	struct recording recording;
 	const char *path;
 	bool kernel;
+	bool plain;
 	bool alignments;
 };
 
@@ -37,6 +41,8 @@ static struct request parse_request(int argc, char **argv)
 			request.path = optarg;
 		else if (key == 'a')
 			request.alignments = true;
+		else if (key == OPTION_PLAIN)
+			request.plain = true;
 		else if (key == 'k')
 			request.kernel = true;
 		else if (key == 'H')
@@ -50,11 +56,24 @@ static struct request parse_request(int argc, char **argv)
 	}
 	if (request.kernel + !!recording->heap + recording->no_children > 1)
 		usage_error("give only one of --kernel, --heap and --no-children");
+	if (request.plain && request.alignments)
+		usage_error("give only one of --plain and --alignments");
 	if (recording->new_heap && !recording->heap)
 		usage_error("--new goes with --heap");
 	command_operands(argc, argv, !request.kernel && !recording->heap, INT_MAX);
 	recording->command = argv + optind;
 	return request;
+}
+
+/* A program's trace is plain, unless advice from it would then be wrong. */
+static bool needs_more_than_sizes(const struct request *request, const struct trace *trace)
+{
+	if (request->alignments || request->kernel || request->recording.heap)
+		return true;
+	for (size_t i = 0; i < trace->count; i++)
+		if (UINT64_C(1) << trace->ops[i].align_shift > _Alignof(max_align_t))
+			return true;
+	return false;
 }
 
 static int record(int argc, char **argv)
@@ -72,7 +91,7 @@ static int record(int argc, char **argv)
 		trace = record_kernel(recording);
 	else
 		trace = record_program(recording);
-	trace_save(trace, request.alignments || request.kernel || recording->heap);
+	trace_save(trace, !request.plain && needs_more_than_sizes(&request, trace));
 	if (!request.path)
 		complain("wrote %zu operations to %s", trace->count, output_name());
 	trace_free(trace);

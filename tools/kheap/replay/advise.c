@@ -246,7 +246,7 @@ static int advise(int argc, char **argv)
 
 	while ((key = command_option(argc, argv)) != -1) {
 		if (key == 'p')
-			choice_add(choice, optarg);
+			choice_add(choice, argv);
 		else if (key == OPTION_STEP)
 			step = size_argument("--step", optarg);
 		else if (key == OPTION_PROBES)

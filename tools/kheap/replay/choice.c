@@ -13,9 +13,9 @@ GPtrArray *choice_new(void)
 	return g_ptr_array_new_with_free_func(g_free);
 }
 
-void choice_add(GPtrArray *choice, const char *list)
+void choice_add(GPtrArray *choice, char **argv)
 {
-	g_autofree char *tidy = description_tidy(list);
+	g_autofree char *tidy = description_argument(argv);
 	g_auto(GStrv) words = g_strsplit(tidy, ",", 0);
 	size_t before = choice->len;
 

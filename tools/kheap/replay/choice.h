@@ -13,8 +13,8 @@
 
 GPtrArray *choice_new(void);
 
-/* Adds an argument of --policy: "best-fit,index=list,buddy" is two heaps. */
-void choice_add(GPtrArray *choice, const char *list);
+/* Adds getopt's optarg, the argument of --policy: "best-fit,index=list,buddy" is two heaps. */
+void choice_add(GPtrArray *choice, char **argv);
 
 /* Adds every general policy if none was chosen. */
 void choice_default(GPtrArray *choice);

@@ -244,7 +244,7 @@ static int compare(int argc, char **argv)
 
 	while ((key = command_option(argc, argv)) != -1) {
 		if (key == 'p')
-			choice_add(comparison.choice, optarg);
+			choice_add(comparison.choice, argv);
 		else if (key == 's')
 			comparison.size = heap_size_argument(optarg);
 		else

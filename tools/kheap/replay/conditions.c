@@ -75,8 +75,7 @@ GPtrArray *conditions_of(const struct trace *trace, const struct replay_result *
 	add(conditions, "its range's base is a multiple of %s",
 	    size_exact(base_alignment(trace, run)).text);
 	if (!demands.largest_align_shift)
-		add(conditions,
-		    "no block needs an alignment above %s; a program's are recorded by --alignments",
+		add(conditions, "no block needs an alignment above %s",
 		    size_exact(run->info.granule).text);
 	if (demands.resizes_aligned)
 		add(conditions, "kheap_realloc() is given each block's alignment");

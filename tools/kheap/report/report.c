@@ -64,7 +64,7 @@ static struct request parse_request(int argc, char **argv)
 
 	while ((key = command_option(argc, argv)) != -1) {
 		if (key == 'p')
-			choice_add(request.choice, optarg);
+			choice_add(request.choice, argv);
 		else if (key == 's')
 			request.size = heap_size_argument(optarg);
 		else if (key == 'o')

@@ -132,7 +132,7 @@ static const char *parse_options(struct shrinker *shrinker, int argc, char **arg
 		if (key == 'o')
 			path = optarg;
 		else if (key == 'H')
-			shrinker->judge.heap = description_tidy(optarg);
+			shrinker->judge.heap = description_argument(argv);
 		else
 			shrinker->most_tries = number_argument("--tries", optarg);
 	}

@@ -26,16 +26,13 @@ struct trace *builder_finish(struct builder *builder)
 static bool make_room(struct builder *builder)
 {
 	size_t capacity = CLAMP(2 * builder->capacity, FIRST_CAPACITY, TRACE_OPS_MAX);
-	struct trace_op *ops = NULL;
 
-	if (!builder->full && capacity > builder->capacity)
-		ops = g_try_renew(struct trace_op, builder->trace->ops, capacity);
-	builder->full = !ops;
-	if (ops) {
-		builder->trace->ops = ops;
-		builder->capacity = capacity;
-	}
-	return ops;
+	builder->full = capacity == builder->capacity;
+	if (builder->full)
+		return false;
+	builder->trace->ops = g_renew(struct trace_op, builder->trace->ops, capacity);
+	builder->capacity = capacity;
+	return true;
 }
 
 static void append(struct builder *builder, struct trace_op op)

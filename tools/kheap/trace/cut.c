@@ -9,15 +9,6 @@
 
 #include "cut.h"
 
-void cut_note_header(struct reader *reader, const char *line)
-{
-	uint64_t number;
-
-	while (reader->form == &rep_form && reader->header_length < G_N_ELEMENTS(reader->header) &&
-	       (line = scan_number(skip_blanks(line), 10, &number)))
-		reader->header[reader->header_length++] = number;
-}
-
 static void warn(struct reader *reader, const char *message)
 {
 	struct oddity line = {};
@@ -35,10 +26,14 @@ static bool leave_out(struct reader *reader)
 /* People type this form, so only its header can show that more should follow. */
 static bool read_malloc_lab_line(struct reader *reader, char *line)
 {
-	bool counted = reader->header_length == 2 || reader->header_length == 4;
-	uint64_t promised = reader->header[reader->header_length / 2];
+	size_t ops_read = reader->builder.trace->ops_read;
+	uint64_t promised;
+	bool counted = rep_promised_ops(reader, &promised);
 
-	if (counted && promised > reader->builder.trace->ops_read + 1)
+	/* This line belongs to the header. */
+	if (!ops_read && g_ascii_isdigit(*line))
+		return reader_line(reader, line);
+	if (counted && promised > ops_read + 1)
 		return leave_out(reader);
 	if (!counted && !strchr(line, '#') && !is_blank(line[strlen(line) - 1]))
 		warn(reader, "this line has no ending: check that its last number is whole");

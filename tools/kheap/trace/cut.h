@@ -5,9 +5,6 @@
 
 #include "reader.h"
 
-/* Takes each line that comes before the first operation, to learn how many there should be. */
-void cut_note_header(struct reader *reader, const char *line);
-
 /* As reader_line(), but a line that may have lost something is left out, with a warning. */
 bool cut_read_line(struct reader *reader, char *line);
 

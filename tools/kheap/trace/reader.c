@@ -106,8 +106,6 @@ char *reader_read(struct reader *reader)
 	while ((line = input_line(in))) {
 		if (!reader->form && !detect_form(reader, line))
 			return line;
-		if (!reader->builder.trace->ops_read)
-			cut_note_header(reader, line);
 		if (reader->form && !(in->unended ? cut_read_line : reader_line)(reader, line))
 			break;
 		if (in->line % LINES_BETWEEN_PROGRESS == 0)

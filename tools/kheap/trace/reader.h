@@ -17,9 +17,6 @@ struct reader {
 	/* A trace may be empty only if it says so. */
 	bool may_be_empty;
 	GPtrArray *warnings;
-	/* The numbers that start a malloc lab file, for cut.c. */
-	uint64_t header[4];
-	unsigned int header_length;
 };
 
 struct trace_form {
@@ -36,6 +33,9 @@ struct trace_form {
 };
 
 extern const struct trace_form rep_form, mtrace_form, ftrace_form;
+
+/* For a reader of rep_form: returns whether the header counts the operations, and how many. */
+bool rep_promised_ops(const struct reader *reader, uint64_t *count);
 
 /* Something odd that may be on a million lines, and gets one warning. */
 struct oddity {

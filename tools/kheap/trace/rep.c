@@ -64,11 +64,16 @@ static enum trace_fact take_fact_key(char **text)
 	return FACTS;
 }
 
+/* A script may start with "1. alloc A 100" or "A = 100K", and neither is a trace's line. */
 static bool claims(const char *line)
 {
 	char *text = (char *)line;
 
-	return g_ascii_isdigit(*line) || starts_operation(line) || take_fact_key(&text) != FACTS;
+	if (g_ascii_isdigit(*line))
+		return !g_regex_match_simple("^[0-9]+[.)](?![0-9])", line, G_REGEX_RAW, 0);
+	if (starts_operation(line))
+		return !strspn(skip_blanks(line + 1), "=:");
+	return take_fact_key(&text) != FACTS;
 }
 
 /* Nearly every number is plain decimal, and @parse is for the rest. */
@@ -227,15 +232,23 @@ static bool read_line(struct reader *reader, char *line)
 	}
 }
 
+bool rep_promised_ops(const struct reader *reader, uint64_t *count)
+{
+	const struct rep *rep = reader->state;
+
+	*count = rep->header[rep->header_length / 2];
+	return rep->header_length == 2 || rep->header_length == HEADER_MAX;
+}
+
 static void finish(struct reader *reader)
 {
 	size_t found = reader->builder.trace->ops_read;
 	const struct rep *rep = reader->state;
-	uint64_t promised = rep->header[rep->header_length / 2];
+	uint64_t promised;
 
 	oddity_warn(reader, &rep->no_size, "the size is missing, so the last one is used again");
 	oddity_warn(reader, &rep->still_live, "the id is still live, so its old block is freed");
-	if (rep->header_length != 2 && rep->header_length != HEADER_MAX)
+	if (!rep_promised_ops(reader, &promised))
 		return;
 	reader->may_be_empty = !promised;
 	if (promised != found)

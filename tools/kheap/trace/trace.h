@@ -22,8 +22,6 @@
 /* For the commands that write a trace. */
 #define OPTION_TRACE_OUTPUT \
 	{ "output", 'o', "FILE", "write the trace here; a name in .gz is compressed" }
-#define OPTION_ALIGNMENTS \
-	{ "alignments", 'a', NULL, "keep alignments, which malloc lab drivers cannot read" }
 
 struct trace_op {
 	uint64_t size;

@@ -193,6 +193,8 @@ int main(int argc, char **argv)
 		return forks_beside_a_thread();
 	if (!strcmp(argv[1], "lock"))
 		return locks_memory();
+	if (!strcmp(argv[1], "align"))
+		return !memalign(16, 6001);
 	if (argc > 2)
 		return runs(argv[2], argv[0], !strcmp(argv[1], "run-bare"));
 	if (!strcmp(argv[1], "close"))

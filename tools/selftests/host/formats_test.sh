@@ -92,6 +92,7 @@ ${kmalloc}kfree: call_site=f ptr=ffff888100002a0|cut|48,a 0 48
 ${kmalloc}kfree: call_site=f ptr=ffff888100002a00|none|48,a 0 48,f 0
 # tracer: nop\nkheap_alloc: heap=1 offset=0 size=48 align=0\nkheap_alloc: heap=1 offset=64 size=8 align=1152921504606846|cut|48,a 0 48
 2 2\na 0 48\na 1 40|none|88,a 0 48,a 1 40
+1\n0\n0\n0|none|0
 a 0 48\na 1 4|doubt|52,a 0 48,a 1 4
 a 0 48\na 1 4 # small|none|52,a 0 48,a 1 4
 EOF

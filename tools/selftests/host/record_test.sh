@@ -18,10 +18,13 @@ recorded() {
 
 prints "each kind of call, but not one that fails" \
 	'0,a 0 1001,r 0 1002,f 0,a 1 1003,f 1,a 2 1004,f 2,a 3 1024,f 3,a 4 1005,f 4,a 5 1006,f 5' \
-	recorded calls
+	recorded calls --plain
 equal "the header" '1 6 13 1024' "$(head -4 out.rep | xargs)"
-matches "--alignments" '1024 align=64,.*1005 align=128,.*1006 align=256' \
-	"$(recorded calls --alignments)"
+matches "alignments above malloc's own are kept" '1024 align=64,.*1005 align=128,.*1006 align=256' \
+	"$(recorded calls)"
+prints "a smaller one leaves the trace plain" '0,a 0 6001' recorded align
+prints "unless --alignments is given" '0,a 0 6001 align=16' recorded align --alignments
+refuses "which --plain contradicts" 'only one of' kheap record --plain --alignments true
 prints "_exit loses nothing" '7,a 0 5001' recorded exit
 prints "nor does SIGKILL" '137,a 0 5001' recorded kill
 prints "exec frees the old program's blocks" '7,a 0 5001,f 0,a 1 5001' recorded exec

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tracepoints, as tracefs shows them.
 . "$(dirname "$0")/../tap.sh"
-tracing=/sys/kernel/tracing
+. "$top/tools/selftests/trace/tracing.sh"
 
-[[ -d $tracing/events ]] || mount -t tracefs none $tracing
+hold_tracepoints
 : >$tracing/trace
 echo 1 >$tracing/events/kheap/enable
 kheap run >/dev/null <<'EOF'
@@ -18,6 +18,7 @@ heap first-fit,size=1K
 holes 16
 EOF
 echo 0 >$tracing/events/kheap/enable
+release_tracepoints
 
 prints "each heap and each request leaves one event" \
 	'kheap_create: name= granule=8 atomic=0

@@ -66,6 +66,14 @@ capture jq '100 * .mean_holes / (.splits / .allocs * .mean_live_blocks / 2) | fl
 like "the fifty-percent rule holds within 5%, but not if the oldest is freed first" \
 	'^0 (9[5-9]|10[0-4]).[0-9]$' "$said"
 
+capture kheap compare --policy next fit,Best Fit near.rep
+like "--policy needs no quotes" '^0 .*next-fit .*best-fit ' "$said"
+capture kheap advise near.rep --probes 0 --policy next fit
+like "nor does it for advise" '^0 .*Smallest: next-fit' "$said"
+capture kheap report --policy next fit -o - near.rep
+like "or report" '^0 .*>next-fit<' "$said"
+capture kheap shrink --heap next fit,size=1K - <<<'a 0 2000'
+like "and nor does shrink's --heap" '^0 .*a request is refused' "$said"
 capture kheap compare --policy buddy,bset-fit near.rep
 like "an unknown policy is refused before any work" "^2 kheap: .*'bset-fit'" "$said"
 

@@ -44,6 +44,11 @@ equal "the SVG files are well formed" '0 ' "$said"
 load chart.svg
 like "--figure" '>External fragmentation<' "$text"
 
+for first in 'A = 100K' 'f : 100K' '1. alloc A 100K' '1) alloc A 100K'; do
+	capture kheap report --policy first-fit -o - - <<<"$first"
+	like "'$first' starts a script" "^0 .*type='range'" "$said"
+done
+
 echo precious >kept.html
 capture kheap report -o kept.html - <<<$'alloc A 1\nalloc B lots'
 like "a mistake in a script" "^2 .*standard input:2: .*'lots'" "$said"
