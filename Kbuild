@@ -6,8 +6,26 @@ here := $(dir $(lastword $(MAKEFILE_LIST)))
 subdir-ccflags-y += -I$(here)include -I$(here)module
 subdir-ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
+# Outside a kernel tree there is no Kconfig. Each option is on, unless make is given OPTION=n.
+ifdef KBUILD_EXTMOD
+export CONFIG_KHEAP_RECLAIM ?= y
+export CONFIG_KHEAP_FRAMES ?= $(CONFIG_KHEAP_RECLAIM)
+subdir-ccflags-$(CONFIG_KHEAP_RECLAIM) += -DCONFIG_KHEAP_RECLAIM=1
+subdir-ccflags-$(CONFIG_KHEAP_FRAMES) += -DCONFIG_KHEAP_FRAMES=1
+endif
+
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_KHEAP)) += kheap.o
-kheap-y := $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(addprefix $(here)module/,*.c */*.c */*/*.c))))
+
+# The objects of the sources in module/ that match these patterns.
+kheap-objects = $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(addprefix $(here)module/,$1))))
+
+kheap-y := $(call kheap-objects,*.c heap/*.c policy/*/*.c)
+kheap-y += $(addprefix module/iface/,control.o device.o mmap.o proc.o proc_heap.o)
+kheap-y += $(patsubst %,module/iface/ioctl_%.o,batch block heap inspect io stack)
+kheap-$(CONFIG_KHEAP_RECLAIM) += $(call kheap-objects,reclaim/*.c)
+kheap-$(CONFIG_KHEAP_RECLAIM) += $(addprefix module/iface/,ioctl_reclaim.o ioctl_wait.o proc_reclaim.o)
+kheap-$(CONFIG_KHEAP_FRAMES) += $(call kheap-objects,frame/*.c)
+kheap-$(CONFIG_KHEAP_FRAMES) += $(addprefix module/iface/,ioctl_frame.o proc_frames.o)
 
 GCOV_PROFILE := $(KHEAP_COVERAGE)
 
@@ -18,7 +36,7 @@ endif
 # The modules that test, measure and show kheap. The benchmark needs its rivals.
 ifeq ($(KHEAP_EXTRAS),y)
 obj-$(and $(CONFIG_KUNIT),m) += kunit/
-obj-$(and $(CONFIG_GENERIC_ALLOCATOR),$(CONFIG_DRM_BUDDY),m) += tools/bench/
+obj-$(and $(CONFIG_GENERIC_ALLOCATOR),$(CONFIG_DRM_BUDDY),$(filter y,$(CONFIG_KHEAP_RECLAIM)),m) += tools/bench/
 obj-m += Documentation/examples/driver/
 obj-m += tools/selftests/stress/module/
 obj-$(and $(CONFIG_KUNIT),m) += tools/lab/referee/

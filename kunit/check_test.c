@@ -106,15 +106,15 @@ static void damage_to_a_stack(struct kunit *test)
 static void damage_to_handles(struct kunit *test)
 {
 	struct kheap *heap = user_heap(test, "first-fit,size=4K");
-	struct kheap_slot *slot;
+	struct kheap_entry *entry;
 	u64 second;
 
 	new_object(test, heap, 8, 0);
 	second = new_object(test, heap, 8, 0);
-	slot = &heap->handles.slots[kheap_handle_index(second)];
-	expect_noticed(test, heap, &slot->offset, 16, "has lost the block");
-	expect_noticed(test, heap, &slot->align_bits, 5, "is not aligned");
-	expect_noticed(test, heap, &slot->handle, 2, "but 1 handles");
+	entry = &heap->handles.entries[kheap_handle_index(second)];
+	expect_noticed(test, heap, &entry->offset, 16, "has lost the block");
+	expect_noticed(test, heap, &entry->align_bits, 5, "is not aligned");
+	expect_noticed(test, heap, &entry->handle, 2, "but 1 handles");
 }
 
 static void damage_to_bins(struct kunit *test)

@@ -136,7 +136,7 @@ static void run_round(struct kunit *test, struct model *model)
 	u64 garbage = 0;
 
 	mutate(test, model);
-	if (model->heap->description.reclaim == KHEAP_RECLAIM_REFCOUNT)
+	if (kheap_reclaim_mode(model->heap) == KHEAP_RECLAIM_REFCOUNT)
 		peel_unreferenced(model);
 	assert_same_lives(test, model);
 	find_reachable(model);
@@ -182,7 +182,7 @@ static int build_chain(struct kheap *heap, u64 *head)
 		struct kheap_block block = { .size = 8, .pointers = 1 };
 		struct kheap_link link = { .target = *head };
 
-		err = kheap_managed_alloc(heap, &block);
+		err = kheap_reclaim_alloc(heap, &block, NULL);
 		link.handle = block.handle;
 		if (!err && i)
 			err = kheap_reclaim_link(heap, &link) ?: kheap_reclaim_drop(heap, *head);
@@ -349,11 +349,11 @@ static void a_freed_block_makes_room_at_the_limit(struct kunit *test)
 	do
 		last = new_object(test, heap, 8, 0);
 	while (heap->handles.count < heap->handles.capacity);
-	limit_bookkeeping(test, heap, 2 * heap->handles.capacity * sizeof(struct kheap_slot));
+	limit_bookkeeping(test, heap, 2 * heap->handles.capacity * sizeof(struct kheap_entry));
 	KUNIT_EXPECT_EQ(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT), -EDQUOT);
 	KUNIT_EXPECT_GT(test, heap->handles.capacity, objects_of(heap)->capacity);
 	MUST(test, kheap_enter(heap));
-	KUNIT_EXPECT_EQ(test, kheap_reclaim_reserve(heap, &block), -EDQUOT);
+	KUNIT_EXPECT_EQ(test, kheap_handle_reserve(heap, &block), -EDQUOT);
 	kheap_leave(heap);
 	MUST(test, kheap_object_free(heap, last));
 	MUST(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT));

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "heap/heap.h"
+#include "heap/table.h"
 #include "iface/iface.h"
 #include "policy/core/arena.h"
 #include "region.h"
@@ -42,18 +43,29 @@ static int __init kheap_init(void)
 		return -EINVAL;
 	}
 	kheap_limits_init(bytes);
+	kheap_reclaim_register();
 	err = kheap_builtin_policies_register() ?: kheap_region_init(bytes);
 	if (err)
 		return err;
 	err = kheap_proc_init();
 	if (err)
 		goto no_proc;
-	err = create_default_heap() ?: kheap_device_init();
+	err = kheap_table_init();
+	if (err)
+		goto no_table;
+	err = create_default_heap() ?: kheap_control_init();
+	if (err)
+		goto no_control;
+	err = kheap_device_init();
 	if (!err)
 		return 0;
 
-	kheap_proc_exit();
+	kheap_control_exit();
+no_control:
 	kheap_heap_destroy_all();
+	kheap_table_exit();
+no_table:
+	kheap_proc_exit();
 no_proc:
 	kheap_region_exit();
 	return err;
@@ -63,8 +75,10 @@ module_init(kheap_init);
 static void __exit kheap_exit(void)
 {
 	kheap_device_exit();
-	kheap_proc_exit();
+	kheap_control_exit();
 	kheap_heap_destroy_all();
+	kheap_table_exit();
+	kheap_proc_exit();
 	kheap_region_exit();
 }
 module_exit(kheap_exit);

@@ -96,6 +96,7 @@ struct kheap_arena {
  * @align: 0, or a power of two above the granule that divides its address
  * @fit: the rule for this request, on a fit's list
  * @cause: set by the heap when it refuses
+ * @gfp: how the caller may get memory, which kheap_bookkeeping_alloc() follows
  */
 struct kheap_request {
 	u64 offset;
@@ -104,6 +105,7 @@ struct kheap_request {
 	u64 align;
 	enum kheap_fit fit;
 	enum kheap_cause cause;
+	gfp_t gfp;
 };
 
 /**
@@ -198,6 +200,12 @@ struct kheap_policy {
 	bool (*compact_helps)(struct kheap_arena *arena, struct kheap_mover *mover,
 			      const struct kheap_request *request);
 	void (*pieces)(struct kheap_arena *arena, u64 block, kheap_visit_t visit, void *context);
+
+	/* private: for built-in policies */
+	/* Of one that frees last in, first out: find the highest block that starts below @limit. */
+	bool (*find_below)(struct kheap_arena *arena, u64 limit, struct kheap_request *block);
+	/* Of one that never frees: refuse every request from now on. */
+	void (*seal)(struct kheap_arena *arena);
 };
 
 int kheap_policy_register(const struct kheap_policy *policy);

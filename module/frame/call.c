@@ -9,9 +9,10 @@
  *   (end)       P restores SP, and the caller pops the rest
  *
  * Only the call says whose record the parameters belong to, so until then they
- * wait in cells. Each step first does whatever can fail, and then cannot.
+ * wait in cells. Each step does all that can fail before it changes anything.
  */
-#include "policy/stack/stack.h"
+#include "heap/stack.h"
+#include "reclaim/options.h"
 #include "testable.h"
 #include "record.h"
 
@@ -23,7 +24,7 @@ void kheap_show_waiting(struct frames *frames, const struct activity *activity)
 {
 	u64 address;
 
-	if (frames->storage != STORAGE_STACK || frames->heap->description.poison)
+	if (frames->storage != STORAGE_STACK || kheap_is_poisoned(frames->heap))
 		return;
 	address = kheap_registers(frames, activity).top;
 	for (const struct cell *cell = activity->waiting.latest; cell; cell = cell->next) {
@@ -89,7 +90,7 @@ static struct record *wake_static(struct frames *frames, struct record *record,
 	if (err)
 		return ERR_PTR(err);
 	list_del(&record->in_list);
-	kheap_static_seal(frames->heap->arena);
+	kheap_static_seal(frames->heap);
 	return record;
 }
 

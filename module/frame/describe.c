@@ -31,14 +31,14 @@ static struct record *first_from(struct frames *frames, u32 activity)
 	for (; activity < KHEAP_ACTIVITIES_MAX; activity++)
 		if (frames->activities[activity].running)
 			return frames->activities[activity].running;
-	return list_first_entry_or_null(&frames->resting, struct record, in_list);
+	return list_first_entry_or_null(&frames->ended, struct record, in_list);
 }
 
 static struct record *next_of(struct frames *frames, struct record *record)
 {
 	if (record->state == KHEAP_RECORD_RUNNING)
 		return record->caller ?: first_from(frames, record->activity + 1);
-	return list_is_last(&record->in_list, &frames->resting) ? NULL :
+	return list_is_last(&record->in_list, &frames->ended) ? NULL :
 								  list_next_entry(record, in_list);
 }
 

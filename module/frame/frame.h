@@ -23,8 +23,4 @@ int kheap_frame_activity(struct kheap *heap, struct kheap_activity *request);
 int kheap_frame_record(struct kheap *heap, struct kheap_record *request,
 		       struct kheap_field *fields);
 
-int kheap_seal_locked(struct kheap *heap);
-int kheap_handle_mark(struct kheap *heap, struct kheap_mark *mark);
-int kheap_handle_release(struct kheap *heap, struct kheap_release *release);
-
 #endif /* _KHEAP_FRAME_H */

@@ -2,7 +2,7 @@
 /* What a heap keeps for all of its records, and the registers of its activities. */
 #include <linux/nospec.h>
 
-#include "policy/stack/stack.h"
+#include "heap/stack.h"
 #include "record.h"
 
 static void destroy(struct kheap *heap)
@@ -10,9 +10,9 @@ static void destroy(struct kheap *heap)
 	struct frames *frames = kheap_frames_find(heap);
 	struct kheap_arena *arena = heap->arena;
 
-	for (u32 slot = 0; slot < frames->slots; slot++) {
-		if (frames->by_slot[slot])
-			xa_destroy(&frames->by_slot[slot]->cells);
+	for (u32 index = 0; index < frames->index_count; index++) {
+		if (frames->by_index[index])
+			xa_destroy(&frames->by_index[index]->cells);
 		cond_resched();
 	}
 	kheap_uncharge(heap, frames->entry_bytes);
@@ -20,27 +20,23 @@ static void destroy(struct kheap *heap)
 	kheap_pool_destroy(arena, &frames->records);
 	kheap_pool_destroy(arena, &frames->cells);
 	kheap_pool_destroy(arena, &frames->arrays);
-	kheap_bookkeeping_free(arena, frames->by_slot, frames->slots * sizeof(*frames->by_slot));
-	list_del(&frames->layer.in_heap);
+	kheap_bookkeeping_free(arena, frames->by_index, frames->index_count * sizeof(*frames->by_index));
 	kheap_bookkeeping_free(arena, frames, sizeof(*frames));
 }
 
 /* NULL if the heap has never had a use for records. */
 struct frames *kheap_frames_find(struct kheap *heap)
 {
-	struct kheap_layer *layer;
+	struct kheap_holder *holder = kheap_holder_of(heap);
 
-	list_for_each_entry(layer, &heap->layers, in_heap)
-		if (layer->destroy == destroy)
-			return container_of(layer, struct frames, layer);
-	return NULL;
+	return holder ? container_of(holder, struct frames, holder) : NULL;
 }
 
-static enum storage storage_of(const struct kheap_policy *policy)
+static enum storage storage_of(const struct kheap *heap)
 {
-	if (policy == &kheap_static_policy)
+	if (kheap_is_static(heap))
 		return STORAGE_STATIC;
-	return policy == &kheap_stack_policy ? STORAGE_STACK : STORAGE_HEAP;
+	return kheap_is_stack(heap) ? STORAGE_STACK : STORAGE_HEAP;
 }
 
 static struct frames *create(struct kheap *heap)
@@ -55,15 +51,18 @@ static struct frames *create(struct kheap *heap)
 	if (!frames)
 		return ERR_PTR(-ENOMEM);
 	frames->heap = heap;
-	frames->storage = storage_of(heap->arena->policy);
+	frames->storage = storage_of(heap);
 	xa_init_flags(&frames->procedures, XA_FLAGS_ACCOUNT);
 	kheap_pool_init(&frames->records, sizeof(struct record));
 	kheap_pool_init(&frames->cells, sizeof(struct cell));
 	kheap_pool_init(&frames->arrays, sizeof(struct array));
-	INIT_LIST_HEAD(&frames->resting);
+	INIT_LIST_HEAD(&frames->ended);
 	INIT_LIST_HEAD(&frames->dying);
-	frames->layer = (struct kheap_layer){ .destroy = destroy, .check = kheap_records_check };
-	list_add(&frames->layer.in_heap, &heap->layers);
+	frames->holder = (struct kheap_holder){ .check = kheap_records_check, .destroy = destroy };
+	if (kheap_set_holder(heap, &frames->holder)) {
+		kheap_bookkeeping_free(heap->arena, frames, sizeof(*frames));
+		return ERR_PTR(-ENOMEM);
+	}
 	return frames;
 }
 
@@ -89,7 +88,7 @@ struct kheap_registers kheap_registers(const struct frames *frames, const struct
 	struct kheap_registers registers = { .sp = record_sp(record), .top = KHEAP_NOWHERE };
 
 	if (frames->storage == STORAGE_STACK)
-		registers.top = round_up(stack_top(frames->heap->arena), KHEAP_WORD) +
+		registers.top = round_up(kheap_stack_top(frames->heap), KHEAP_WORD) +
 				activity->waiting.count * KHEAP_WORD;
 	else if (record)
 		registers.top = record->offset + record->size;

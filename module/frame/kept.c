@@ -5,15 +5,14 @@
  * A record counts the access links and procedure values that need it. If some are
  * left when its call ends it is kept, and it is freed when the last one goes.
  *
- * Counts cannot free kept records that need only each other. So each time that a
- * kept record is left with needs counts as a doubt, and doubts pay for a sweep of
- * the kept records: at once while they are few, and at a constant cost for each
- * doubt when they are many. A full heap is swept before it refuses a call.
+ * Counts cannot free kept records that need only each other. Whenever a kept record is
+ * left with needs, it is suspected of being in such a cycle. The kept records are swept
+ * once there is a suspect for every SWEPT_PER_SUSPECT of them, so that each suspect costs
+ * a constant time. A full heap is also swept before it refuses a call.
  */
-#include "reclaim/hold.h"
 #include "record.h"
 
-#define SWEPT_PER_DOUBT 64
+#define SWEPT_PER_SUSPECT 64
 
 /* Call @visit for each record that @record needs, once for each need. */
 void kheap_visit_needs(struct frames *frames, struct record *record, need_visit_t visit)
@@ -34,21 +33,21 @@ void kheap_visit_needs(struct frames *frames, struct record *record, need_visit_
 	}
 }
 
-void kheap_explain_need(struct frames *frames, struct record *needed)
+void kheap_discount_need(struct frames *frames, struct record *needed)
 {
-	needed->unexplained--;
+	needed->outside_needs--;
 }
 
 /* How many of its needs are not the record's own. */
 u64 kheap_needed_elsewhere(struct frames *frames, struct record *record)
 {
-	record->unexplained = record->needs;
+	record->outside_needs = record->needs;
 	if (record->needs)
-		kheap_visit_needs(frames, record, kheap_explain_need);
-	return record->unexplained;
+		kheap_visit_needs(frames, record, kheap_discount_need);
+	return record->outside_needs;
 }
 
-static void condemn(struct frames *frames, struct record *record)
+static void mark_dying(struct frames *frames, struct record *record)
 {
 	record->state = KHEAP_RECORD_FREED;
 	list_move_tail(&record->in_list, &frames->dying);
@@ -61,15 +60,15 @@ void kheap_drop_need(struct frames *frames, struct record *needed)
 	if (needed->state != KHEAP_RECORD_KEPT)
 		return;
 	if (needed->needs)
-		frames->doubts++;
+		frames->cycle_suspects++;
 	else
-		condemn(frames, needed);
+		mark_dying(frames, needed);
 }
 
 /* The record is on no control stack now. kheap_kept_settle() may free it. */
 void kheap_record_end(struct frames *frames, struct record *record)
 {
-	list_add_tail(&record->in_list, &frames->resting);
+	list_add_tail(&record->in_list, &frames->ended);
 	if (frames->storage == STORAGE_STATIC) {
 		record->state = KHEAP_RECORD_IDLE;
 		return;
@@ -77,9 +76,9 @@ void kheap_record_end(struct frames *frames, struct record *record)
 	record->state = KHEAP_RECORD_KEPT;
 	frames->kept++;
 	if (kheap_needed_elsewhere(frames, record))
-		frames->doubts++;
+		frames->cycle_suspects++;
 	else
-		condemn(frames, record);
+		mark_dying(frames, record);
 }
 
 static void drop_references(struct frames *frames, struct record *record)
@@ -98,7 +97,7 @@ static void drop_references(struct frames *frames, struct record *record)
 }
 
 /* The list grows as it is read, and nothing is freed while a link to it may be followed. */
-static void reap(struct frames *frames)
+static void free_dying(struct frames *frames)
 {
 	struct record *record, *next;
 
@@ -113,12 +112,12 @@ static void reap(struct frames *frames)
 	INIT_LIST_HEAD(&frames->dying);
 }
 
-static void rescue(struct frames *frames, struct record *needed)
+static void revive(struct frames *frames, struct record *needed)
 {
 	if (needed->state != KHEAP_RECORD_FREED)
 		return;
 	needed->state = KHEAP_RECORD_KEPT;
-	list_move_tail(&needed->in_list, &frames->resting);
+	list_move_tail(&needed->in_list, &frames->ended);
 	frames->kept++;
 }
 
@@ -128,35 +127,35 @@ bool kheap_kept_sweep(struct frames *frames)
 	struct record *record, *next;
 	u64 kept = frames->kept;
 
-	if (!frames->doubts)
+	if (!frames->cycle_suspects)
 		return false;
-	list_for_each_entry(record, &frames->resting, in_list) {
-		record->unexplained = record->needs;
+	list_for_each_entry(record, &frames->ended, in_list) {
+		record->outside_needs = record->needs;
 		cond_resched();
 	}
-	list_for_each_entry(record, &frames->resting, in_list) {
-		kheap_visit_needs(frames, record, kheap_explain_need);
+	list_for_each_entry(record, &frames->ended, in_list) {
+		kheap_visit_needs(frames, record, kheap_discount_need);
 		cond_resched();
 	}
-	list_for_each_entry_safe(record, next, &frames->resting, in_list) {
-		if (!record->unexplained)
-			condemn(frames, record);
+	list_for_each_entry_safe(record, next, &frames->ended, in_list) {
+		if (!record->outside_needs)
+			mark_dying(frames, record);
 		cond_resched();
 	}
-	list_for_each_entry(record, &frames->resting, in_list) {
-		kheap_visit_needs(frames, record, rescue);
+	list_for_each_entry(record, &frames->ended, in_list) {
+		kheap_visit_needs(frames, record, revive);
 		cond_resched();
 	}
-	reap(frames);
-	frames->doubts = 0;
+	free_dying(frames);
+	frames->cycle_suspects = 0;
 	return frames->kept < kept;
 }
 
 /* Ends each operation that may have dropped a need or a pointer, or freed a record. */
 void kheap_kept_settle(struct frames *frames)
 {
-	reap(frames);
-	if (frames->doubts * SWEPT_PER_DOUBT >= frames->kept)
+	free_dying(frames);
+	if (frames->cycle_suspects * SWEPT_PER_SUSPECT >= frames->kept)
 		kheap_kept_sweep(frames);
-	kheap_reclaim_serve(frames->heap);
+	kheap_queue_serve(frames->heap);
 }

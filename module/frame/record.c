@@ -3,42 +3,41 @@
 #include <linux/nospec.h>
 
 #include "heap/handle.h"
-#include "policy/stack/stack.h"
-#include "reclaim/hold.h"
+#include "heap/stack.h"
 #include "record.h"
 
-#define SLOTS_MIN 64U
+#define INDEX_MIN 64U
 
 struct record *kheap_record_find(const struct frames *frames, u64 handle)
 {
-	u32 slot = kheap_handle_index(handle);
+	u32 index = kheap_handle_index(handle);
 	struct record *record;
 
-	if (slot >= frames->slots)
+	if (index >= frames->index_count)
 		return NULL;
-	record = frames->by_slot[array_index_nospec(slot, frames->slots)];
+	record = frames->by_index[array_index_nospec(index, frames->index_count)];
 	return record && record->handle == handle ? record : NULL;
 }
 
-/* Make room for whichever slot the next handle has. */
-static int prepare_slot(struct frames *frames)
+/* Make room for whichever index the next handle has. */
+static int make_room_in_index(struct frames *frames)
 {
 	struct kheap *heap = frames->heap;
-	size_t old_size = frames->slots * sizeof(*frames->by_slot);
-	struct record **by_slot;
-	u32 slots;
+	size_t old_size = frames->index_count * sizeof(*frames->by_index);
+	struct record **by_index;
+	u32 count;
 
-	if (likely(kheap_slots_needed(&heap->handles) <= frames->slots))
+	if (likely(kheap_entries_needed(&heap->handles) <= frames->index_count))
 		return 0;
-	slots = max(2 * heap->handles.count, SLOTS_MIN);
-	by_slot = kheap_bookkeeping_alloc(heap->arena, slots * sizeof(*by_slot));
-	if (!by_slot)
+	count = max(2 * heap->handles.count, INDEX_MIN);
+	by_index = kheap_bookkeeping_alloc(heap->arena, count * sizeof(*by_index));
+	if (!by_index)
 		return -ENOMEM;
 	if (old_size)
-		memcpy(by_slot, frames->by_slot, old_size);
-	kheap_bookkeeping_free(heap->arena, frames->by_slot, old_size);
-	frames->by_slot = by_slot;
-	frames->slots = slots;
+		memcpy(by_index, frames->by_index, old_size);
+	kheap_bookkeeping_free(heap->arena, frames->by_index, old_size);
+	frames->by_index = by_index;
+	frames->index_count = count;
 	return 0;
 }
 
@@ -52,7 +51,7 @@ static int take_block(struct frames *frames, u64 size, struct kheap_block *block
 		*block = (struct kheap_block){ .size = size, .align = KHEAP_WORD };
 		err = kheap_owned_alloc(frames->heap, &request, block);
 	} while ((err == -ENOSPC || err == -ENOMEM) && kheap_kept_sweep(frames));
-	return err ? kheap_handle_refuse(frames->heap, &request, block, err) : 0;
+	return err ? kheap_handle_fail(frames->heap, &request, block, err) : 0;
 }
 
 /* The record is zeroed, and has no links yet. */
@@ -64,7 +63,7 @@ struct record *kheap_record_new(struct frames *frames, struct procedure *procedu
 
 	if (!record)
 		return ERR_PTR(-ENOMEM);
-	err = prepare_slot(frames) ?: take_block(frames, procedure->size, &block);
+	err = make_room_in_index(frames) ?: take_block(frames, procedure->size, &block);
 	if (err) {
 		kheap_pool_put(&frames->records, record);
 		return ERR_PTR(err);
@@ -76,7 +75,7 @@ struct record *kheap_record_new(struct frames *frames, struct procedure *procedu
 		.size = procedure->size,
 	};
 	xa_init_flags(&record->cells, XA_FLAGS_ACCOUNT);
-	frames->by_slot[kheap_handle_index(record->handle)] = record;
+	frames->by_index[kheap_handle_index(record->handle)] = record;
 	frames->record_count++;
 	return record;
 }
@@ -94,7 +93,7 @@ int kheap_record_extend(struct frames *frames, struct record *record, struct arr
 		return 0;
 	}
 	if (frames->storage == STORAGE_STACK)
-		return kheap_refused(frames->heap, &(struct kheap_request){ .size = size }, err);
+		return kheap_count_failure(frames->heap, &(struct kheap_request){ .size = size }, err);
 
 	/* A neighbour is in the way, and a record cannot move. */
 	err = take_block(frames, size, &block);
@@ -103,10 +102,12 @@ int kheap_record_extend(struct frames *frames, struct record *record, struct arr
 	return err;
 }
 
-/* On a stack heap. */
+/* Only for a stack heap. */
 bool kheap_record_on_top(const struct frames *frames, const struct record *record)
 {
-	return stack_highest(kheap_state(frames->heap->arena))->offset == record->offset;
+	struct kheap_request highest;
+
+	return kheap_stack_highest(frames->heap, &highest) && highest.offset == record->offset;
 }
 
 /* Its access link and its cells have been dropped. On a stack heap, it is on top. */
@@ -121,23 +122,23 @@ void kheap_record_free(struct frames *frames, struct record *record)
 	if (!xa_empty(&record->cells))
 		xa_destroy(&record->cells);
 	kheap_owned_free(frames->heap, record->handle);
-	frames->by_slot[kheap_handle_index(record->handle)] = NULL;
+	frames->by_index[kheap_handle_index(record->handle)] = NULL;
 	frames->record_count--;
 	kheap_pool_put(&frames->records, record);
 }
 
-static void explain_value(struct frames *frames, const struct kheap_value *value)
+static void discount_value(struct frames *frames, const struct kheap_value *value)
 {
 	struct record *needed = kheap_value_needs(frames, value);
 
 	if (needed)
-		kheap_explain_need(frames, needed);
+		kheap_discount_need(frames, needed);
 }
 
-static void explain_waiting(struct frames *frames, const struct waiting *waiting)
+static void discount_waiting(struct frames *frames, const struct waiting *waiting)
 {
 	for (const struct cell *cell = waiting->latest; cell; cell = cell->next)
-		explain_value(frames, &cell->value);
+		discount_value(frames, &cell->value);
 }
 
 static int check_record(struct frames *frames, struct record *record, struct kheap_why *why)
@@ -145,26 +146,26 @@ static int check_record(struct frames *frames, struct record *record, struct khe
 	struct kheap_block block = { .handle = record->handle };
 	u32 depth = record->caller ? record->caller->depth + 1 : 1;
 
-	if (kheap_handle_locate(frames->heap, &block) || block.offset != record->offset ||
+	if (kheap_handle_describe(frames->heap, &block) || block.offset != record->offset ||
 	    block.size != record->size)
 		return kheap_broken(why, "the record at %llu has lost its block", record->offset);
 	if (record->state == KHEAP_RECORD_RUNNING && record->depth != depth)
 		return kheap_broken(why, "the record at %llu is at depth %u, not %u",
 				    record->offset, depth, record->depth);
-	if (record->unexplained)
+	if (record->outside_needs)
 		return kheap_broken(why, "the record at %llu counts %llu needs, but has %llu",
 				    record->offset, record->needs,
-				    record->needs - record->unexplained);
+				    record->needs - record->outside_needs);
 	return 0;
 }
 
-/* The first record whose slot is *@slot or later, past which *@slot then moves. */
-static struct record *next_record(struct frames *frames, u32 *slot)
+/* The first record whose index is *@index or later, past which *@index then moves. */
+static struct record *next_record(struct frames *frames, u32 *index)
 {
 	struct record *record = NULL;
 
-	for (; !record && *slot < frames->slots; cond_resched())
-		record = frames->by_slot[(*slot)++];
+	for (; !record && *index < frames->index_count; cond_resched())
+		record = frames->by_index[(*index)++];
 	return record;
 }
 
@@ -174,17 +175,17 @@ int kheap_records_check(struct kheap *heap, struct kheap_why *why)
 	struct record *record;
 	int err = 0;
 
-	for (u32 slot = 0; (record = next_record(frames, &slot));)
-		record->unexplained = record->needs;
-	for (u32 slot = 0; (record = next_record(frames, &slot));) {
-		kheap_visit_needs(frames, record, kheap_explain_need);
-		explain_waiting(frames, &record->left_waiting);
+	for (u32 index = 0; (record = next_record(frames, &index));)
+		record->outside_needs = record->needs;
+	for (u32 index = 0; (record = next_record(frames, &index));) {
+		kheap_visit_needs(frames, record, kheap_discount_need);
+		discount_waiting(frames, &record->left_waiting);
 	}
 	for (u32 i = 0; i < KHEAP_ACTIVITIES_MAX; i++) {
-		explain_waiting(frames, &frames->activities[i].waiting);
-		explain_value(frames, &frames->activities[i].result);
+		discount_waiting(frames, &frames->activities[i].waiting);
+		discount_value(frames, &frames->activities[i].result);
 	}
-	for (u32 slot = 0; !err && (record = next_record(frames, &slot));)
+	for (u32 index = 0; !err && (record = next_record(frames, &index));)
 		err = check_record(frames, record, why);
 	return err;
 }

@@ -25,6 +25,7 @@
 #include <kheap/pool.h>
 
 #include "heap/charge.h"
+#include "reclaim/hold.h"
 #include "frame.h"
 
 /* Where a procedure's records live, which follows from the heap's policy. */
@@ -86,20 +87,20 @@ struct record {
 	u64 size;
 	u64 serial;
 	u64 return_address;
-	/* Only to be shown, so it keeps nothing alive. */
+	/* The value that it returned. It is kept only to be shown, and keeps nothing alive. */
 	struct kheap_value returned;
 	/* What the caller had evaluated for a later call. */
 	struct waiting left_waiting;
 	/* A cell for each word that is not a number, by its key. */
 	struct xarray cells;
-	/* The latest first. */
+	/* Its run-time arrays, the latest first. */
 	struct array *arrays;
-	/* Unless it runs: in frames->resting or frames->dying. */
+	/* Unless it is running, it is in frames->ended or frames->dying. */
 	struct list_head in_list;
 	/* The access links and procedure values that refer to it. */
 	u64 needs;
-	/* Scratch for passes that count them again. */
-	u64 unexplained;
+	/* During a pass over some records: the needs that come from none of those. */
+	u64 outside_needs;
 	u32 depth;
 	u8 activity;
 	/* An enum kheap_record_state. */
@@ -115,27 +116,27 @@ struct activity {
 
 /* Made when a heap first needs it, so that other heaps pay nothing. */
 struct frames {
-	struct kheap_layer layer;
+	struct kheap_holder holder;
 	struct kheap *heap;
 	enum storage storage;
 	struct xarray procedures;
 	u32 procedure_count;
 	u32 record_count;
 	u64 calls;
-	/* Each record, at the index of its handle's slot. */
-	struct record **by_slot;
-	u32 slots;
+	/* Each record, at the index of its handle's entry. */
+	struct record **by_index;
+	u32 index_count;
 	struct kheap_pool records;
 	struct kheap_pool cells;
 	struct kheap_pool arrays;
 	/* What the cells have been charged for their entries in xarrays. */
 	size_t entry_bytes;
 	/* Records that are kept or idle, and those about to be freed. */
-	struct list_head resting;
+	struct list_head ended;
 	struct list_head dying;
-	/* See kept.c. */
+	/* How many records are kept, and how often one may have been left in a cycle: see kept.c. */
 	u64 kept;
-	u64 doubts;
+	u64 cycle_suspects;
 	struct activity activities[KHEAP_ACTIVITIES_MAX];
 };
 
@@ -203,7 +204,7 @@ int kheap_word_load(struct frames *frames, struct record *record, const struct s
 typedef void (*need_visit_t)(struct frames *frames, struct record *needed);
 
 void kheap_visit_needs(struct frames *frames, struct record *record, need_visit_t visit);
-void kheap_explain_need(struct frames *frames, struct record *needed);
+void kheap_discount_need(struct frames *frames, struct record *needed);
 void kheap_drop_need(struct frames *frames, struct record *needed);
 u64 kheap_needed_elsewhere(struct frames *frames, struct record *record);
 void kheap_record_end(struct frames *frames, struct record *record);

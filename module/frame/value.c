@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Values, what they keep alive, and the words that hold them. */
 #include "heap/handle.h"
-#include "reclaim/hold.h"
 #include "record.h"
 
 /* The record that a procedure value needs, or NULL. */
@@ -14,11 +13,11 @@ struct record *kheap_value_needs(const struct frames *frames, const struct kheap
 static int check_pointer(struct frames *frames, struct kheap_value *value)
 {
 	struct kheap *heap = frames->heap;
-	u32 slot;
-	int err = value->procedure ? -EINVAL : kheap_handle_look_up(heap, value->handle, &slot);
+	u32 index;
+	int err = value->procedure ? -EINVAL : kheap_handle_find(heap, value->handle, &index);
 
 	if (!err)
-		value->word = heap->handles.slots[slot].offset;
+		value->word = heap->handles.entries[index].offset;
 	return err;
 }
 

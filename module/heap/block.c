@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The operations of block.h that are off the fast path. */
-#include "policy/core/arena.h"
 #include "block.h"
 #include "inspect.h"
 
@@ -53,11 +52,10 @@ u64 kheap_chain_end(struct kheap *heap, const struct kheap_request *block)
 	return end;
 }
 
-/* The caller has entered the heap, since this may let it breathe. */
+/* The caller has entered the heap, since this may take a lock break. */
 int kheap_block_reserve(struct kheap *heap, struct kheap_request *request)
 {
 	struct kheap_arena *arena = heap->arena;
-	gfp_t gfp = arena->gfp;
 	int err;
 
 	if (!arena->policy->reserve)
@@ -68,10 +66,8 @@ int kheap_block_reserve(struct kheap *heap, struct kheap_request *request)
 		return -ERANGE;
 	if (arena->policy->trim)
 		arena->policy->trim(arena);
-	while ((err = arena->policy->reserve(arena, request)) == -EAGAIN) {
-		kheap_breathe(heap);
-		arena->gfp = gfp;
-	}
+	while ((err = kheap_arena_serve(arena, arena->policy->reserve, request)) == -EAGAIN)
+		kheap_lock_break(heap);
 	if (err)
 		return err;
 	tally_add(&heap->tally, request, request->offset + request->granted);
@@ -97,7 +93,7 @@ static int move(struct kheap *heap, struct kheap_request *old, struct kheap_requ
 		kheap_copy_t copy)
 {
 	struct kheap_arena *arena = heap->arena;
-	int err = arena->policy->alloc(arena, request);
+	int err = kheap_arena_serve(arena, arena->policy->alloc, request);
 
 	if (err)
 		return err;
@@ -122,7 +118,8 @@ int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap
 		return err;
 	if (kheap_align_gap(arena, old.offset, request->align))
 		return -EINVAL;
-	err = arena->policy->resize ? arena->policy->resize(arena, request) : -ENOSPC;
+	err = arena->policy->resize ? kheap_arena_serve(arena, arena->policy->resize, request) :
+				      -ENOSPC;
 	if (err == -ENOSPC && !heap->chained)
 		err = copy ? move(heap, &old, request, copy) : -EOPNOTSUPP;
 	if (err)
@@ -173,8 +170,8 @@ static enum kheap_cause cause_of(struct kheap *heap, const struct kheap_request 
 	}
 }
 
-/* Count a refusal, and work out its cause unless the request has one. Returns @err. */
-int kheap_refused(struct kheap *heap, struct kheap_request *request, int err)
+/* Count a failure, and work out its cause unless the request has one. Returns @err. */
+int kheap_count_failure(struct kheap *heap, struct kheap_request *request, int err)
 {
 	if (!request->cause)
 		request->cause = cause_of(heap, request, err);

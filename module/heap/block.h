@@ -4,13 +4,14 @@
  * tracepoints that every caller needs. All of them need the heap's lock.
  *
  * A failed attempt counts for nothing, since the caller may yet find room. One
- * that gives up passes the error through kheap_refused().
+ * that gives up passes the error through kheap_count_failure().
  */
 #ifndef _KHEAP_BLOCK_H
 #define _KHEAP_BLOCK_H
 
 #include <linux/sizes.h>
 
+#include "policy/core/arena.h"
 #include "heap.h"
 #include "trace.h"
 
@@ -30,7 +31,7 @@ int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap
 void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
 			void *context);
 u64 kheap_chain_end(struct kheap *heap, const struct kheap_request *block);
-__cold int kheap_refused(struct kheap *heap, struct kheap_request *request, int err);
+__cold int kheap_count_failure(struct kheap *heap, struct kheap_request *request, int err);
 
 static __always_inline int kheap_check_size(const struct kheap *heap, u64 size)
 {
@@ -65,8 +66,9 @@ static __always_inline void kheap_count_free(const struct kheap *heap, struct kh
 static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_request *request)
 {
 	struct kheap_arena *arena = heap->arena;
-	int err = kheap_check_size(heap, request->size) ?: arena->policy->alloc(arena, request);
+	int err = kheap_check_size(heap, request->size);
 
+	err = err ?: kheap_arena_serve(arena, arena->policy->alloc, request);
 	if (likely(!err))
 		kheap_count_alloc(heap, &heap->tally, request, kheap_block_end(heap, request));
 	return err;

@@ -24,9 +24,9 @@ void *kheap_charged_alloc(struct kheap *heap, size_t bytes)
 
 	if (!kheap_charge(heap, bytes))
 		return NULL;
-	memory = kvzalloc(bytes, heap->arena->gfp | __GFP_NOWARN);
+	memory = kvzalloc(bytes, heap->gfp | __GFP_NOWARN);
 	if (memory)
-		heap->handles.bytes += bytes;
+		heap->charged_bytes += bytes;
 	else
 		kheap_uncharge(heap, bytes);
 	return memory;
@@ -36,28 +36,13 @@ void kheap_charged_free(struct kheap *heap, void *memory, size_t bytes)
 {
 	if (!memory)
 		return;
-	heap->handles.bytes -= bytes;
+	heap->charged_bytes -= bytes;
 	kheap_uncharge(heap, bytes);
 	kvfree(memory);
 }
 
-/* A larger table of handles. Its slots count as blocks until the heap is destroyed. */
-void *kheap_charged_slots(struct kheap *heap, u32 capacity, size_t slot_size)
-{
-	struct kheap_quota *blocks = kheap_quota_of(heap->account, KHEAP_USER_BLOCKS);
-	u32 more = capacity - heap->handles.capacity;
-	void *slots;
-
-	if (!kheap_arena_take(heap->arena, blocks, more))
-		return NULL;
-	slots = kheap_charged_alloc(heap, capacity * slot_size);
-	if (!slots)
-		kheap_quota_return(blocks, more);
-	return slots;
-}
-
 /* @err; or -EDQUOT if it is a lack of memory that a limit caused. */
-int kheap_blame(struct kheap *heap, int err)
+int kheap_quota_errno(struct kheap *heap, int err)
 {
 	return err == -ENOMEM && heap->arena->over_quota ? -EDQUOT : err;
 }

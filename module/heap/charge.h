@@ -4,7 +4,7 @@
  * the heap's mutex. A charge is made when a table grows, never for each block.
  *
  * Inside the module a limit looks like any lack of memory, so that there is one way to
- * fail, and on-failure=collect answers both. kheap_blame() tells them apart at the end.
+ * fail and one way to recover. kheap_quota_errno() tells them apart at the end.
  */
 #ifndef _KHEAP_CHARGE_H
 #define _KHEAP_CHARGE_H
@@ -20,7 +20,5 @@ bool kheap_charge(struct kheap *heap, size_t bytes);
 void kheap_uncharge(struct kheap *heap, size_t bytes);
 void *kheap_charged_alloc(struct kheap *heap, size_t bytes);
 void kheap_charged_free(struct kheap *heap, void *memory, size_t bytes);
-void *kheap_charged_slots(struct kheap *heap, u32 capacity, size_t slot_size);
-int kheap_blame(struct kheap *heap, int err);
 
 #endif /* _KHEAP_CHARGE_H */

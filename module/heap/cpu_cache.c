@@ -18,7 +18,7 @@ static struct zones_cache *cache_of(struct kheap *heap, unsigned int cpu)
 	return &per_cpu_ptr(heap->cpus, cpu)->cache;
 }
 
-static void reap(struct work_struct *work)
+static void free_dying(struct work_struct *work)
 {
 	struct kheap *heap = container_of(work, struct kheap, reaper.work);
 
@@ -52,7 +52,7 @@ int kheap_cpus_init(struct kheap *heap)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
 		kheap_zones_cache_init(heap->arena, cache_of(heap, cpu));
-	INIT_DELAYED_WORK(&heap->reaper, reap);
+	INIT_DELAYED_WORK(&heap->reaper, free_dying);
 	heap->open_cpus = heap->cpus;
 	return 0;
 }
@@ -96,6 +96,7 @@ int kheap_cpus_alloc(struct kheap *heap, struct kheap_request *request)
 {
 	int err = kheap_check_size(heap, request->size);
 
+	heap->arena->gfp = request->gfp;
 	err = err ?: kheap_zones_alloc(heap->arena, locked_cache(heap), request);
 	if (likely(!err))
 		kheap_count_alloc(heap, &heap->tally, request, request->offset + request->granted);
@@ -197,7 +198,7 @@ void kheap_cpus_close(struct kheap *heap)
 	zones_of(heap)->owners_away = true;
 	for_each_possible_cpu(cpu)
 		while (kheap_zones_collect(heap->arena, cache_of(heap, cpu)))
-			kheap_breathe(heap);
+			kheap_lock_break(heap);
 }
 
 void kheap_cpus_open(struct kheap *heap)
@@ -232,13 +233,12 @@ void kheap_cpus_settle(struct kheap *heap, bool trim)
 int kheap_cpus_alloc_anywhere(struct kheap *heap, struct kheap_request *request)
 {
 	struct kheap_arena *arena = heap->arena;
-	gfp_t gfp = arena->gfp;
 	int err = -ENOSPC;
 	unsigned int cpu;
 
 	kheap_cpus_close(heap);
 	trim_all(heap);
-	arena->gfp = gfp;
+	arena->gfp = request->gfp;
 	for_each_possible_cpu(cpu) {
 		err = kheap_zones_alloc(arena, cache_of(heap, cpu), request);
 		if (err != -ENOSPC)

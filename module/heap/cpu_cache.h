@@ -38,7 +38,7 @@ u64 kheap_cpus_raced_frees(struct kheap *heap);
 bool kheap_cpus_hold_space(struct kheap *heap);
 bool kheap_cpus_may_help(struct kheap *heap);
 
-/* These need the heap entered, and may let it breathe. */
+/* These need the heap entered, and may take a lock break. */
 void kheap_cpus_close(struct kheap *heap);
 void kheap_cpus_open(struct kheap *heap);
 void kheap_cpus_settle(struct kheap *heap, bool trim);

@@ -8,12 +8,12 @@
 
 #include "policy/core/arena.h"
 #include "testable.h"
-#include "description.h"
+#include "manager.h"
 
 #define DEFAULT_GRANULE 8
 
 static const char *const index_names[] = { "tree", "list", NULL };
-static const char *const switch_names[] = { "off", "on", NULL };
+const char *const kheap_switch_words[] = { "off", "on", NULL };
 static const char *const order_names[] = {
 	[KHEAP_ORDER_ADDRESS] = "address",
 	[KHEAP_ORDER_LIFO] = "lifo",
@@ -23,17 +23,6 @@ static const char *const order_names[] = {
 	NULL,
 };
 
-static const char *const reclaim_names[] = {
-	[KHEAP_RECLAIM_MANUAL] = "manual",
-	[KHEAP_RECLAIM_REFCOUNT] = "refcount",
-	[KHEAP_RECLAIM_MARK_SWEEP] = "mark-sweep",
-	[KHEAP_RECLAIM_CONSERVATIVE] = "conservative",
-	NULL,
-};
-
-/* The empty set, then a word for each bit of KHEAP_TRY_*. */
-static const char *const failure_names[] = { "fail", "collect", "compact", "wait", NULL };
-
 enum key_id {
 	KEY_SIZE,
 	KEY_GRANULE,
@@ -42,42 +31,35 @@ enum key_id {
 	KEY_COALESCE,
 	KEY_HEADER,
 	KEY_MIN_SPLIT,
-	KEY_RECLAIM,
-	KEY_ON_FAILURE,
-	KEY_POISON,
-	KEYS,
+	OWN_KEYS,
+	KEYS = OWN_KEYS + KHEAP_MANAGER_KEYS,
 };
 
-struct key {
-	const char *name;
-	/* The value is the index of one of these words or, with none, a size. */
-	const char *const *words;
-	u64 fallback;
-	u64 min;
-	u64 max;
-	bool fits_only;
-	/* The words but the first stand for bits, and may be joined by '+'. */
-	bool is_set;
-};
-
-static const struct key keys[KEYS] = {
+static const struct kheap_key keys[OWN_KEYS] = {
 	[KEY_SIZE] = { "size", .min = 1, .max = KHEAP_SIZE_MAX },
 	[KEY_GRANULE] = { "granule", .fallback = DEFAULT_GRANULE, .min = 1,
 			  .max = KHEAP_GRANULE_MAX },
 	[KEY_INDEX] = { "index", index_names, .fits_only = true },
 	[KEY_ORDER] = { "order", order_names, .fits_only = true },
-	[KEY_COALESCE] = { "coalesce", switch_names, .fallback = true, .fits_only = true },
+	[KEY_COALESCE] = { "coalesce", kheap_switch_words, .fallback = true, .fits_only = true },
 	[KEY_HEADER] = { "header", .max = KHEAP_GRANULE_MAX, .fits_only = true },
 	[KEY_MIN_SPLIT] = { "min-split", .max = KHEAP_GRANULE_MAX, .fits_only = true },
-	[KEY_RECLAIM] = { "reclaim", reclaim_names },
-	[KEY_ON_FAILURE] = { "on-failure", failure_names, .is_set = true },
-	[KEY_POISON] = { "poison", switch_names },
 };
 
 struct settings {
 	u64 value[KEYS];
 	bool given[KEYS];
 };
+
+static unsigned int key_count(void)
+{
+	return kheap_manager ? KEYS : OWN_KEYS;
+}
+
+static const struct kheap_key *key_at(unsigned int i)
+{
+	return i < OWN_KEYS ? &keys[i] : &kheap_manager->keys[i - OWN_KEYS];
+}
 
 static bool is_bytes(const char *text)
 {
@@ -111,20 +93,24 @@ int kheap_parse_size(const char *text, u64 *size)
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_parse_size);
 
-static int parse_word(const struct key *key, const char *text, u64 *value, struct kheap_why *why)
+static void add_choice(struct kheap_why *why, const char *word)
+{
+	strlcat(why->text, " ", sizeof(why->text));
+	strlcat(why->text, word, sizeof(why->text));
+}
+
+static int parse_word(const struct kheap_key *key, const char *text, u64 *value, struct kheap_why *why)
 {
 	for (*value = 0; key->words[*value]; (*value)++)
 		if (!strcasecmp(text, key->words[*value]))
 			return 0;
-	kheap_refuse(why, 0, "%s=%.32s: expected one of", key->name, text);
-	for (const char *const *word = key->words; *word; word++) {
-		strlcat(why->text, " ", sizeof(why->text));
-		strlcat(why->text, *word, sizeof(why->text));
-	}
+	kheap_refuse(why, -EINVAL, "%s=%.32s: expected one of", key->name, text);
+	for (const char *const *word = key->words; *word; word++)
+		add_choice(why, *word);
 	return -EINVAL;
 }
 
-static int parse_number(const struct key *key, const char *text, u64 *value, struct kheap_why *why)
+static int parse_number(const struct kheap_key *key, const char *text, u64 *value, struct kheap_why *why)
 {
 	int err = kheap_parse_size(text, value);
 
@@ -137,7 +123,7 @@ static int parse_number(const struct key *key, const char *text, u64 *value, str
 	return 0;
 }
 
-static int parse_set(const struct key *key, char *text, u64 *value, struct kheap_why *why)
+static int parse_set(const struct kheap_key *key, char *text, u64 *value, struct kheap_why *why)
 {
 	bool joined = strchr(text, '+');
 
@@ -155,9 +141,9 @@ static int parse_set(const struct key *key, char *text, u64 *value, struct kheap
 	return 0;
 }
 
-static int parse_value(const struct key *key, char *text, u64 *value, struct kheap_why *why)
+static int parse_value(const struct kheap_key *key, char *text, u64 *value, struct kheap_why *why)
 {
-	if (!text && key->words == switch_names)
+	if (!text && key->words == kheap_switch_words)
 		return parse_word(key, "on", value, why);
 	if (!text)
 		return kheap_refuse(why, -EINVAL, "%s needs a value: %s=...", key->name, key->name);
@@ -170,17 +156,15 @@ static int parse_setting(char *text, struct settings *settings, struct kheap_why
 {
 	const char *name = strim(strsep(&text, "="));
 
-	for (const struct key *key = keys; key < keys + KEYS; key++) {
-		if (strcasecmp(name, key->name))
+	for (unsigned int i = 0; i < key_count(); i++) {
+		if (strcasecmp(name, key_at(i)->name))
 			continue;
-		settings->given[key - keys] = true;
-		return parse_value(key, text, &settings->value[key - keys], why);
+		settings->given[i] = true;
+		return parse_value(key_at(i), text, &settings->value[i], why);
 	}
-	kheap_refuse(why, 0, "unknown key '%.32s': expected one of", name);
-	for (const struct key *key = keys; key < keys + KEYS; key++) {
-		strlcat(why->text, " ", sizeof(why->text));
-		strlcat(why->text, key->name, sizeof(why->text));
-	}
+	kheap_refuse(why, -EINVAL, "unknown key '%.32s': expected one of", name);
+	for (unsigned int i = 0; i < key_count(); i++)
+		add_choice(why, key_at(i)->name);
 	return -EINVAL;
 }
 
@@ -189,7 +173,7 @@ static int check_settings(const struct kheap_policy *policy, const struct settin
 {
 	const u64 *value = settings->value;
 
-	for (unsigned int i = 0; i < KEYS; i++)
+	for (unsigned int i = 0; i < OWN_KEYS; i++)
 		if (keys[i].fits_only && value[i] != keys[i].fallback &&
 		    !(policy->flags & KHEAP_POLICY_FIT))
 			return kheap_refuse(why, -EINVAL,
@@ -205,52 +189,14 @@ static int check_settings(const struct kheap_policy *policy, const struct settin
 	return 0;
 }
 
-static int check_reclaim(const struct kheap_description *description, struct kheap_why *why)
-{
-	const struct kheap_policy *policy = description->policy;
-	bool conservative = kheap_is_conservative(description);
-
-	if ((description->on_failure & KHEAP_TRY_COLLECT) && !description->reclaim)
-		return kheap_refuse(why, -EINVAL,
-				    "on-failure=collect cannot go with reclaim=manual");
-	if ((description->reclaim || (description->on_failure & KHEAP_TRY_WAIT)) &&
-	    !(policy->flags & KHEAP_POLICY_GENERAL))
-		return kheap_refuse(why, -EINVAL,
-				    "collecting and waiting need a policy that frees in any order, which %s does not",
-				    policy->name);
-	if ((conservative || description->poison) && (policy->flags & KHEAP_POLICY_CHAINED))
-		return kheap_refuse(why, -EINVAL,
-				    "%s needs blocks in one piece, which %s does not give",
-				    conservative ? "reclaim=conservative" : "poison", policy->name);
-	if ((description->on_failure & KHEAP_TRY_COMPACT) && kheap_check_movable(description, why))
-		return -EINVAL;
-	return 0;
-}
-
-/* Returns 0, or -EOPNOTSUPP and the reason why such a heap cannot be compacted. */
-int kheap_check_movable(const struct kheap_description *description, struct kheap_why *why)
-{
-	const struct kheap_policy *policy = description->policy;
-	const char *reason = "its rule fixes each block's place; the fits, tlsf and buddy can";
-
-	if (kheap_is_conservative(description))
-		return kheap_refuse(why, -EOPNOTSUPP,
-				    "a conservative heap cannot compact: what looks like a pointer may be an integer, and must not be rewritten");
-	if (policy->compact)
-		return 0;
-	if (policy->flags & KHEAP_POLICY_CHAINED)
-		reason = "a block can use any free units, so there is nothing to gain";
-	return kheap_refuse(why, -EOPNOTSUPP, "%s cannot move blocks: %s", policy->name, reason);
-}
-
 static int parse_settings(char *text, struct kheap_description *description, struct kheap_why *why)
 {
 	struct settings settings = {};
 	const u64 *value = settings.value;
 	int err = 0;
 
-	for (unsigned int i = 0; i < KEYS; i++)
-		settings.value[i] = keys[i].fallback;
+	for (unsigned int i = 0; i < key_count(); i++)
+		settings.value[i] = key_at(i)->fallback;
 	while (text && !err)
 		err = parse_setting(strsep(&text, ","), &settings, why);
 
@@ -263,13 +209,11 @@ static int parse_settings(char *text, struct kheap_description *description, str
 		.list = value[KEY_INDEX] || value[KEY_ORDER] != KHEAP_ORDER_ADDRESS,
 		.coalesce = value[KEY_COALESCE],
 	};
-	description->reclaim = value[KEY_RECLAIM];
-	description->on_failure = value[KEY_ON_FAILURE];
-	description->poison = value[KEY_POISON];
-	if ((description->on_failure & KHEAP_TRY_COLLECT) && !settings.given[KEY_RECLAIM])
-		description->reclaim = KHEAP_RECLAIM_MARK_SWEEP;
-	err = err ?: check_settings(description->policy, &settings, why);
-	return err ?: check_reclaim(description, why);
+	for (unsigned int i = 0; i < KHEAP_MANAGER_KEYS; i++) {
+		description->manager_values[i] = value[OWN_KEYS + i];
+		description->manager_given[i] = settings.given[OWN_KEYS + i];
+	}
+	return err ?: check_settings(description->policy, &settings, why);
 }
 
 /* On success, the caller must kheap_policy_put() the description's policy. */
@@ -295,7 +239,7 @@ int kheap_description_parse(const char *text, struct kheap_description *descript
 	return err;
 }
 
-static size_t print_set(const struct key *key, u64 value, char *text, size_t size)
+static size_t print_set(const struct kheap_key *key, u64 value, char *text, size_t size)
 {
 	size_t length = scnprintf(text, size, ",%s", key->name);
 
@@ -308,7 +252,7 @@ static size_t print_set(const struct key *key, u64 value, char *text, size_t siz
 /* Write the description with its size and granule, and the keys that are not at their default. */
 void kheap_description_print(const struct kheap_description *description, char *text, size_t size)
 {
-	const u64 value[KEYS] = {
+	u64 value[KEYS] = {
 		[KEY_SIZE] = description->size,
 		[KEY_GRANULE] = description->granule,
 		[KEY_INDEX] = description->fit.list,
@@ -316,22 +260,22 @@ void kheap_description_print(const struct kheap_description *description, char *
 		[KEY_COALESCE] = description->fit.coalesce,
 		[KEY_HEADER] = description->fit.header,
 		[KEY_MIN_SPLIT] = description->fit.min_split,
-		[KEY_RECLAIM] = description->reclaim,
-		[KEY_ON_FAILURE] = description->on_failure,
-		[KEY_POISON] = description->poison,
 	};
 	size_t length = scnprintf(text, size, "%s", description->policy->name);
 
-	for (unsigned int i = 0; i < KEYS; i++) {
-		if (value[i] == keys[i].fallback && i != KEY_GRANULE)
+	memcpy(value + OWN_KEYS, description->manager_values, sizeof(description->manager_values));
+	for (unsigned int i = 0; i < key_count(); i++) {
+		const struct kheap_key *key = key_at(i);
+
+		if (value[i] == key->fallback && i != KEY_GRANULE)
 			continue;
-		if (keys[i].is_set)
-			length += print_set(&keys[i], value[i], text + length, size - length);
-		else if (keys[i].words)
-			length += scnprintf(text + length, size - length, ",%s=%s", keys[i].name,
-					    keys[i].words[value[i]]);
+		if (key->is_set)
+			length += print_set(key, value[i], text + length, size - length);
+		else if (key->words)
+			length += scnprintf(text + length, size - length, ",%s=%s", key->name,
+					    key->words[value[i]]);
 		else
-			length += scnprintf(text + length, size - length, ",%s=%llu", keys[i].name,
+			length += scnprintf(text + length, size - length, ",%s=%llu", key->name,
 					    value[i]);
 	}
 }

@@ -5,17 +5,23 @@
 
 #include <kheap/policy.h>
 
-enum kheap_reclaim_mode {
-	KHEAP_RECLAIM_MANUAL,
-	KHEAP_RECLAIM_REFCOUNT,
-	KHEAP_RECLAIM_MARK_SWEEP,
-	KHEAP_RECLAIM_CONSERVATIVE,
+/* How many keys the manager adds: see manager.h. */
+#define KHEAP_MANAGER_KEYS 3
+
+struct kheap_key {
+	const char *name;
+	/* The value is the index of one of these words or, with none, a size. */
+	const char *const *words;
+	u64 fallback;
+	u64 min;
+	u64 max;
+	bool fits_only;
+	/* Each word but the first stands for a bit, and they may be joined by '+'. */
+	bool is_set;
 };
 
-/* The answers to a failed request, in the order in which they are tried. */
-#define KHEAP_TRY_COLLECT	BIT(0)
-#define KHEAP_TRY_COMPACT	BIT(1)
-#define KHEAP_TRY_WAIT		BIT(2)
+/* The words of a key that is off or on. Such a key with no value is on. */
+extern const char *const kheap_switch_words[];
 
 struct kheap_description {
 	const struct kheap_policy *policy;
@@ -23,21 +29,14 @@ struct kheap_description {
 	u64 size;
 	u64 granule;
 	struct kheap_fit_options fit;
-	enum kheap_reclaim_mode reclaim;
-	/* KHEAP_TRY_* */
-	unsigned int on_failure;
-	bool poison;
+	/* The value of each of the manager's keys, and whether the text had that key. */
+	u64 manager_values[KHEAP_MANAGER_KEYS];
+	bool manager_given[KHEAP_MANAGER_KEYS];
 };
-
-static inline bool kheap_is_conservative(const struct kheap_description *description)
-{
-	return description->reclaim == KHEAP_RECLAIM_CONSERVATIVE;
-}
 
 int kheap_description_parse(const char *text, struct kheap_description *description,
 			    struct kheap_why *why);
 void kheap_description_print(const struct kheap_description *description, char *text, size_t size);
-int kheap_check_movable(const struct kheap_description *description, struct kheap_why *why);
 int kheap_parse_size(const char *text, u64 *size);
 
 #endif /* _KHEAP_DESCRIPTION_H */

@@ -5,9 +5,9 @@
 #include <linux/slab.h>
 
 #include "policy/core/arena.h"
-#include "policy/stack/stack.h"
 #include "block.h"
 #include "cpu_cache.h"
+#include "stack.h"
 
 /* No built-in policy needs more new bookkeeping than this for one request. */
 #define PRELOADS_MAX 16
@@ -27,7 +27,6 @@ static bool preload(struct kheap *heap, gfp_t gfp)
 	kheap_unlock(heap);
 	memory = kzalloc(size, kheap_records_gfp(gfp));
 	kheap_lock(heap);
-	arena->gfp = gfp;
 	if (!memory)
 		return false;
 	kfree(arena->preloaded);
@@ -37,11 +36,11 @@ static bool preload(struct kheap *heap, gfp_t gfp)
 }
 
 /* The first @attempt failed with @err: try again while more bookkeeping may help. */
-static int persist(struct kheap *heap, struct kheap_request *request, gfp_t gfp, attempt_t attempt,
-		   int err)
+static int retry_with_preload(struct kheap *heap, struct kheap_request *request, attempt_t attempt,
+			      int err)
 	__must_hold(&heap->spinlock)
 {
-	for (int i = 0; i < PRELOADS_MAX && err == -ENOMEM && preload(heap, gfp); i++)
+	for (int i = 0; i < PRELOADS_MAX && err == -ENOMEM && preload(heap, request->gfp); i++)
 		err = attempt(heap, request);
 	return err;
 }
@@ -53,7 +52,6 @@ static int persist(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
 static int with_mutex(struct kheap *heap, struct kheap_request *request, attempt_t attempt)
 	__must_hold(&heap->spinlock)
 {
-	gfp_t gfp = heap->arena->gfp;
 	int err;
 
 	if (!heap->atomic)
@@ -61,7 +59,6 @@ static int with_mutex(struct kheap *heap, struct kheap_request *request, attempt
 	kheap_unlock(heap);
 	mutex_lock(&heap->mutex);
 	kheap_lock(heap);
-	heap->arena->gfp = gfp;
 	err = attempt(heap, request);
 	kheap_unlock(heap);
 	mutex_unlock(&heap->mutex);
@@ -83,17 +80,16 @@ static __always_inline int attempt_alloc(struct kheap *heap, struct kheap_reques
 	return kheap_block_alloc(heap, request);
 }
 
-static noinline int alloc_failed(struct kheap *heap, struct kheap_request *request, gfp_t gfp,
-				 int err)
+static noinline int alloc_failed(struct kheap *heap, struct kheap_request *request, int err)
 	__releases(&heap->spinlock)
 {
-	err = persist(heap, request, gfp, attempt_alloc, err);
-	if (err == -ENOSPC && request->size <= heap->range.size && gfpflags_allow_blocking(gfp) &&
-	    kheap_cpus_may_help(heap))
-		err = persist(heap, request, gfp, attempt_anywhere,
-			      attempt_anywhere(heap, request));
+	err = retry_with_preload(heap, request, attempt_alloc, err);
+	if (err == -ENOSPC && request->size <= heap->range.size &&
+	    gfpflags_allow_blocking(request->gfp) && kheap_cpus_may_help(heap))
+		err = retry_with_preload(heap, request, attempt_anywhere,
+					 attempt_anywhere(heap, request));
 	if (err)
-		kheap_refused(heap, request, err);
+		kheap_count_failure(heap, request, err);
 	kheap_unlock(heap);
 	return err;
 }
@@ -107,18 +103,17 @@ static __always_inline bool wrong_context(const struct kheap *heap, gfp_t gfp)
 static __always_inline int alloc_locking(struct kheap *heap, u64 size, gfp_t gfp, u64 *address,
 					 u64 align)
 {
-	struct kheap_request request = { .size = size, .align = align };
+	struct kheap_request request = { .size = size, .align = align, .gfp = gfp };
 	int err;
 
 	if (wrong_context(heap, gfp))
 		return -EINVAL;
 	kheap_lock(heap);
-	heap->arena->gfp = gfp;
 	err = attempt_alloc(heap, &request);
 	if (likely(!err))
 		kheap_unlock(heap);
 	else
-		err = alloc_failed(heap, &request, gfp, err);
+		err = alloc_failed(heap, &request, err);
 	if (likely(!err))
 		*address = heap->range.base + request.offset;
 	return err;
@@ -155,10 +150,10 @@ int kheap_alloc(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
 }
 EXPORT_SYMBOL_GPL(kheap_alloc);
 
-static int refuse_unlocked(struct kheap *heap, struct kheap_request *request, int err)
+static int lock_and_count_failure(struct kheap *heap, struct kheap_request *request, int err)
 {
 	kheap_lock(heap);
-	kheap_refused(heap, request, err);
+	kheap_count_failure(heap, request, err);
 	kheap_unlock(heap);
 	return err;
 }
@@ -181,7 +176,7 @@ int kheap_alloc_aligned(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 
 	if (wrong_context(heap, gfp))
 		return -EINVAL;
 	if (kheap_block_set_align(heap, &request, align))
-		return refuse_unlocked(heap, &request, -EINVAL);
+		return lock_and_count_failure(heap, &request, -EINVAL);
 	if (!request.align)
 		return kheap_alloc(heap, size, gfp, address);
 	return alloc_locking(heap, size, gfp, address, request.align);
@@ -196,7 +191,6 @@ static int reserve_entered(struct kheap *heap, struct kheap_request *request)
 	err = kheap_block_reserve(heap, request);
 	if (err == -EBUSY && kheap_cpus_hold_space(heap)) {
 		kheap_cpus_settle(heap, true);
-		heap->arena->gfp = GFP_KERNEL;
 		err = kheap_block_reserve(heap, request);
 	}
 	return err;
@@ -223,16 +217,15 @@ static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
  */
 int kheap_reserve(struct kheap *heap, u64 address, u64 size)
 {
-	struct kheap_request request = { .offset = address - heap->range.base, .size = size };
+	struct kheap_request request = { address - heap->range.base, size, .gfp = GFP_KERNEL };
 	int err;
 
 	if (wrong_context(heap, GFP_KERNEL))
 		return -EINVAL;
 	kheap_lock(heap);
-	heap->arena->gfp = GFP_KERNEL;
-	err = persist(heap, &request, GFP_KERNEL, attempt_reserve, attempt_reserve(heap, &request));
+	err = retry_with_preload(heap, &request, attempt_reserve, attempt_reserve(heap, &request));
 	if (err)
-		kheap_refused(heap, &request, err);
+		kheap_count_failure(heap, &request, err);
 	kheap_unlock(heap);
 	return err;
 }
@@ -262,17 +255,16 @@ static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
  */
 int kheap_realloc(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *address)
 {
-	struct kheap_request request = { .offset = *address - heap->range.base, .size = size };
+	struct kheap_request request = { *address - heap->range.base, size, .gfp = gfp };
 	int err;
 
 	if (wrong_context(heap, gfp))
 		return -EINVAL;
 	kheap_lock(heap);
-	heap->arena->gfp = gfp;
 	err = kheap_block_set_align(heap, &request, align) ?: attempt_realloc(heap, &request);
-	err = persist(heap, &request, gfp, attempt_realloc, err);
+	err = retry_with_preload(heap, &request, attempt_realloc, err);
 	if (err)
-		kheap_refused(heap, &request, err);
+		kheap_count_failure(heap, &request, err);
 	else
 		*address = heap->range.base + request.offset;
 	kheap_unlock(heap);
@@ -283,12 +275,11 @@ EXPORT_SYMBOL_GPL(kheap_realloc);
 /* For a free that a stack has refused. */
 static void log_top(struct kheap *heap)
 {
-	const struct stack_block *highest;
+	struct kheap_request highest;
 	s64 offset;
 
 	kheap_lock(heap);
-	highest = stack_highest(kheap_state(heap->arena));
-	offset = highest ? highest->offset : -1;
+	offset = kheap_stack_highest(heap, &highest) ? highest.offset : -1;
 	kheap_unlock(heap);
 	pr_err_ratelimited("heap %u (%s): the block on top is at offset %lld\n", heap->id,
 			   heap->name, offset);
@@ -305,9 +296,9 @@ static noinline __cold int free_failed(struct kheap *heap, u64 offset, int err)
 		reason = "it was freed already, or is not the start of a block";
 	pr_err_ratelimited("heap %u (%s): bad free at offset %lld: %s\n", heap->id, heap->name,
 			   offset < heap->range.size ? offset : -1, reason);
-	if (err == -EPERM && heap->description.policy == &kheap_stack_policy)
+	if (err == -EPERM && kheap_is_stack(heap))
 		log_top(heap);
-	return refuse_unlocked(heap, &request, err);
+	return lock_and_count_failure(heap, &request, err);
 }
 
 static noinline int free_with_lock(struct kheap *heap, u64 offset)

@@ -3,8 +3,9 @@
 #include <linux/export.h>
 #include <linux/printk.h>
 
-#include "policy/stack/stack.h"
+#include "policy/core/arena.h"
 #include "inspect.h"
+#include "stack.h"
 
 #define DEFAULT_DESCRIPTION "zones"
 #define LEAKS_LISTED 16
@@ -67,6 +68,12 @@ struct kheap *kheap_create_range(const char *name, const char *description,
 }
 EXPORT_SYMBOL_GPL(kheap_create_range);
 
+/* The owner need not free what a collector will, and cannot free a static block. */
+static bool owner_frees_blocks(const struct kheap *heap)
+{
+	return !(heap->manager_data && kheap_manager->frees_blocks(heap)) && !kheap_is_static(heap);
+}
+
 static void list_leaks(struct kheap *heap, u64 leaks)
 {
 	u64 from = 0, listed = 0;
@@ -100,8 +107,7 @@ u64 kheap_destroy(struct kheap *heap)
 	kheap_lock(heap);
 	kheap_total(heap, &tally);
 	kheap_unlock(heap);
-	/* Where a collector frees the blocks their owner need not, and static ones nobody can. */
-	if (!heap->description.reclaim && heap->description.policy != &kheap_static_policy)
+	if (owner_frees_blocks(heap))
 		leaks = tally.allocs - tally.frees;
 	if ((s64)leaks > 0) {
 		pr_err("heap %u (%s): destroyed with %lld bytes left in %llu blocks\n", heap->id,

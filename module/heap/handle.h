@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Blocks by handle, which is what userspace holds. The caller has entered the heap.
+ * Blocks by handle: the one way in for the ioctls, the batch, /proc/kheap/control and the
+ * drivers that use handles. The caller has entered the heap.
  *
- *   62          48 47           26 25            0
- *   [ heap's id  ][  generation  ][ slot's index ]
- *
- * A slot's generation goes up with each free, so a stale handle is an error even
- * after the slot and the space are reused. A slot that runs out of generations is
- * retired. Since only the slot knows the offset, a block can move.
+ * Each call answers in @block, with the cause if it fails, and counts the failure. The two that
+ * matter most, kheap_handle_alloc() and kheap_handle_free(), are inline at the end of this file.
  */
 #ifndef _KHEAP_HANDLE_H
 #define _KHEAP_HANDLE_H
@@ -15,56 +12,46 @@
 #include "block.h"
 #include "charge.h"
 
-#define HANDLE_INDEX_BITS	26
-#define HANDLE_GENERATION_BITS	22
+/* The flags that describe a request, and that every call on a block therefore takes. */
+#define KHEAP_BLOCK_OPTIONS (KHEAP_BLOCK_ALIGN_ORDER | KHEAP_BLOCK_PADDED)
 
-struct kheap_slot {
-	/* While it is free: the next handle, with its index spoilt so that nothing matches. */
-	u64 handle;
-	union {
-		u64 offset;
-		/* The next free slot, plus one. */
-		u32 next_free;
-	};
-	/* The fls64() of the alignment that the block keeps, and so 0 for none. */
-	u8 align_bits;
-	/* Reserved at its offset, or owned, so it never moves. */
-	bool fixed;
-	/* By the module: see reclaim/hold.h. */
-	bool owned;
-};
-
-int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block);
 int kheap_handle_reserve(struct kheap *heap, struct kheap_block *block);
 int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block);
 int kheap_handle_locate(struct kheap *heap, struct kheap_block *block);
-int kheap_handle_free(struct kheap *heap, struct kheap_block *block);
+int kheap_handle_may_free(struct kheap *heap, u64 handle);
+
 bool kheap_handle_next(struct kheap *heap, u32 *index, struct kheap_block *block);
 int kheap_handles_check(struct kheap *heap, struct kheap_why *why);
-void kheap_handles_destroy(struct kheap *heap);
 
 /*
- * The steps of the calls above, for a caller that may try again after a failure.
- * Only kheap_handle_refuse() counts one.
+ * The steps of the calls, which the manager uses too. It may try a step again after a failure,
+ * so none of them counts one. Whoever gives up calls kheap_handle_fail().
  */
-int kheap_handles_prepare(struct kheap *heap);
-int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
-		       struct kheap_request *request);
-int kheap_handle_place(struct kheap *heap, struct kheap_request *request,
-		       struct kheap_block *block);
-int kheap_handle_resize(struct kheap *heap, struct kheap_slot *slot, struct kheap_block *block,
-			kheap_copy_t copy);
-int kheap_handle_refuse(struct kheap *heap, struct kheap_request *request,
-			struct kheap_block *block, int err);
-int kheap_handle_look_up(struct kheap *heap, u64 handle, u32 *index);
+int kheap_handle_parse_options(struct kheap *heap, const struct kheap_block *block,
+			       struct kheap_request *request);
+int kheap_handle_place_at(struct kheap *heap, struct kheap_request *request,
+			  struct kheap_block *block);
+int kheap_handle_resize(struct kheap *heap, struct kheap_block *block, kheap_copy_t copy);
+int kheap_handle_describe(struct kheap *heap, struct kheap_block *block);
+__cold int kheap_handle_fail(struct kheap *heap, struct kheap_request *request,
+			     struct kheap_block *block, int err);
 
-/* Free in two steps. In between, the slot is a tombstone: stale, but not reused. */
-int kheap_handle_bury(struct kheap *heap, u32 index, struct kheap_request *freed);
-void kheap_handle_recycle(struct kheap *heap, u32 index);
-u64 kheap_handle_at(const struct kheap *heap, u32 index);
+/* The index of a live block's entry, or an error as from kheap_entry_find(). */
+static inline int kheap_handle_find(struct kheap *heap, u64 handle, u32 *index)
+{
+	struct kheap_entry *entry;
+	int err = kheap_entry_find(&heap->handles, handle, &entry);
 
-/* The flags that describe a request, and that every call on a block therefore takes. */
-#define KHEAP_BLOCK_OPTIONS (KHEAP_BLOCK_ALIGN_ORDER | KHEAP_BLOCK_PADDED)
+	if (!err)
+		*index = entry - heap->handles.entries;
+	return err;
+}
+
+/* Make sure that the next block can have a handle. */
+static __always_inline int kheap_handles_make_room(struct kheap *heap)
+{
+	return unlikely(kheap_handles_full(&heap->handles)) ? kheap_handles_grow(heap) : 0;
+}
 
 /* An order that is too large gives a number that is no power of two, and so is refused. */
 static inline u64 kheap_align_asked(const struct kheap_block *block)
@@ -74,25 +61,89 @@ static inline u64 kheap_align_asked(const struct kheap_block *block)
 	return block->align < BITS_PER_LONG_LONG ? BIT_ULL(block->align) : U64_MAX;
 }
 
-static inline u64 kheap_slot_align(const struct kheap_slot *slot)
+static __always_inline void handle_answer(const struct kheap_request *request,
+					  struct kheap_block *block)
 {
-	return BIT_ULL(slot->align_bits) >> 1;
+	block->offset = request->offset;
+	block->granted = request->granted;
+	block->cause = KHEAP_CAUSE_NONE;
 }
 
-static inline u32 kheap_handle_index(u64 handle)
+static __always_inline void handle_note_rounding(struct kheap *heap, u64 size)
 {
-	return handle & (BIT_ULL(HANDLE_INDEX_BITS) - 1);
+	struct kheap_arena *arena = heap->arena;
+
+	if (unlikely(arena->journal) && !kheap_check_size(heap, size))
+		kheap_note(arena, KHEAP_EVENT_ROUND, 0, size, kheap_arena_round(arena, size));
 }
 
-/* How long an array beside the table must be, to have an entry for the next block too. */
-static inline u32 kheap_slots_needed(const struct kheap_handles *table)
+/* Turn what the caller asked for into a request for the policy. */
+static __always_inline int kheap_handle_parse(struct kheap *heap, const struct kheap_block *block,
+					      struct kheap_request *request)
 {
-	return table->count + !table->first_free;
+	*request = (struct kheap_request){ .size = block->size, .gfp = heap->gfp };
+	handle_note_rounding(heap, request->size);
+	if (unlikely(block->align || block->fit))
+		return kheap_handle_parse_options(heap, block, request);
+	return 0;
 }
 
-static inline bool kheap_slot_is_live(const struct kheap_handles *table, u32 index)
+static __always_inline void handle_give(struct kheap *heap, const struct kheap_request *placed,
+					bool fixed, struct kheap_block *block)
 {
-	return kheap_handle_index(table->slots[index].handle) == index;
+	struct kheap_entry *entry = kheap_entry_take(&heap->handles);
+
+	entry->offset = placed->offset;
+	entry->align_bits = fls64(placed->align);
+	entry->fixed = fixed;
+	block->handle = entry->handle;
+	handle_answer(placed, block);
+}
+
+/* Have the policy place the request, and give the block a handle. */
+static __always_inline int kheap_handle_place(struct kheap *heap, struct kheap_request *request,
+					      struct kheap_block *block)
+{
+	int err = kheap_handles_make_room(heap) ?: kheap_block_alloc(heap, request);
+
+	if (likely(!err))
+		handle_give(heap, request, false, block);
+	return err;
+}
+
+/* @client is the caller's open file if the caller may be made to wait for room, or else NULL. */
+static __always_inline int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block,
+					      struct kheap_client *client)
+{
+	struct kheap_request request;
+	int err;
+
+	/* Only a manager can give a block pointers, or no root. It may take the heap over. */
+	if (unlikely(heap->manager_data || block->pointers ||
+		     block->flags & KHEAP_BLOCK_UNROOTED)) {
+		return kheap_manager ? kheap_manager->alloc(heap, block, client) :
+				       kheap_handle_fail(heap, NULL, block, -EOPNOTSUPP);
+	}
+	err = kheap_handle_parse(heap, block, &request);
+	err = err ?: kheap_handle_place(heap, &request, block);
+	return likely(!err) ? 0 : kheap_handle_fail(heap, &request, block, err);
+}
+
+static __always_inline int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
+{
+	struct kheap_entry *entry;
+	int err;
+
+	if (unlikely(heap->manager_data))
+		return kheap_manager->free(heap, block);
+	err = kheap_entry_find(&heap->handles, block->handle, &entry);
+	err = err ?: kheap_block_free(heap, &(struct kheap_request){ .offset = entry->offset });
+	if (unlikely(err))
+		return kheap_handle_fail(heap, NULL, block, err);
+	kheap_entry_invalidate(entry);
+	kheap_entry_recycle(&heap->handles, kheap_handle_index(block->handle));
+	block->cause = KHEAP_CAUSE_NONE;
+	return 0;
 }
 
 #endif /* _KHEAP_HANDLE_H */

@@ -3,7 +3,6 @@
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/io.h>
-#include <linux/pid.h>
 #include <linux/slab.h>
 
 #include "policy/core/arena.h"
@@ -16,8 +15,8 @@
 
 /* A heap with no size= gets this share of the region. */
 #define DEFAULT_SHARE 8
-/* A conservative collector keeps a bit for each granule. */
-#define SCANNED_GRANULES_MAX BIT_ULL(28)
+
+const struct kheap_manager *kheap_manager __ro_after_init;
 
 static u64 default_size(u64 granule)
 {
@@ -65,36 +64,13 @@ static int complete_description(struct kheap_description *description,
 	return 0;
 }
 
-static int check_managed(const struct kheap *heap, const struct kheap_spec *spec,
-			 struct kheap_why *why)
-{
-	const struct kheap_description *description = &heap->description;
-	bool reads_bytes = description->poison || kheap_is_conservative(description);
-
-	if (heap->managed && !heap->by_handle)
-		return kheap_refuse(why, -EINVAL,
-				    "reclaim=, on-failure= and poison need a sleeping heap, made with KHEAP_HANDLES");
-	if (reads_bytes && spec->bare)
-		return kheap_refuse(why, -EINVAL,
-				    "poison and reclaim=conservative need bytes, which a bare heap lacks");
-	if (spec->range && !spec->range->memory &&
-	    (reads_bytes || (description->on_failure & KHEAP_TRY_COMPACT)))
-		return kheap_refuse(why, -EINVAL,
-				    "poison, reclaim=conservative and compaction need the range's memory");
-	if (kheap_is_conservative(description) &&
-	    description->size >> ilog2(description->granule) > SCANNED_GRANULES_MAX)
-		return kheap_refuse(why, -E2BIG,
-				    "reclaim=conservative takes at most 2^28 granules: set a larger granule=");
-	return 0;
-}
-
 static enum kheap_resource bookkeeping_of(const struct kheap *heap)
 {
 	return heap->description.fit.list ? KHEAP_USER_LIST_BOOKKEEPING : KHEAP_USER_BOOKKEEPING;
 }
 
 /* Charge the heap to its maker, unless that is a driver. */
-static int enrol(struct kheap *heap, struct kheap_why *why)
+static int charge_owner(struct kheap *heap, struct kheap_why *why)
 {
 	struct kheap_account *account = heap->driver ? NULL : kheap_account_of_caller();
 
@@ -109,7 +85,7 @@ static int enrol(struct kheap *heap, struct kheap_why *why)
 	return 0;
 }
 
-static void strike_off(struct kheap *heap)
+void kheap_uncharge_owner(struct kheap *heap)
 {
 	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_HEAPS), 1);
 }
@@ -152,8 +128,7 @@ static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct 
 		.size = heap->range.size,
 		.granule = heap->description.granule,
 		.fit = heap->description.fit,
-		/* A user's greed ends in ENOMEM and is charged to them, not in the OOM killer. */
-		.gfp = spec->driver ? GFP_KERNEL : GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL,
+		.gfp = heap->gfp,
 		.quota = heap->bookkeeping,
 		.atomic = spec->atomic,
 		.journal = spec->journal,
@@ -170,18 +145,16 @@ static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct 
 }
 
 /*
- * Each kind of heap has a lock class. A driver may allocate under mmap_lock, which nests
- * inside a user's heap; and, from an atomic heap, in reclaim, which nests inside the others.
+ * Memory reclaim may use an atomic heap, and a sleeping heap allocates memory under its mutex.
+ * Lockdep would see a cycle there, were the two mutexes of one class.
  */
 static void init_mutex(struct kheap *heap, const struct kheap_spec *spec)
 {
-	static struct lock_class_key atomic_heap, sleeping_heap;
+	static struct lock_class_key atomic_heap;
 
 	mutex_init(&heap->mutex);
 	if (spec->atomic)
 		lockdep_set_class(&heap->mutex, &atomic_heap);
-	else if (spec->driver)
-		lockdep_set_class(&heap->mutex, &sleeping_heap);
 }
 
 static struct kheap *new_heap(const struct kheap_spec *spec)
@@ -191,21 +164,28 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 	if (!heap)
 		return NULL;
 	spin_lock_init(&heap->spinlock);
-	spin_lock_init(&heap->mutator_lock);
 	init_mutex(heap, spec);
 	kref_init(&heap->ref);
-	INIT_LIST_HEAD(&heap->layers);
 	init_waitqueue_head(&heap->hangup);
 	strscpy(heap->name, spec->name, sizeof(heap->name));
 	heap->owner = spec->driver ? GLOBAL_ROOT_UID : current_euid();
+	/* A user's greed is charged to them, and ends in ENOMEM rather than in the OOM killer. */
+	heap->gfp = spec->driver ? GFP_KERNEL : GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL;
 	heap->driver = spec->driver;
 	heap->by_handle = spec->by_handle || !spec->driver;
 	heap->atomic = spec->atomic;
 	return heap;
 }
 
-/* Give back all that a heap holds, however little of it was made. */
-static void dismantle(struct kheap *heap)
+/* This and the next give back all that a heap holds, however little of it was made. */
+static void destroy_blocks(struct kheap *heap)
+{
+	if (heap->manager_data)
+		kheap_manager->destroy(heap);
+	kheap_handles_destroy(heap);
+}
+
+static void release_space(struct kheap *heap)
 {
 	if (heap->arena) {
 		kheap_cpus_destroy(heap);
@@ -219,6 +199,13 @@ static void dismantle(struct kheap *heap)
 	kheap_policy_put(heap->description.policy);
 }
 
+static int start_manager(struct kheap *heap, struct kheap_why *why)
+{
+	int err = kheap_manager ? kheap_quota_errno(heap, kheap_manager->create(heap)) : 0;
+
+	return err == -EDQUOT ? kheap_account_refuse(bookkeeping_of(heap), why) : err;
+}
+
 static int build(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
 {
 	int err = kheap_description_parse(spec->description, &heap->description, why);
@@ -226,17 +213,18 @@ static int build(struct kheap *heap, const struct kheap_spec *spec, struct kheap
 	if (err)
 		return err;
 	heap->chained = heap->description.policy->flags & KHEAP_POLICY_CHAINED;
-	heap->managed = heap->description.reclaim || heap->description.on_failure ||
-			heap->description.poison;
 	err = complete_description(&heap->description, spec, why);
-	err = err ?: check_managed(heap, spec, why);
-	err = err ?: enrol(heap, why);
+	if (!err && kheap_manager)
+		err = kheap_manager->validate(heap, spec, why);
+	err = err ?: charge_owner(heap, why);
 	err = err ?: take_range(heap, spec, why);
 	err = err ?: make_arena(heap, spec, why);
+	err = err ?: start_manager(heap, why);
 	err = err ?: kheap_table_add(heap, why);
 	if (err) {
-		dismantle(heap);
-		strike_off(heap);
+		destroy_blocks(heap);
+		release_space(heap);
+		kheap_uncharge_owner(heap);
 	}
 	return err;
 }
@@ -266,61 +254,43 @@ struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why 
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_heap_create);
 
-/* With the mutex held. Nothing can enter, map or list the heap afterwards. */
+/* Nothing can enter, map or list the heap afterwards. */
 static int mark_dead(struct kheap *heap)
 {
-	int maps = atomic_cmpxchg(&heap->maps, 0, -1);
-	struct kheap_layer *layer, *next;
-
-	if (maps)
-		return maps > 0 ? -EBUSY : -ENODEV;
-	spin_lock_irq(&heap->spinlock);
+	if (heap->dead)
+		return -ENODEV;
+	if (atomic_read(&heap->maps))
+		return -EBUSY;
 	WRITE_ONCE(heap->dead, true);
-	spin_unlock_irq(&heap->spinlock);
-	list_for_each_entry_safe(layer, next, &heap->layers, in_heap)
-		layer->destroy(heap);
-	kheap_handles_destroy(heap);
+	destroy_blocks(heap);
 	wake_up_all(&heap->hangup);
-	return 0;
-}
-
-static int destroy_and_unlock(struct kheap *heap)
-{
-	int err = mark_dead(heap);
-
-	mutex_unlock(&heap->mutex);
-	if (err)
-		return err;
-	dismantle(heap);
-	/* Last, since it waits for those who are reading the heap's files in /proc. */
-	kheap_table_remove(heap);
-	strike_off(heap);
 	return 0;
 }
 
 /* The caller's reference stays good, but kheap_enter() fails from now on. */
 int kheap_heap_destroy(struct kheap *heap)
 {
+	int err;
+
 	mutex_lock(&heap->mutex);
-	return destroy_and_unlock(heap);
+	err = mark_dead(heap);
+	mutex_unlock(&heap->mutex);
+	if (err)
+		return err;
+	release_space(heap);
+	kheap_table_remove(heap);
+	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_heap_destroy);
-
-/* For a heap that others may be using, and may never leave. */
-int kheap_heap_destroy_killable(struct kheap *heap)
-{
-	return mutex_lock_killable(&heap->mutex) ? -EINTR : destroy_and_unlock(heap);
-}
-EXPORT_SYMBOL_FOR_TESTS(kheap_heap_destroy_killable);
 
 /* At unload, when nothing is open or mapped. */
 void kheap_heap_destroy_all(void)
 {
 	struct kheap *heap;
 
-	while ((heap = kheap_table_next(0))) {
+	for (u32 id = 0; (heap = kheap_table_next(id)); kheap_put(heap)) {
+		id = heap->id + 1;
 		kheap_heap_destroy(heap);
-		kheap_put(heap);
 	}
 }
 
@@ -329,7 +299,6 @@ static void release(struct kref *ref)
 	struct kheap *heap = container_of(ref, struct kheap, ref);
 
 	kheap_account_put(heap->account);
-	put_pid(heap->mutator.thread);
 	kfree(heap);
 }
 
@@ -376,8 +345,8 @@ void kheap_leave(struct kheap *heap)
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_leave);
 
-/* Between kheap_enter() and kheap_leave(): let others run. An atomic heap may change. */
-void kheap_breathe(struct kheap *heap)
+/* Let other tasks run, during long work in an entered heap. An atomic heap may change. */
+void kheap_lock_break(struct kheap *heap)
 {
 	if (heap->atomic)
 		kheap_drop_spinlock(heap);

@@ -4,22 +4,24 @@
  *
  * Lock order:
  *
- *   the table of heaps (table.c)
- *   heap->mutex
- *     mmap_lock, when a userspace heap copies to or from its caller
- *       the region (region.c)
- *     heap->spinlock
+ *   mmap_lock, when a heap is being mapped
+ *     heap->mutex
+ *       heap->spinlock
  *
- * A sleeping heap is guarded by its mutex. An atomic heap is guarded by its
- * spinlock, and its mutex only lets one caller at a time do work that must drop
- * the spinlock on the way. mmap takes neither.
+ * The table of heaps (table.c) and the region (region.c) have locks of their own, under
+ * which no heap's lock is taken.
  *
- * A user can hold the mutex for ever, by stalling a copy. So nothing that another
- * user needs, such as the table or a listing, may wait for it.
+ * A sleeping heap is guarded by its mutex. An atomic heap is guarded by its spinlock, and
+ * its mutex only lets one caller at a time do work that must drop the spinlock on the way.
+ * To enter a heap is to take whichever of the two it uses, and to see that it still lives.
+ *
+ * A user can make a page fault last for ever. So no page of a user's is ever faulted in
+ * under these locks, and whoever waits for a heap waits only for the module's own work.
  */
 #ifndef _KHEAP_HEAP_H
 #define _KHEAP_HEAP_H
 
+#include <linux/completion.h>
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/rbtree_types.h>
@@ -30,39 +32,9 @@
 #include <kheap/kheap.h>
 
 #include "account.h"
-#include "description.h"
+#include "handle_table.h"
+#include "manager.h"
 #include "tally.h"
-
-struct kheap_handles {
-	struct kheap_slot *slots;
-	u32 count;
-	u32 capacity;
-	/* The first free slot, plus one. */
-	u32 first_free;
-	/* All that kheap_charged_alloc() has out. */
-	size_t bytes;
-};
-
-/* The one thread that uses a conservative heap's mapping. Under mutator_lock. */
-struct kheap_mutator {
-	struct pid *thread;
-	/* Of the program that the thread ran then. It changes with each execve(). */
-	u64 exec_id;
-	/* How many mutators the heap has had, this one included. */
-	u64 number;
-	unsigned long address;
-	unsigned int word_size;
-};
-
-/* State that a layer above keeps for a heap. Each call is made with the heap entered. */
-struct kheap_layer {
-	struct list_head in_heap;
-	/* The heap is dying, with all its blocks: unlink and free the layer, and nothing else. */
-	void (*destroy)(struct kheap *heap);
-	/* Optional. */
-	int (*check)(struct kheap *heap, struct kheap_why *why);
-	void (*stats)(struct kheap *heap, struct kheap_stats *stats);
-};
 
 struct kheap {
 	/* Read with no lock, and all but never written. */
@@ -73,6 +45,8 @@ struct kheap {
 	/* For userspace the base is 0. The memory is NULL if there is none. */
 	struct kheap_range range;
 	u32 id;
+	/* How to get memory for a request that names no way of its own. */
+	gfp_t gfp;
 	bool atomic;
 	bool chained;
 	/* Its blocks are known by handle, and never by address. */
@@ -82,27 +56,25 @@ struct kheap {
 	unsigned long irq_flags;
 	struct kheap_tally tally;
 	struct mutex mutex; /* See the top of this file. */
-	/* Destroyed: the arena, handles and pages are gone. Set under both locks. */
+	/* It has been destroyed: the arena, the handles and the pages are gone. */
 	bool dead;
-	/* Its blocks must come and go through reclaim/. Never cleared. */
-	bool managed;
-	struct kheap_reclaim *reclaim;
+	/* These two are the manager's: see manager.h. */
+	bool call_unfinished;
+	void *manager_data;
 	struct kheap_handles handles;
-	struct list_head layers;
+	/* All that kheap_charged_alloc() has given out. */
+	size_t charged_bytes;
 	u64 reallocs;
 	u64 failures[KHEAP_CAUSES];
 
-	/* Keeps this structure alone. */
+	/* A reference keeps this structure, but does not keep the heap alive. */
 	struct kref ref;
-	/* How many mappings it has; -1 once it can have none. */
+	/* How many mappings it has. It rises from 0 only under the mutex. */
 	atomic_t maps;
 	/* Woken when it dies. */
 	wait_queue_head_t hangup;
 	struct delayed_work reaper;
 	struct kheap_description description;
-	struct kheap_mutator mutator;
-	/* Not the heap's spinlock, which interrupts take on other heaps. */
-	spinlock_t mutator_lock;
 	/* Its owner's, and the part of it that pays for records. NULL if there are no limits. */
 	struct kheap_account *account;
 	struct kheap_quota *bookkeeping;
@@ -110,7 +82,10 @@ struct kheap {
 	bool driver;
 	bool in_region;
 	char name[KHEAP_NAME_MAX];
+	/* These are the table's. */
 	struct rb_node by_name;
+	struct work_struct removal;
+	struct completion removed;
 };
 
 struct kheap_spec {
@@ -129,14 +104,35 @@ struct kheap_spec {
 
 struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why *why);
 int kheap_heap_destroy(struct kheap *heap);
-int kheap_heap_destroy_killable(struct kheap *heap);
 void kheap_heap_destroy_all(void);
+void kheap_uncharge_owner(struct kheap *heap);
 void kheap_put(struct kheap *heap);
 struct kheap *kheap_open(const char *name);
 
 int kheap_enter(struct kheap *heap);
 void kheap_leave(struct kheap *heap);
-void kheap_breathe(struct kheap *heap);
+void kheap_lock_break(struct kheap *heap);
+int kheap_quota_errno(struct kheap *heap, int err);
+
+/*
+ * Make @call, an expression that gives 0 or a negative errno, with the heap entered. Every
+ * call that comes from userspace and works on blocks goes through here.
+ */
+#define kheap_call(heap, call) ({						\
+	struct kheap *__heap = (heap);						\
+	int __err = kheap_enter(__heap);					\
+										\
+	if (likely(!__err)) {							\
+		do								\
+			__err = (call);						\
+		while (unlikely(__heap->call_unfinished) &&			\
+		       kheap_manager->finish_call(__heap, &__err));		\
+		if (unlikely(__err))						\
+			__err = kheap_quota_errno(__heap, __err);		\
+		kheap_leave(__heap);						\
+	}									\
+	__err;									\
+})
 
 /* Take the one lock that guards the heap. For a caller that knows that it is not dead. */
 static __always_inline void kheap_lock(struct kheap *heap)

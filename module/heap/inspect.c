@@ -71,7 +71,7 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
 		.search_steps = arena->search_steps,
 		.bookkeeping = arena->bookkeeping,
 		.bookkeeping_peak = arena->bookkeeping_peak,
-		.handle_bytes = heap->handles.bytes,
+		.handle_bytes = heap->charged_bytes,
 	};
 	if (!heap->chained)
 		stats->external_ppm = ppm(stats->free_bytes - holes.largest, stats->free_bytes);
@@ -95,43 +95,30 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
 int kheap_stats(struct kheap *heap, struct kheap_stats *stats)
 {
 	int err = enter_settled(heap);
-	struct kheap_layer *layer;
 
 	if (err)
 		return err;
 	fill_stats(heap, stats);
-	list_for_each_entry(layer, &heap->layers, in_heap)
-		if (layer->stats)
-			layer->stats(heap, stats);
+	if (heap->manager_data)
+		kheap_manager->stats(heap, stats);
 	kheap_leave(heap);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(kheap_stats);
-
-/* A sleeping heap's counts are read as they change. */
-static void glance_at_tally(struct kheap *heap, struct kheap_tally *tally)
-{
-	if (heap->atomic)
-		kheap_total(heap, tally);
-	else
-		*tally = data_race(heap->tally); /* A listing is soon out of date anyway. */
-}
 
 static void fill_info(struct kheap *heap, struct kheap_info *info)
 {
 	const struct kheap_description *description = &heap->description;
 	struct kheap_tally tally;
 
-	glance_at_tally(heap, &tally);
+	kheap_total(heap, &tally);
 	*info = (struct kheap_info){
 		.id = heap->id,
 		.flags = (heap->range.memory ? 0 : KHEAP_HEAP_BARE) |
 			 (heap->driver ? KHEAP_HEAP_DRIVER : 0) |
-			 (heap->atomic ? KHEAP_HEAP_ATOMIC : 0) |
-			 (description->on_failure & KHEAP_TRY_WAIT ? KHEAP_HEAP_WAITS : 0) |
-			 (kheap_is_conservative(description) ? KHEAP_HEAP_CONSERVATIVE : 0),
+			 (heap->atomic ? KHEAP_HEAP_ATOMIC : 0),
 		.uid = from_kuid_munged(current_user_ns(), heap->owner),
-		.maps = max(atomic_read(&heap->maps), 0),
+		.maps = atomic_read(&heap->maps),
 		.size = description->size,
 		.granule = description->granule,
 		.granted = tally.granted,
@@ -140,20 +127,19 @@ static void fill_info(struct kheap *heap, struct kheap_info *info)
 	strscpy(info->name, heap->name, sizeof(info->name));
 	strscpy(info->policy, description->policy->name, sizeof(info->policy));
 	kheap_description_print(description, info->description, sizeof(info->description));
+	if (heap->manager_data)
+		kheap_manager->info(heap, info);
 }
 
-/* Any user may ask, so this waits for no mutex. The spinlock keeps the heap alive. */
 int kheap_info(struct kheap *heap, struct kheap_info *info)
 {
-	int err = 0;
+	int err = kheap_enter(heap);
 
-	spin_lock_irq(&heap->spinlock);
-	if (heap->dead)
-		err = -ENODEV;
-	else
-		fill_info(heap, info);
-	spin_unlock_irq(&heap->spinlock);
-	return err;
+	if (err)
+		return err;
+	fill_info(heap, info);
+	kheap_leave(heap);
+	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_info);
 
@@ -171,6 +157,8 @@ int kheap_next_info(u32 id, struct kheap_info *info)
 		id = heap->id + 1;
 		kheap_put(heap);
 	}
+	/* Any user may list a heap, but only its own users may know where it is mapped. */
+	info->address = 0;
 	return err;
 }
 
@@ -198,7 +186,7 @@ int kheap_walk(struct kheap *heap, u64 *from, struct kheap_extent *extents, unsi
 		return err;
 	if (count && *from < arena->size)
 		while ((err = arena->policy->walk(arena, *from, gather_extent, &gather)) == -EAGAIN)
-			kheap_breathe(heap);
+			kheap_lock_break(heap);
 	kheap_leave(heap);
 
 	if (gather.next == extents)
@@ -272,7 +260,6 @@ static int audit_extents(struct kheap *heap, struct kheap_why *why)
 int kheap_check(struct kheap *heap, struct kheap_why *why)
 {
 	int err = kheap_enter(heap);
-	struct kheap_layer *layer;
 
 	if (err)
 		return err;
@@ -282,9 +269,8 @@ int kheap_check(struct kheap *heap, struct kheap_why *why)
 	err = err ?: audit_extents(heap, why);
 	if (!err && heap->by_handle)
 		err = kheap_handles_check(heap, why);
-	list_for_each_entry(layer, &heap->layers, in_heap)
-		if (!err && layer->check)
-			err = layer->check(heap, why);
+	if (!err && heap->manager_data)
+		err = kheap_manager->check(heap, why);
 	kheap_cpus_open(heap);
 	kheap_leave(heap);
 	return err;

@@ -3,10 +3,10 @@
 #include <linux/rbtree.h>
 #include <linux/xarray.h>
 
-#include "testable.h"
 #include "table.h"
 
 #define ID_LIMIT XA_LIMIT(1, BIT(KHEAP_ID_BITS) - 1)
+#define REMOVAL_PATIENCE (2 * HZ)
 
 /* Held while a heap is added, so that only one has each name. */
 static DEFINE_MUTEX(change_lock);
@@ -17,6 +17,7 @@ static struct rb_root names;
 /* Numbers go round, so that a dead heap's handles mean nothing to the next. */
 static u32 next_id;
 static RAW_NOTIFIER_HEAD(watchers);
+static struct workqueue_struct *removals;
 
 static int compare_name(const void *name, const struct rb_node *node)
 {
@@ -97,11 +98,8 @@ int kheap_table_add(struct kheap *heap, struct kheap_why *why)
 	return err;
 }
 
-/*
- * A watcher may wait for as long as the heap's owner likes, so no lock is held. The name
- * stays taken until its folder has gone, and watchers change only at load and unload.
- */
-void kheap_table_remove(struct kheap *heap)
+/* No lock is held over the watchers, since they change only at load and unload. */
+static void remove(struct kheap *heap)
 {
 	if (*heap->name)
 		raw_notifier_call_chain(&watchers, KHEAP_REMOVED, heap);
@@ -110,7 +108,45 @@ void kheap_table_remove(struct kheap *heap)
 	if (*heap->name)
 		rb_erase(&heap->by_name, &names);
 	xa_unlock(&heaps);
+	kheap_uncharge_owner(heap);
+	complete(&heap->removed);
 	kheap_put(heap);
+}
+
+static void remove_in_background(struct work_struct *work)
+{
+	remove(container_of(work, struct kheap, removal));
+}
+
+/*
+ * Take a dead heap out of the table. The caller has a reference of its own.
+ *
+ * A named heap's folder in /proc cannot go while someone is inside read(), and the heap's owner
+ * can stay there for ever by stalling a page fault. Whoever destroys the heap does not wait for
+ * that. The name stays taken until the folder has gone, and the heap counts against its owner.
+ */
+void kheap_table_remove(struct kheap *heap)
+{
+	init_completion(&heap->removed);
+	if (!*heap->name) {
+		remove(heap);
+		return;
+	}
+	INIT_WORK(&heap->removal, remove_in_background);
+	queue_work(removals, &heap->removal);
+	wait_for_completion_timeout(&heap->removed, REMOVAL_PATIENCE);
+}
+
+int kheap_table_init(void)
+{
+	removals = alloc_workqueue("kheap", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	return removals ? 0 : -ENOMEM;
+}
+
+/* Waits until every heap that was destroyed has left the table. */
+void kheap_table_exit(void)
+{
+	destroy_workqueue(removals);
 }
 
 void kheap_table_watch(struct notifier_block *notifier)
@@ -119,7 +155,6 @@ void kheap_table_watch(struct notifier_block *notifier)
 	raw_notifier_chain_register(&watchers, notifier);
 	mutex_unlock(&change_lock);
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_table_watch);
 
 void kheap_table_unwatch(struct notifier_block *notifier)
 {
@@ -127,4 +162,3 @@ void kheap_table_unwatch(struct notifier_block *notifier)
 	raw_notifier_chain_unregister(&watchers, notifier);
 	mutex_unlock(&change_lock);
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_table_unwatch);

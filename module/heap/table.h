@@ -15,6 +15,8 @@ enum kheap_table_event {
 	KHEAP_REMOVED,
 };
 
+int kheap_table_init(void);
+void kheap_table_exit(void);
 int kheap_table_add(struct kheap *heap, struct kheap_why *why);
 void kheap_table_remove(struct kheap *heap);
 struct kheap *kheap_table_find(const char *name);

@@ -19,6 +19,16 @@
 static DEFINE_MUTEX(result_lock);
 static struct kheap_why last_result = { USAGE };
 
+static __printf(2, 3) int succeed(struct kheap_why *result, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(result->text, sizeof(result->text), format, args);
+	va_end(args);
+	return 0;
+}
+
 static int do_create(char **words, struct kheap_why *result)
 {
 	struct kheap_spec spec = { .name = words[0], .description = words[1] };
@@ -27,7 +37,7 @@ static int do_create(char **words, struct kheap_why *result)
 	if (IS_ERR(heap))
 		return PTR_ERR(heap);
 	kheap_put(heap);
-	return kheap_refuse(result, 0, "created %s", words[0]);
+	return succeed(result, "created %s", words[0]);
 }
 
 static int heap_error(const char *name, int err, struct kheap_why *result)
@@ -49,7 +59,7 @@ static int do_destroy(char **words, struct kheap_why *result)
 
 	if (err)
 		return heap_error(words[0], err, result);
-	return kheap_refuse(result, 0, "destroyed %s", words[0]);
+	return succeed(result, "destroyed %s", words[0]);
 }
 
 static int block_refused(const struct kheap_block *block, int err, struct kheap_why *result)
@@ -64,24 +74,25 @@ static int do_alloc(struct kheap *heap, const u64 *numbers, struct kheap_why *re
 		.size = numbers[0],
 		.pointers = min_t(u64, numbers[1], U32_MAX),
 	};
-	int err = kheap_reclaim_alloc(heap, &block);
+	int err = kheap_handle_alloc(heap, &block, NULL);
 
 	if (err)
 		return block_refused(&block, err, result);
-	return kheap_refuse(result, 0, "handle %#llx offset %llu granted %llu", block.handle,
-			    block.offset, block.granted);
+	return succeed(result, "handle %#llx offset %llu granted %llu", block.handle,
+		       block.offset, block.granted);
 }
 
 static int do_free(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
 {
 	struct kheap_block block = { .handle = numbers[0] };
-	int err = kheap_reclaim_free(heap, &block);
+	int err = kheap_handle_free(heap, &block);
 
 	if (err)
 		return block_refused(&block, err, result);
-	return kheap_refuse(result, 0, "freed %#llx", block.handle);
+	return succeed(result, "freed %#llx", block.handle);
 }
 
+#ifdef CONFIG_KHEAP_RECLAIM
 static int reference_result(int err, const char *done, struct kheap_why *result)
 {
 	if (err == -ESTALE)
@@ -94,7 +105,7 @@ static int reference_result(int err, const char *done, struct kheap_why *result)
 		return kheap_refuse(result, err, "refused: the block has no root");
 	if (err)
 		return kheap_refuse(result, err, "refused: %pe", ERR_PTR(err));
-	return kheap_refuse(result, 0, "%s", done);
+	return succeed(result, "%s", done);
 }
 
 static int do_link(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
@@ -121,8 +132,8 @@ static int do_compact(struct kheap *heap, const u64 *numbers, struct kheap_why *
 
 	if (err)
 		return failed(err, done.why, result);
-	return kheap_refuse(result, 0, "moved_blocks %llu moved_bytes %llu", done.moved_blocks,
-			    done.moved_bytes);
+	return succeed(result, "moved_blocks %llu moved_bytes %llu", done.moved_blocks,
+		       done.moved_bytes);
 }
 
 static int do_collect(struct kheap *heap, const u64 *numbers, struct kheap_why *result)
@@ -132,9 +143,10 @@ static int do_collect(struct kheap *heap, const u64 *numbers, struct kheap_why *
 
 	if (err)
 		return failed(err, done.why, result);
-	return kheap_refuse(result, 0, "freed_blocks %llu freed_bytes %llu", done.freed_blocks,
-			    done.freed_bytes);
+	return succeed(result, "freed_blocks %llu freed_bytes %llu", done.freed_blocks,
+		       done.freed_bytes);
 }
+#endif
 
 static const struct command {
 	const char *name;
@@ -149,10 +161,12 @@ static const struct command {
 	{ "destroy", .run = do_destroy },
 	{ "alloc", 1, 1, .run_on_heap = do_alloc },
 	{ "free", 1, .run_on_heap = do_free },
+#ifdef CONFIG_KHEAP_RECLAIM
 	{ "link", NUMBERS_MAX, .run_on_heap = do_link },
 	{ "drop", 1, .run_on_heap = do_drop },
 	{ "compact", .run_on_heap = do_compact },
 	{ "collect", .run_on_heap = do_collect },
+#endif
 };
 
 static int run_on_heap(const struct command *command, char **words, struct kheap_why *result)
@@ -168,13 +182,9 @@ static int run_on_heap(const struct command *command, char **words, struct kheap
 	heap = kheap_open(words[0]);
 	if (IS_ERR(heap))
 		return heap_error(words[0], PTR_ERR(heap), result);
-	err = kheap_enter(heap);
-	if (err) {
+	err = kheap_call(heap, command->run_on_heap(heap, numbers, result));
+	if (err == -ENODEV || err == -EINTR)
 		heap_error(words[0], err, result);
-	} else {
-		err = command->run_on_heap(heap, numbers, result);
-		kheap_leave(heap);
-	}
 	kheap_put(heap);
 	return err;
 }
@@ -233,10 +243,21 @@ static int control_open(struct inode *inode, struct file *file)
 	return single_open(file, control_show, NULL);
 }
 
-const struct proc_ops kheap_control_ops = {
+static const struct proc_ops control_operations = {
 	.proc_open = control_open,
 	.proc_read = seq_read,
 	.proc_write = control_write,
 	.proc_lseek = seq_lseek,
 	.proc_release = single_release,
 };
+
+int kheap_control_init(void)
+{
+	return proc_create("control", 0600, kheap_proc_folder, &control_operations) ? 0 : -ENOMEM;
+}
+
+/* Afterwards no heap can be made through /proc. */
+void kheap_control_exit(void)
+{
+	remove_proc_entry("control", kheap_proc_folder);
+}

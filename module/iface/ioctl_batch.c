@@ -1,144 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The batch ioctl: operations are copied, and the heap is locked, a group at a time. */
+/* The batch ioctl: operations are copied, and the heap is entered, a group at a time. */
 #include <linux/nospec.h>
-#include <linux/pagemap.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
-#include "heap/handle_steps.h"
-#include "iface.h"
+#include "ioctl.h"
 
 #define GROUP_OPS 256U
 
-struct group {
-	struct kheap_op __user *all;
-	/* The index in @all of ops[0]. */
-	u32 first;
-	u32 count;
-	struct kheap_op *ops;
+struct batch {
+	/* How many operations have been run, and the handle that each was left with. */
+	u32 done;
+	u64 *handles;
+	/* What is left to run of the group that has been copied in. */
+	struct kheap_op *next;
+	struct kheap_op *end;
 };
 
-/* Put the handle of an earlier operation's block in place of that operation's index. */
-static __always_inline int resolve(const struct group *group, struct kheap_op *op)
-{
-	u64 index = op->block.handle, done = op - group->ops;
-
-	if ((op->block.flags & ~KHEAP_BLOCK_OPTIONS) != KHEAP_BLOCK_EARLIER ||
-	    index >= group->first + done || op->code == KHEAP_OP_ALLOC || op->block.pad)
-		return -EINVAL;
-	op->block.flags &= KHEAP_BLOCK_OPTIONS;
-	if (index < group->first)
-		return get_user(op->block.handle, &group->all[index].block.handle);
-	op->block.handle = group->ops[array_index_nospec(index - group->first, done)].block.handle;
-	return 0;
-}
-
-static noinline int run_any_op(struct kheap *heap, struct kheap_op *op, bool null)
-{
-	cond_resched();
-	if (op->code == KHEAP_OP_FREE)
-		return null ? 0 : kheap_reclaim_free(heap, &op->block);
-	if (op->code == KHEAP_OP_REALLOC && !null)
-		return kheap_reclaim_realloc(heap, &op->block);
-	op->block.handle = 0;
-	if (op->code == KHEAP_OP_REALLOC)
-		op->code = KHEAP_OP_ALLOC;
-	return op->code == KHEAP_OP_ALLOC ? kheap_reclaim_alloc(heap, &op->block) : -EINVAL;
-}
-
-/* On a @quick heap, a plain alloc or free is done in line, and takes too little time to yield. */
-static __always_inline int run_op(struct kheap *heap, const struct group *group,
-				  struct kheap_op *op, bool quick, struct kheap_request *scratch)
+static __always_inline int run_op(struct kheap *heap, struct kheap_op *op, const u64 *handles,
+				  u32 done)
 {
 	struct kheap_block *block = &op->block;
 
 	if ((block->flags & ~KHEAP_BLOCK_OPTIONS) | block->pad) {
-		int err = resolve(group, op);
-
-		if (unlikely(err))
-			return err;
-		if (unlikely(!block->handle))
-			return run_any_op(heap, op, true);
+		if ((block->flags & ~KHEAP_BLOCK_OPTIONS) != KHEAP_BLOCK_EARLIER || block->pad ||
+		    op->code == KHEAP_OP_ALLOC || block->handle >= done)
+			return -EINVAL;
+		block->flags &= KHEAP_BLOCK_OPTIONS;
+		block->handle = handles[array_index_nospec(block->handle, done)];
+		/* The earlier block was refused, and so acts as NULL does in C. */
+		if (unlikely(!block->handle) && op->code == KHEAP_OP_FREE)
+			return 0;
+		if (unlikely(!block->handle) && op->code == KHEAP_OP_REALLOC)
+			op->code = KHEAP_OP_ALLOC;
 	}
-	if (likely(quick)) {
-		if (op->code == KHEAP_OP_FREE)
-			return handle_free(heap, block, scratch);
-		if (op->code == KHEAP_OP_ALLOC && !(block->align | block->pointers)) {
-			block->handle = 0;
-			return handle_alloc(heap, block, scratch);
-		}
-	}
-	return run_any_op(heap, op, false);
+	if (op->code == KHEAP_OP_FREE)
+		return kheap_handle_free(heap, block);
+	if (op->code == KHEAP_OP_REALLOC)
+		return kheap_handle_realloc(heap, block);
+	block->handle = 0;
+	return op->code == KHEAP_OP_ALLOC ? kheap_handle_alloc(heap, block, NULL) : -EINVAL;
 }
 
-static void run_ops(struct kheap *heap, const struct group group)
+/* An operation's own failure is only a result. */
+static int run_ops(struct kheap *heap, struct batch *batch)
 {
-	const struct kheap_description *description = &heap->description;
-	bool bounded = !description->fit.list && !heap->chained && !description->policy->owner;
-	struct kheap_request scratch;
+	struct kheap_op *op = batch->next, *end = batch->end;
+	u64 *handles = batch->handles;
+	u32 done = batch->done;
 
-	/* Any operation may make the heap a managed one. */
-	for (struct kheap_op *op = group.ops; op < group.ops + group.count; op++)
-		op->error = -run_op(heap, &group, op, bounded && !heap->managed, &scratch);
-	cond_resched();
-}
+	for (; op < end; op++) {
+		int err = run_op(heap, op, handles, done);
 
-/* The caller took its array away during the call, and will never learn these handles. */
-static void undo_allocs(struct kheap *heap, struct group *group)
-{
-	for (struct kheap_op *op = group->ops + group->count; op-- > group->ops;) {
-		struct kheap_block block = op->block;
-
-		if (op->code == KHEAP_OP_ALLOC && !op->error)
-			kheap_reclaim_free(heap, &block);
+		if (unlikely(err == KHEAP_CALL_AGAIN))
+			break;
+		op->error = -err;
+		handles[done++] = op->block.handle;
+		if (need_resched())
+			cond_resched();
 	}
+	batch->next = op;
+	batch->done = done;
+	return op < end ? KHEAP_CALL_AGAIN : 0;
 }
 
-static int run_group(struct kheap *heap, struct group *group)
+static int run_group(struct kheap *heap, struct batch *batch, struct kheap_op *ops,
+		     struct kheap_op __user *theirs, u32 count)
 {
-	size_t bytes = group->count * sizeof(*group->ops);
-	int err;
+	int err = kheap_copy_in(ops, theirs, count * sizeof(*ops));
 
-	if (copy_from_user(group->ops, group->all + group->first, bytes))
-		return -EFAULT;
-	err = kheap_enter(heap);
 	if (err)
 		return err;
-	run_ops(heap, *group);
-	if (copy_to_user(group->all + group->first, group->ops, bytes)) {
-		undo_allocs(heap, group);
-		err = -EFAULT;
-	}
-	kheap_leave(heap);
-	return err;
+	batch->next = ops;
+	batch->end = ops + count;
+	err = kheap_call(heap, run_ops(heap, batch));
+	if (!copy_to_user(theirs, ops, (batch->next - ops) * sizeof(*ops)))
+		return err;
+
+	/* The caller took its array away during the call, and will never learn these handles. */
+	for (struct kheap_op *op = batch->next; op-- > ops; batch->done--)
+		if (op->code == KHEAP_OP_ALLOC && !op->error)
+			kheap_undo_alloc(heap, op->block.handle);
+	return -EFAULT;
 }
 
-long kheap_ioctl_batch(struct kheap *heap, void __user *arg)
+long kheap_ioctl_batch(struct kheap_file *file, void __user *arg)
 {
-	struct kheap_batch __user *user_batch = arg;
-	struct kheap_batch batch;
-	struct group group = {};
+	struct kheap_batch __user *user_request = arg;
+	struct kheap_op __user *theirs;
+	struct kheap_batch request;
+	struct batch batch = {};
+	struct kheap_op *ops;
+	size_t group_max;
 	int err = 0;
 
-	if (copy_from_user(&batch, arg, sizeof(batch)) || put_user(0, &user_batch->done))
+	if (copy_from_user(&request, arg, sizeof(request)) || put_user(0, &user_request->done))
 		return -EFAULT;
-	if (batch.count > KHEAP_BATCH_MAX)
+	if (request.count > KHEAP_BATCH_MAX)
 		return -E2BIG;
-	group.all = u64_to_user_ptr(batch.ops);
-	/* Find a bad array while nothing has changed yet. */
-	if (fault_in_safe_writeable((char __user *)group.all, batch.count * sizeof(*group.all)))
+	theirs = u64_to_user_ptr(request.ops);
+	if (kheap_probe_writable(theirs, request.count * sizeof(*theirs)))
 		return -EFAULT;
-	group.ops = kmalloc_array(min(batch.count, GROUP_OPS), sizeof(*group.ops), GFP_KERNEL);
-	if (!group.ops)
+	group_max = min(request.count, GROUP_OPS);
+	ops = kvmalloc(group_max * sizeof(*ops) + request.count * sizeof(*batch.handles),
+		       GFP_KERNEL_ACCOUNT);
+	if (!ops)
 		return -ENOMEM;
+	batch.handles = (u64 *)(ops + group_max);
 
-	while (group.first < batch.count && !err) {
-		group.count = min(batch.count - group.first, GROUP_OPS);
-		err = fatal_signal_pending(current) ? -EINTR : run_group(heap, &group);
-		if (!err)
-			group.first += group.count;
+	while (batch.done < request.count && !err) {
+		u32 count = min(request.count - batch.done, GROUP_OPS);
+
+		if (fatal_signal_pending(current))
+			err = -EINTR;
+		else
+			err = run_group(file->heap, &batch, ops, theirs + batch.done, count);
 	}
-	kfree(group.ops);
-	return put_user(group.first, &user_batch->done) ?: err;
+	kvfree(ops);
+	return put_user(batch.done, &user_request->done) ?: err;
 }

@@ -2,62 +2,51 @@
 /* The ioctls that only look: at the region, the policies and the heaps. */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "heap/inspect.h"
 #include "policy/core/arena.h"
 #include "region.h"
-#include "iface.h"
+#include "ioctl.h"
 
-static long reply(void __user *arg, const void *answer, size_t size)
-{
-	return copy_to_user(arg, answer, size) ? -EFAULT : 0;
-}
-
-long kheap_ioctl_region(void __user *arg)
+long kheap_ioctl_region(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_region_info info;
 
 	kheap_region_info(&info);
-	return reply(arg, &info, sizeof(info));
+	return kheap_copy_out(arg, &info, sizeof(info));
 }
 
-long kheap_ioctl_policy(void __user *arg)
+long kheap_ioctl_policy(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_policy_info info = {};
 
 	if (get_user(info.index, &((struct kheap_policy_info __user *)arg)->index))
 		return -EFAULT;
-	return kheap_policy_info(&info) ?: reply(arg, &info, sizeof(info));
+	return kheap_policy_info(&info) ?: kheap_copy_out(arg, &info, sizeof(info));
 }
 
-long kheap_ioctl_list(void __user *arg)
+long kheap_ioctl_list(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_info info;
 	u32 id;
 
 	if (get_user(id, &((struct kheap_info __user *)arg)->id))
 		return -EFAULT;
-	return kheap_next_info(id, &info) ?: reply(arg, &info, sizeof(info));
+	return kheap_next_info(id, &info) ?: kheap_copy_out(arg, &info, sizeof(info));
 }
 
-long kheap_ioctl_info(struct kheap *heap, void __user *arg)
+long kheap_ioctl_info(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_info info;
-	int err = kheap_info(heap, &info);
 
-	if (err)
-		return err;
-	/* Not in kheap_info(), whose answer any user can list. */
-	info.address = READ_ONCE(heap->mutator.address);
-	return reply(arg, &info, sizeof(info));
+	return kheap_info(file->heap, &info) ?: kheap_copy_out(arg, &info, sizeof(info));
 }
 
-long kheap_ioctl_stats(struct kheap *heap, void __user *arg)
+long kheap_ioctl_stats(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_stats stats;
 
-	return kheap_stats(heap, &stats) ?: reply(arg, &stats, sizeof(stats));
+	return kheap_stats(file->heap, &stats) ?: kheap_copy_out(arg, &stats, sizeof(stats));
 }
 
 static int copy_extents(struct kheap *heap, struct kheap_walk *walk, struct kheap_extent *buffer)
@@ -77,7 +66,7 @@ static int copy_extents(struct kheap *heap, struct kheap_walk *walk, struct khea
 	return count;
 }
 
-long kheap_ioctl_walk(struct kheap *heap, void __user *arg)
+long kheap_ioctl_walk(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_extent *buffer;
 	struct kheap_walk walk;
@@ -90,46 +79,49 @@ long kheap_ioctl_walk(struct kheap *heap, void __user *arg)
 	buffer = kmalloc_array(KHEAP_WALK_MAX, sizeof(*buffer), GFP_KERNEL);
 	if (!buffer)
 		return -ENOMEM;
-	err = copy_extents(heap, &walk, buffer);
+	err = copy_extents(file->heap, &walk, buffer);
 	kfree(buffer);
-	return err ?: reply(arg, &walk, sizeof(walk));
+	return err ?: kheap_copy_out(arg, &walk, sizeof(walk));
 }
 
-long kheap_ioctl_check(struct kheap *heap, void __user *arg)
+long kheap_ioctl_check(struct kheap_file *file, void __user *arg)
 {
 	struct kheap_why why = {};
-	int err = kheap_check(heap, &why);
+	int err = kheap_check(file->heap, &why);
 
 	static_assert(sizeof(why) == sizeof(struct kheap_check));
-	return reply(arg, &why, sizeof(why)) ?: err;
+	return kheap_copy_out(arg, &why, sizeof(why)) ?: err;
 }
 
-static int drain_journal(struct kheap_journal *journal, void __user *arg)
+/* Give the heap an empty journal, and take its full one, unless the events could not be stored. */
+static int swap_journal(struct kheap *heap, struct kheap_journal **journal, int probed)
 {
-	struct kheap_explain explain;
-
-	if (!journal)
+	if (!heap->arena->journal)
 		return -EINVAL;
-	if (copy_from_user(&explain, arg, sizeof(explain)))
-		return -EFAULT;
-	explain.count = journal->count;
-	explain.lost = journal->lost;
-	if (copy_to_user(u64_to_user_ptr(explain.events), journal->events,
-			 explain.count * sizeof(*journal->events)) ||
-	    copy_to_user(arg, &explain, sizeof(explain)))
-		return -EFAULT;
-	journal->count = 0;
-	journal->lost = 0;
-	return 0;
+	if (!probed)
+		swap(heap->arena->journal, *journal);
+	return probed;
 }
 
-long kheap_ioctl_explain(struct kheap *heap, void __user *arg)
+long kheap_ioctl_explain(struct kheap_file *file, void __user *arg)
 {
-	int err = kheap_enter(heap);
+	struct kheap *heap = file->heap;
+	struct kheap_journal *journal;
+	struct kheap_explain explain;
+	int err = kheap_copy_in_writable(&explain, arg, sizeof(explain));
+	int probed;
 
 	if (err)
 		return err;
-	err = drain_journal(heap->arena->journal, arg);
-	kheap_leave(heap);
-	return err;
+	probed = kheap_probe_writable(u64_to_user_ptr(explain.events), sizeof(journal->events));
+	journal = kvzalloc(sizeof(*journal), GFP_KERNEL_ACCOUNT);
+	if (!journal)
+		return -ENOMEM;
+	err = kheap_call(heap, swap_journal(heap, &journal, probed));
+	explain.count = journal->count;
+	explain.lost = journal->lost;
+	err = err ?: kheap_copy_out(u64_to_user_ptr(explain.events), journal->events,
+				    explain.count * sizeof(*journal->events));
+	kvfree(journal);
+	return err ?: kheap_copy_out(arg, &explain, sizeof(explain));
 }

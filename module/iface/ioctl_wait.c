@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Deferred requests: the ioctls that wait or take tickets, and poll. */
-#include <linux/poll.h>
+/* Deferred requests: the ioctls that wait, and those for tickets. */
 #include <linux/time_namespace.h>
-#include <linux/uaccess.h>
 
-#include "iface.h"
+#include "ioctl.h"
 
 /*
  * The caller's clock may be that of a time namespace. This is timens_ktime_to_host(), which
@@ -30,75 +28,53 @@ static int wait_or_take_ticket(struct kheap_file *file, struct kheap_wait *wait)
 				  host_deadline(wait->deadline));
 }
 
-static int run_wait(struct kheap_file *file, struct kheap_wait *wait, void __user *arg)
+long kheap_ioctl_wait(struct kheap_file *file, void __user *arg)
 {
-	int err = wait_or_take_ticket(file, wait);
-
-	if (!copy_to_user(arg, wait, sizeof(*wait)))
-		return err;
-	if (!err)
-		kheap_reclaim_free(file->heap, &wait->block);
-	else if (err == -EINPROGRESS)
-		kheap_ticket_cancel(file->heap, &file->client, wait->ticket);
-	return -EFAULT;
-}
-
-long kheap_ioctl_wait(struct kheap_file *file, unsigned int command, void __user *arg)
-{
+	struct kheap *heap = file->heap;
 	struct kheap_wait wait;
-	int err;
+	int err = kheap_copy_in_writable(&wait, arg, sizeof(wait));
 
-	if (copy_from_user(&wait, arg, sizeof(wait)))
-		return -EFAULT;
+	if (err)
+		return err;
 	if ((wait.flags & ~KHEAP_WAIT_TICKET) || (wait.flags && wait.deadline) ||
 	    (wait.block.flags & ~KHEAP_BLOCK_OPTIONS) || wait.block.pad)
 		return -EINVAL;
 	wait.block.cause = KHEAP_CAUSE_NONE;
 	wait.ticket = 0;
 	wait.error = 0;
-	/* Find a read-only @arg while nothing has changed yet. */
-	if (copy_to_user(arg, &wait, sizeof(wait)))
-		return -EFAULT;
-	err = kheap_enter(file->heap);
-	if (err)
+	err = kheap_call(heap, wait_or_take_ticket(file, &wait));
+	if (!copy_to_user(arg, &wait, sizeof(wait)))
 		return err;
-	err = run_wait(file, &wait, arg);
-	kheap_leave(file->heap);
-	return err;
-}
 
-long kheap_ioctl_claim(struct kheap_file *file, unsigned int command, void __user *arg)
-{
-	int err = kheap_enter(file->heap);
-	struct kheap_wait wait;
-
-	if (err)
-		return err;
-	err = kheap_ticket_peek(file->heap, &file->client, &wait);
-	if (!err && copy_to_user(arg, &wait, sizeof(wait)))
-		err = -EFAULT;
 	if (!err)
-		kheap_ticket_claim(file->heap, &file->client);
-	kheap_leave(file->heap);
-	return err;
+		kheap_undo_alloc(heap, wait.block.handle);
+	else if (err == -EINPROGRESS)
+		kheap_call(heap, kheap_ticket_cancel(heap, &file->client, wait.ticket));
+	return -EFAULT;
 }
 
-/*
- * Readable when a ticket can be claimed; hung up once the heap is destroyed.
- *
- * It must not wait for the heap, which a user can hold for ever: epoll may call it under a
- * global lock. The wait queues' locks order these reads after the change that woke them.
- */
-__poll_t kheap_poll(struct file *file, poll_table *table)
+long kheap_ioctl_claim(struct kheap_file *file, void __user *arg)
 {
-	struct kheap_file *state = file->private_data;
-	struct kheap *heap = kheap_of_file(file);
+	struct kheap *heap = file->heap;
+	struct kheap_wait wait;
+	int err;
 
-	if (!heap)
-		return EPOLLERR;
-	poll_wait(file, &state->client.poll, table);
-	poll_wait(file, &heap->hangup, table);
-	if (READ_ONCE(heap->dead))
-		return EPOLLHUP;
-	return list_empty(&state->client.finished) ? 0 : EPOLLIN | EPOLLRDNORM;
+	/* Find a bad pointer while the ticket can still be claimed again. */
+	if (kheap_probe_writable(arg, sizeof(wait)))
+		return -EFAULT;
+	err = kheap_call(heap, kheap_ticket_claim(heap, &file->client, &wait));
+	if (err || !copy_to_user(arg, &wait, sizeof(wait)))
+		return err;
+	if (!wait.error)
+		kheap_undo_alloc(heap, wait.block.handle);
+	return -EFAULT;
+}
+
+long kheap_ioctl_cancel(struct kheap_file *file, void __user *arg)
+{
+	struct kheap *heap = file->heap;
+	u64 ticket;
+
+	return kheap_copy_in(&ticket, arg, sizeof(ticket)) ?:
+	       kheap_call(heap, kheap_ticket_cancel(heap, &file->client, ticket));
 }

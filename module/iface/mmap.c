@@ -22,12 +22,9 @@ static void mapping_close(struct vm_area_struct *vma)
 	atomic_dec(&heap->maps);
 }
 
-/* The addresses that a conservative heap's blocks hold would all be wrong. */
 static int mapping_move(struct vm_area_struct *vma)
 {
-	struct kheap *heap = vma->vm_private_data;
-
-	return kheap_is_conservative(&heap->description) ? -EINVAL : 0;
+	return kheap_mapping_may_move(vma->vm_private_data) ? 0 : -EINVAL;
 }
 
 static const struct vm_operations_struct mapping_operations = {
@@ -36,16 +33,18 @@ static const struct vm_operations_struct mapping_operations = {
 	.mremap = mapping_move,
 };
 
-static int record_mutator(struct kheap *heap, struct vm_area_struct *vma)
+static int add_mapping(struct kheap *heap, struct vm_area_struct *vma)
 {
-	if (!kheap_is_conservative(&heap->description))
-		return 0;
-	return vma_pages(vma) == PFN_UP(heap->range.size) ? kheap_mutator_map(heap, vma) : -EINVAL;
+	int err = kheap_mutator_map(heap, vma);
+
+	if (!err)
+		atomic_inc(&heap->maps);
+	return err;
 }
 
 int kheap_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	struct kheap *heap = kheap_of_file(file);
+	struct kheap *heap = kheap_of_file(file->private_data);
 	unsigned long pages;
 	int err;
 
@@ -57,13 +56,17 @@ int kheap_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_pgoff > pages ||
 	    vma_pages(vma) > pages - vma->vm_pgoff)
 		return -EINVAL;
-	if (!atomic_inc_unless_negative(&heap->maps))
-		return -ENODEV;
+	err = kheap_enter(heap);
+	if (err)
+		return err;
+	err = add_mapping(heap, vma);
+	kheap_leave(heap);
+	if (err)
+		return err;
 
-	err = record_mutator(heap, vma);
 	/* By frame, not by page: a reference from vmsplice must not outlive the mapping. */
-	err = err ?: remap_pfn_range(vma, vma->vm_start, PHYS_PFN(heap->range.phys) + vma->vm_pgoff,
-				     vma->vm_end - vma->vm_start, vma->vm_page_prot);
+	err = remap_pfn_range(vma, vma->vm_start, PHYS_PFN(heap->range.phys) + vma->vm_pgoff,
+			      vma->vm_end - vma->vm_start, vma->vm_page_prot);
 	if (err) {
 		atomic_dec(&heap->maps);
 		return err;

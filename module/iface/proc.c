@@ -8,9 +8,9 @@
 #include "policy/core/arena.h"
 #include "region.h"
 #include "iface.h"
-#include "iface_frame.h"
 
-static struct proc_dir_entry *top_folder, *heap_folders;
+struct proc_dir_entry *kheap_proc_folder;
+static struct proc_dir_entry *heap_folders;
 
 static int show_region(struct seq_file *file, void *unused)
 {
@@ -113,33 +113,31 @@ static int table_changed(struct notifier_block *notifier, unsigned long event, v
 
 static struct notifier_block table_watcher = { .notifier_call = table_changed };
 
+static bool add_files(struct proc_dir_entry *folder)
+{
+	heap_folders = proc_mkdir("heap", folder);
+	return heap_folders && proc_create_single("region", 0444, folder, show_region) &&
+	       proc_create_single("policies", 0444, folder, show_policies) &&
+	       proc_create_single("limits", 0444, folder, show_limits) &&
+	       proc_create_seq_private("heaps", 0444, folder, &heaps_operations,
+				       sizeof(struct kheap_info), NULL) &&
+	       (!IS_ENABLED(CONFIG_KHEAP_FRAMES) || kheap_proc_add_frames(folder, NULL));
+}
+
 int kheap_proc_init(void)
 {
-	top_folder = proc_mkdir("kheap", NULL);
-	if (!top_folder)
-		return -ENOMEM;
-	heap_folders = proc_mkdir("heap", top_folder);
-	if (!heap_folders ||
-	    !proc_create_single("region", 0444, top_folder, show_region) ||
-	    !proc_create_single("policies", 0444, top_folder, show_policies) ||
-	    !proc_create_single("limits", 0444, top_folder, show_limits) ||
-	    !kheap_proc_add_frames(top_folder, NULL) ||
-	    !proc_create_seq_private("heaps", 0444, top_folder, &heaps_operations,
-				     sizeof(struct kheap_info), NULL)) {
-		proc_remove(top_folder);
+	kheap_proc_folder = proc_mkdir("kheap", NULL);
+	if (!kheap_proc_folder || !add_files(kheap_proc_folder)) {
+		proc_remove(kheap_proc_folder);
 		return -ENOMEM;
 	}
 	kheap_table_watch(&table_watcher);
-	if (proc_create("control", 0600, top_folder, &kheap_control_ops))
-		return 0;
-	kheap_proc_exit();
-	return -ENOMEM;
+	return 0;
 }
 
-/* Afterwards no heap can be made through /proc, and no heap has a folder. */
+/* Every heap has left the table by now. */
 void kheap_proc_exit(void)
 {
-	remove_proc_subtree("control", top_folder);
 	kheap_table_unwatch(&table_watcher);
-	proc_remove(top_folder);
+	proc_remove(kheap_proc_folder);
 }

@@ -12,7 +12,7 @@
 
 #include "frame/frame.h"
 #include "heap/table.h"
-#include "iface_frame.h"
+#include "iface.h"
 
 struct frames_reader {
 	/* The row that is held: its position, its heap's number and its record. */
@@ -60,7 +60,7 @@ static int read_any_heap(struct seq_file *file, u32 id, u64 handle)
 
 static int read_next(struct seq_file *file, bool first)
 {
-	struct kheap *only = pde_data(file_inode(file->file));
+	struct kheap *only = kheap_of_seq_file(file);
 	struct frames_reader *reader = file->private;
 	u64 next = first ? 0 : reader->record.next;
 

@@ -3,7 +3,7 @@
  * /proc/kheap/heap/NAME/: stats, map, holes, handles, objects and waiters.
  *
  * The long files take the heap's lock for a few rows at a time. Their position is
- * an offset or a slot, not a row's number, so that a reader never counts from the top.
+ * an offset or an index, not a row's number, so that a reader never counts from the top.
  */
 #include <linux/log2.h>
 #include <linux/sched/signal.h>
@@ -14,7 +14,6 @@
 #include "heap/inspect.h"
 #include "heap/trace.h"
 #include "iface.h"
-#include "iface_frame.h"
 
 #define STAT(name) { #name, offsetof(struct kheap_stats, name) }
 
@@ -31,15 +30,10 @@ static const struct {
 	STAT(reclaimed_blocks), STAT(garbage_blocks), STAT(garbage_bytes), STAT(poison_faults),
 };
 
-static struct kheap *heap_of(const struct seq_file *file)
-{
-	return pde_data(file_inode(file->file));
-}
-
 static int show_stats(struct seq_file *file, void *unused)
 {
 	struct kheap_stats stats;
-	int err = kheap_stats(heap_of(file), &stats);
+	int err = kheap_stats(kheap_of_seq_file(file), &stats);
 
 	if (err)
 		return err;
@@ -80,7 +74,7 @@ static int count_holes(struct kheap *heap, struct histogram *histogram)
 static int show_holes(struct seq_file *file, void *unused)
 {
 	struct histogram *histogram = kzalloc(sizeof(*histogram), GFP_KERNEL);
-	struct kheap *heap = heap_of(file);
+	struct kheap *heap = kheap_of_seq_file(file);
 	int err = histogram ? count_holes(heap, histogram) : -ENOMEM;
 
 	if (!err) {
@@ -112,7 +106,7 @@ static void *map_start(struct seq_file *file, loff_t *position)
 	}
 	if (reader->next >= reader->count || reader->extents[reader->next].offset != from) {
 		reader->next = 0;
-		reader->count = kheap_walk(heap_of(file), &from, reader->extents, KHEAP_WALK_MAX);
+		reader->count = kheap_walk(kheap_of_seq_file(file), &from, reader->extents, KHEAP_WALK_MAX);
 		if (reader->count <= 0)
 			return ERR_PTR(reader->count);
 	}
@@ -157,10 +151,10 @@ static const struct seq_operations map_operations = {
 	.show = map_show,
 };
 
-/* The position is a slot's index plus one, and 0 is the heading. */
+/* The position is the index of a handle's entry plus one, and 0 is the heading. */
 static void *handles_start(struct seq_file *file, loff_t *position)
 {
-	struct kheap *heap = heap_of(file);
+	struct kheap *heap = kheap_of_seq_file(file);
 	u32 index = *position - 1;
 	bool found;
 	int err;
@@ -205,44 +199,14 @@ static const struct seq_operations handles_operations = {
 	.show = handles_show,
 };
 
-static int objects_show(struct seq_file *file, void *item)
-{
-	const struct kheap_block *block = item;
-	struct kheap *heap = heap_of(file);
-	u32 index;
-	int err;
-
-	if (item == SEQ_START_TOKEN) {
-		seq_puts(file, "handle\t\troots\tholds\tpins\tlinks\tpointers\n");
-		return 0;
-	}
-	err = kheap_enter(heap);
-	if (err)
-		return err;
-	if (!kheap_handle_look_up(heap, block->handle, &index))
-		kheap_show_object(file, heap, index);
-	kheap_leave(heap);
-	return 0;
-}
-
+#ifdef CONFIG_KHEAP_RECLAIM
 static const struct seq_operations objects_operations = {
 	.start = handles_start,
 	.next = handles_next,
 	.stop = kheap_seq_stop,
-	.show = objects_show,
+	.show = kheap_show_object,
 };
-
-static int show_waiters(struct seq_file *file, void *unused)
-{
-	struct kheap *heap = heap_of(file);
-	int err = kheap_enter(heap);
-
-	if (err)
-		return err;
-	kheap_show_waiters(file, heap);
-	kheap_leave(heap);
-	return 0;
-}
+#endif
 
 /* Only the heap's owner may read its files. */
 static bool give_to_owner(struct proc_dir_entry *entry, const struct kheap *heap)
@@ -256,13 +220,18 @@ static bool add_handle_files(struct kheap *heap, struct proc_dir_entry *folder)
 {
 	size_t size = sizeof(struct kheap_block);
 
+#ifdef CONFIG_KHEAP_RECLAIM
+	if (!give_to_owner(proc_create_seq_private("objects", 0400, folder, &objects_operations,
+						   size, heap), heap) ||
+	    !give_to_owner(proc_create_single_data("waiters", 0400, folder, kheap_show_waiters,
+						   heap), heap))
+		return false;
+#endif
+	if (IS_ENABLED(CONFIG_KHEAP_FRAMES) &&
+	    !give_to_owner(kheap_proc_add_frames(folder, heap), heap))
+		return false;
 	return give_to_owner(proc_create_seq_private("handles", 0400, folder, &handles_operations,
-						     size, heap), heap) &&
-	       give_to_owner(proc_create_seq_private("objects", 0400, folder, &objects_operations,
-						     size, heap), heap) &&
-	       give_to_owner(proc_create_single_data("waiters", 0400, folder, show_waiters, heap),
-			     heap) &&
-	       give_to_owner(kheap_proc_add_frames(folder, heap), heap);
+						     size, heap), heap);
 }
 
 int kheap_proc_add_heap(struct kheap *heap, struct proc_dir_entry *parent)

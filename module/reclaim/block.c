@@ -2,14 +2,13 @@
 /* Allocating, resizing and freeing the blocks of a managed heap. */
 #include "policy/core/arena.h"
 #include "testable.h"
-#include "hold.h"
-#include "state.h"
+#include "scanner.h"
 
 /* Free space becomes a part of a block. Old words in it would keep garbage alive. */
 static void take_space(struct kheap *heap, u64 offset, u64 size)
 {
 	kheap_poison_verify(heap, offset, size);
-	if (heap->description.poison || kheap_is_conservative(&heap->description))
+	if (kheap_is_poisoned(heap) || kheap_is_conservative(heap))
 		kheap_fill(heap, offset, size, 0);
 }
 
@@ -36,8 +35,8 @@ static void add_object(struct kheap *heap, const struct kheap_block *block, unio
 	take_space(heap, block->offset, block->granted);
 }
 
-int kheap_object_parse(struct kheap *heap, const struct kheap_block *block,
-		       struct kheap_request *request)
+int kheap_reclaim_parse(struct kheap *heap, const struct kheap_block *block,
+			struct kheap_request *request)
 {
 	int err = kheap_handle_parse(heap, block, request);
 
@@ -45,13 +44,13 @@ int kheap_object_parse(struct kheap *heap, const struct kheap_block *block,
 		return -EINVAL;
 	if (block->pointers > KHEAP_POINTERS_MAX)
 		return -E2BIG;
-	return err ?: kheap_manage(heap);
+	return err ?: kheap_reclaim_attach(heap);
 }
 
-int kheap_object_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
+int kheap_reclaim_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
 {
 	union kheap_links links = {};
-	int err = kheap_objects_prepare(heap) ?: kheap_links_init(heap, &links, block->pointers);
+	int err = kheap_objects_make_room(heap) ?: kheap_links_init(heap, &links, block->pointers);
 
 	err = err ?: kheap_handle_place(heap, request, block);
 	if (err)
@@ -62,49 +61,59 @@ int kheap_object_place(struct kheap *heap, struct kheap_request *request, struct
 }
 
 /* -EAGAIN if others are waiting, since a request that cannot wait may not pass them. */
-static int alloc(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
+static int alloc_now(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
 {
-	int err = kheap_object_parse(heap, block, request);
+	int err = kheap_reclaim_parse(heap, block, request);
 
 	if (err)
 		return err;
-	if (heap->reclaim->waiters && !kheap_never_fits(heap, request)) {
+	if (reclaim_of(heap)->waiters && !kheap_never_fits(heap, request)) {
 		request->cause = KHEAP_CAUSE_FULL;
 		return -EAGAIN;
 	}
-	return kheap_persist(heap, request, block, kheap_object_place);
+	return kheap_try_on_failure(heap, request, block, kheap_reclaim_place);
 }
 
-int kheap_managed_alloc(struct kheap *heap, struct kheap_block *block)
+int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block, struct kheap_client *client)
 {
+	bool unrooted = block->flags & KHEAP_BLOCK_UNROOTED;
 	struct kheap_request request;
-	int err = alloc(heap, &request, block);
+	int err;
 
-	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
+	if (unrooted && !kheap_is_mutator(heap))
+		return -EPERM;
+	if (client && (kheap_on_failure(heap) & KHEAP_TRY_WAIT)) {
+		err = kheap_reclaim_wait(heap, client, block, KTIME_MAX);
+	} else {
+		err = alloc_now(heap, &request, block);
+		if (err)
+			err = kheap_handle_fail(heap, &request, block, err);
+	}
+	if (!err && unrooted) {
+		/* The queue is not served, since the caller has no pointer to the block yet. */
+		objects_of(heap)->counts[kheap_handle_index(block->handle)].roots = 0;
+		kheap_update_rooted(heap, kheap_handle_index(block->handle));
+	}
+	return err;
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_managed_alloc);
+EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_alloc);
 
 int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block)
 {
-	int err;
+	struct kheap_request request = {};
+	int err = kheap_objects_make_room(heap) ?: kheap_handle_place_at(heap, &request, block);
 
-	if (!heap->managed)
-		return kheap_handle_reserve(heap, block);
-	err = kheap_manage(heap) ?: kheap_objects_prepare(heap);
 	if (err)
-		return kheap_handle_refuse(heap, &(struct kheap_request){}, block, err);
-	err = kheap_handle_reserve(heap, block);
-	if (!err)
-		add_object(heap, block, (union kheap_links){});
-	return err;
+		return kheap_handle_fail(heap, &request, block, err);
+	add_object(heap, block, (union kheap_links){});
+	return 0;
 }
-EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_reserve);
 
 int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block)
 {
-	int err = kheap_handle_locate(heap, block);
+	int err = kheap_handle_describe(heap, block);
 
-	if (!err && heap->reclaim)
+	if (!err)
 		block->pointers = objects_of(heap)->links[kheap_handle_index(block->handle)].count;
 	return err;
 }
@@ -122,7 +131,7 @@ static void resized(struct kheap *heap, const struct kheap_request *old,
 	struct kheap_counts *counts = &objects_of(heap)->counts[kheap_handle_index(new->handle)];
 
 	set_length(heap, counts, new);
-	heap->reclaim->garbage_known &= is_rooted(counts);
+	reclaim_of(heap)->garbage_known &= is_rooted(counts);
 	if (new->offset != old->offset)
 		kheap_poison(heap, old->offset, old->granted);
 	else if (new->granted < old->granted)
@@ -131,10 +140,10 @@ static void resized(struct kheap *heap, const struct kheap_request *old,
 		take_space(heap, old->offset + old->granted, new->granted - old->granted);
 }
 
-/* Besides the blocks that their slots fix. */
+/* Whether a realloc must leave the block in place, even if its entry does not say so. */
 static bool must_stay(const struct kheap *heap, u32 index)
 {
-	return objects_of(heap)->counts[index].pins || kheap_is_conservative(&heap->description) ||
+	return objects_of(heap)->counts[index].pins || kheap_is_conservative(heap) ||
 	       (heap->driver && !heap->range.memory);
 }
 
@@ -142,12 +151,10 @@ static int attempt_resize(struct kheap *heap, struct kheap_request *request,
 			  struct kheap_block *block)
 {
 	u32 index = kheap_handle_index(block->handle);
-	struct kheap_slot *slot = &heap->handles.slots[index];
-	struct kheap_request old = { .offset = slot->offset };
+	struct kheap_request old = { .offset = heap->handles.entries[index].offset };
 	int err = kheap_block_find(heap, &old);
 
-	err = err ?: kheap_handle_resize(heap, slot, block,
-					 must_stay(heap, index) ? NULL : copy_to_new_space);
+	err = err ?: kheap_handle_resize(heap, block, must_stay(heap, index) ? NULL : copy_to_new_space);
 	if (!err)
 		resized(heap, &old, block);
 	return err;
@@ -158,79 +165,78 @@ static int resize(struct kheap *heap, u32 index, struct kheap_block *block)
 {
 	struct kheap_request request = {
 		.size = block->size,
-		.align = kheap_slot_align(&heap->handles.slots[index]),
+		.align = kheap_entry_align(&heap->handles.entries[index]),
 	};
 	struct kheap_objects *objects = objects_of(heap);
 	/* For now it is a root, or the collection that makes room could take it. */
 	bool unrooted = !__test_and_set_bit(index, objects->rooted);
-	int err = kheap_persist(heap, &request, block, attempt_resize);
+	int err = kheap_try_on_failure(heap, &request, block, attempt_resize);
 
 	if (unrooted) {
 		__clear_bit(index, objects->rooted);
-		heap->reclaim->garbage_known = false;
+		reclaim_of(heap)->garbage_known = false;
 	}
 	if (err == -EOPNOTSUPP && objects->counts[index].pins) {
 		request.cause = KHEAP_CAUSE_PINNED;
 		err = -EBUSY;
 	}
-	return err ? kheap_handle_refuse(heap, &request, block, err) : 0;
+	return err ? kheap_handle_fail(heap, &request, block, err) : 0;
 }
 
 static int look_up_unowned(struct kheap *heap, u64 handle, u32 *index)
 {
-	int err = kheap_handle_look_up(heap, handle, index);
+	int err = kheap_handle_find(heap, handle, index);
 
-	return !err && heap->handles.slots[*index].owned ? -EPERM : err;
+	return !err && objects_of(heap)->counts[*index].owned ? -EPERM : err;
 }
 
-int kheap_managed_realloc(struct kheap *heap, struct kheap_block *block)
+int kheap_reclaim_realloc(struct kheap *heap, struct kheap_block *block)
 {
 	u32 index;
 	int err = look_up_unowned(heap, block->handle, &index);
 
 	if (err)
-		return kheap_handle_refuse(heap, &(struct kheap_request){}, block, err);
+		return kheap_handle_fail(heap, NULL, block, err);
 	err = resize(heap, index, block);
 	/* Even a refusal may have collected. Serving may in turn move the block, or collect it. */
-	kheap_serve_waiters(heap);
-	if (!err && !kheap_handle_look_up(heap, block->handle, &index))
-		block->offset = heap->handles.slots[index].offset;
+	kheap_queue_serve(heap);
+	if (!err && !kheap_handle_find(heap, block->handle, &index))
+		block->offset = heap->handles.entries[index].offset;
 	return err;
 }
 
-/* What kheap_reclaim_free() says of a block before it asks the policy. */
 int kheap_reclaim_may_free(struct kheap *heap, u64 handle)
 {
 	u32 index;
 	int err = look_up_unowned(heap, handle, &index);
 
-	return !err && heap->reclaim && objects_of(heap)->counts[index].pins ? -EBUSY : err;
+	return !err && objects_of(heap)->counts[index].pins ? -EBUSY : err;
 }
 
-int kheap_managed_free(struct kheap *heap, struct kheap_block *block)
+int kheap_reclaim_free(struct kheap *heap, struct kheap_block *block)
 {
 	int err = kheap_reclaim_may_free(heap, block->handle);
 	enum kheap_cause cause = err == -EBUSY ? KHEAP_CAUSE_PINNED : KHEAP_CAUSE_NONE;
 
-	err = err ?: kheap_object_release(heap, kheap_handle_index(block->handle));
+	err = err ?: kheap_free_at_index(heap, kheap_handle_index(block->handle));
 	if (err)
-		return kheap_handle_refuse(heap, &(struct kheap_request){ .cause = cause }, block,
+		return kheap_handle_fail(heap, &(struct kheap_request){ .cause = cause }, block,
 					   err);
 	block->cause = KHEAP_CAUSE_NONE;
-	kheap_serve_waiters(heap);
+	kheap_queue_serve(heap);
 	return 0;
 }
 
 int kheap_owned_alloc(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
 {
-	int err = alloc(heap, request, block);
-	struct kheap_slot *slot;
+	int err = alloc_now(heap, request, block);
+	u32 index;
 
 	if (err)
 		return err;
-	slot = &heap->handles.slots[kheap_handle_index(block->handle)];
-	slot->owned = true;
-	slot->fixed = true;
+	index = kheap_handle_index(block->handle);
+	objects_of(heap)->counts[index].owned = true;
+	heap->handles.entries[index].fixed = true;
 	kheap_fill(heap, block->offset, block->size, 0);
 	return 0;
 }
@@ -247,5 +253,5 @@ int kheap_owned_grow(struct kheap *heap, u64 handle, u64 size, u64 more)
 
 void kheap_owned_free(struct kheap *heap, u64 handle)
 {
-	kheap_object_release(heap, kheap_handle_index(handle));
+	kheap_free_at_index(heap, kheap_handle_index(handle));
 }

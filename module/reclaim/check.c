@@ -10,8 +10,8 @@ static void recount_links(struct kheap_objects *objects)
 		union kheap_links *links = &objects->links[index];
 
 		for (u32 slot = 0; slot < links->count; slot++) {
-			if (slots_of(links)[slot] != NULL_LINK)
-				objects->work[slots_of(links)[slot]]++;
+			if (targets_of(links)[slot] != NULL_LINK)
+				objects->work[targets_of(links)[slot]]++;
 			yield_now_and_then(slot);
 		}
 		yield_now_and_then(index);
@@ -22,8 +22,8 @@ static int check_object(struct kheap *heap, u32 index, struct kheap_why *why)
 {
 	const struct kheap_objects *objects = objects_of(heap);
 	const struct kheap_counts *counts = &objects->counts[index];
-	bool live = kheap_slot_is_live(&heap->handles, index);
-	u64 handle = kheap_handle_at(heap, index);
+	bool live = kheap_entry_is_live(&heap->handles, index);
+	u64 handle = kheap_entry_handle(&heap->handles, index);
 
 	if (live != test_bit(index, objects->live) ||
 	    (live && is_rooted(counts)) != test_bit(index, objects->rooted))
@@ -37,7 +37,7 @@ static int check_object(struct kheap *heap, u32 index, struct kheap_why *why)
 
 int kheap_reclaim_check(struct kheap *heap, struct kheap_why *why)
 {
-	struct kheap_reclaim *reclaim = heap->reclaim;
+	struct kheap_reclaim *reclaim = reclaim_of(heap);
 	int err = 0;
 
 	recount_links(&reclaim->objects);
@@ -51,5 +51,5 @@ int kheap_reclaim_check(struct kheap *heap, struct kheap_why *why)
 				    "free space was written: the byte at offset %llu became %#04x (%llu found in all)",
 				    reclaim->poison_offset, reclaim->poison_byte,
 				    reclaim->poison_faults);
-	return err;
+	return err || !reclaim->holder ? err : reclaim->holder->check(heap, why);
 }

@@ -35,7 +35,7 @@ static int set_pins(struct kheap *heap, struct kheap_client *client, u32 index, 
 int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle)
 {
 	u32 index;
-	int err = kheap_object_find(heap, handle, &index);
+	int err = kheap_reclaim_find(heap, handle, &index);
 
 	err = err ?: set_pins(heap, client, index, pins_on(client, index) + 1);
 	if (err)
@@ -49,7 +49,7 @@ int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle
 int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 handle)
 {
 	u32 index;
-	int err = kheap_object_find(heap, handle, &index);
+	int err = kheap_reclaim_find(heap, handle, &index);
 
 	if (err || !pins_on(client, index))
 		return err ?: -EINVAL;
@@ -64,7 +64,7 @@ static void release_pins(struct kheap *heap, struct kheap_client *client)
 
 	xa_for_each(&client->pins, index, pins) {
 		if (!heap->dead)
-			kheap_object_lose_pins(heap, index, xa_to_value(pins));
+			kheap_drop_pins(heap, index, xa_to_value(pins));
 		kheap_uncharge(heap, KHEAP_XA_ENTRY_BYTES);
 		cond_resched();
 	}
@@ -80,7 +80,7 @@ void kheap_client_release(struct kheap *heap, struct kheap_client *client)
 	kheap_restarts_release(heap, client);
 	release_pins(heap, client);
 	if (!heap->dead)
-		kheap_serve_waiters(heap);
+		kheap_queue_serve(heap);
 	mutex_unlock(&heap->mutex);
 	xa_destroy(&client->pins);
 }

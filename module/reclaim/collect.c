@@ -41,7 +41,7 @@ static unsigned long garbage_in(const struct kheap_objects *objects, u32 word)
 /* From the top down, so that the lowest handles are reused first. */
 static void sweep(struct kheap *heap)
 {
-	struct kheap_reclaim *reclaim = heap->reclaim;
+	struct kheap_reclaim *reclaim = reclaim_of(heap);
 	struct kheap_objects *objects = &reclaim->objects;
 	bool refused = false;
 
@@ -50,7 +50,7 @@ static void sweep(struct kheap *heap)
 			u32 index = word * BITS_PER_LONG + __fls(garbage_in(objects, word));
 
 			__set_bit(index, objects->marked);
-			if (kheap_object_release(heap, index))
+			if (kheap_free_at_index(heap, index))
 				refused = true;
 			else
 				reclaim->reclaimed_blocks++;
@@ -66,7 +66,7 @@ static void sweep(struct kheap *heap)
 /* If the trace cannot be finished, nothing is freed. */
 int kheap_mark_and_sweep(struct kheap *heap, struct kheap_why *why)
 {
-	if (heap->reclaim->scanner) {
+	if (reclaim_of(heap)->scanner) {
 		int err = kheap_trace_conservative(heap, mark_roots(objects_of(heap)), why);
 
 		if (err)
@@ -75,14 +75,14 @@ int kheap_mark_and_sweep(struct kheap *heap, struct kheap_why *why)
 		trace_declared(objects_of(heap));
 	}
 	sweep(heap);
-	heap->reclaim->collections++;
+	reclaim_of(heap)->collections++;
 	return 0;
 }
 
 /* For the statistics: a trace with no sweep, unless nothing has changed since the last. */
 void kheap_count_garbage(struct kheap *heap)
 {
-	struct kheap_reclaim *reclaim = heap->reclaim;
+	struct kheap_reclaim *reclaim = reclaim_of(heap);
 	struct kheap_objects *objects = &reclaim->objects;
 	unsigned long index;
 
@@ -92,7 +92,7 @@ void kheap_count_garbage(struct kheap *heap)
 	reclaim->garbage_blocks = 0;
 	reclaim->garbage_bytes = 0;
 	for_each_andnot_bit(index, objects->live, objects->marked, objects->capacity) {
-		struct kheap_request block = { .offset = heap->handles.slots[index].offset };
+		struct kheap_request block = { .offset = heap->handles.entries[index].offset };
 
 		kheap_block_find(heap, &block);
 		reclaim->garbage_bytes += block.granted;
@@ -107,17 +107,17 @@ int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result)
 	struct kheap_why why = {};
 	int err;
 
-	if (heap->description.reclaim == KHEAP_RECLAIM_MANUAL)
+	if (kheap_reclaim_mode(heap) == KHEAP_RECLAIM_MANUAL)
 		err = kheap_refuse(&why, -EOPNOTSUPP,
 				   "under reclaim=manual only free frees a block: use reclaim=mark-sweep, refcount or conservative");
 	else
-		err = kheap_manage(heap) ?: kheap_mark_and_sweep(heap, &why);
+		err = kheap_reclaim_attach(heap) ?: kheap_mark_and_sweep(heap, &why);
 	*result = (struct kheap_collection){
 		.freed_blocks = heap->tally.frees - before.frees,
 		.freed_bytes = before.granted - heap->tally.granted,
 	};
 	strscpy(result->why, why.text, sizeof(result->why));
 	if (!err)
-		kheap_serve_waiters(heap);
+		kheap_queue_serve(heap);
 	return err;
 }

@@ -50,7 +50,7 @@ static u32 *bucket_of(const struct compaction *job, u64 offset)
 
 static void file_block(struct compaction *job, u32 index)
 {
-	u32 *bucket = bucket_of(job, job->heap->handles.slots[index].offset);
+	u32 *bucket = bucket_of(job, job->heap->handles.entries[index].offset);
 
 	job->next[index] = *bucket;
 	*bucket = index;
@@ -61,7 +61,7 @@ static u32 *link_to(const struct compaction *job, u64 offset)
 {
 	u32 *link = bucket_of(job, offset);
 
-	while (*link != NULL_LINK && job->heap->handles.slots[*link].offset != offset)
+	while (*link != NULL_LINK && job->heap->handles.entries[*link].offset != offset)
 		link = &job->next[*link];
 	return link;
 }
@@ -80,11 +80,11 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	/* Filing holes between pins can be slow, so after a fatal signal the rest stays put. */
 	if (index == NULL_LINK || is_cut_short(job))
 		return false;
-	*align = kheap_slot_align(&heap->handles.slots[index]);
+	*align = kheap_entry_align(&heap->handles.entries[index]);
 	if (job->ignore_pins)
 		return true;
-	return !heap->handles.slots[index].fixed &&
-	       !(heap->reclaim->pinned_blocks && objects_of(heap)->counts[index].pins);
+	return !heap->handles.entries[index].fixed &&
+	       !(reclaim_of(heap)->pinned_blocks && objects_of(heap)->counts[index].pins);
 }
 
 static void warm_up(const void *memory, const struct copy *copy)
@@ -137,14 +137,14 @@ static void move(struct kheap_mover *mover, const struct kheap_request *block, u
 	if (index == NULL_LINK)
 		return;
 	*link = job->next[index];
-	heap->handles.slots[index].offset = to;
+	heap->handles.entries[index].offset = to;
 	file_block(job, index);
 	if (heap->range.memory)
 		plan_copy(job, (struct copy){ block->offset, to, block->granted });
 
 	heap->tally.high_water = max(heap->tally.high_water, to + block->granted);
-	heap->reclaim->moved_blocks++;
-	heap->reclaim->moved_bytes += block->granted;
+	reclaim_of(heap)->moved_blocks++;
+	reclaim_of(heap)->moved_bytes += block->granted;
 	trace_kheap_realloc(heap->id, block, to, block->size, block->granted, true);
 }
 
@@ -154,7 +154,7 @@ static void prepare(struct compaction *job, struct kheap *heap)
 	unsigned long index, step = 0;
 
 	*job = (struct compaction){
-		.mover = { may_move, move, .has_pins = heap->reclaim->pinned_blocks },
+		.mover = { may_move, move, .has_pins = reclaim_of(heap)->pinned_blocks },
 		.heap = heap,
 		.buckets = objects->by_place,
 		.next = objects->work,
@@ -164,8 +164,8 @@ static void prepare(struct compaction *job, struct kheap *heap)
 	memset32(job->buckets, NULL_LINK, objects->capacity);
 	for_each_set_bit(index, objects->live, objects->capacity) {
 		file_block(job, index);
-		job->mover.has_pins |= heap->handles.slots[index].fixed;
-		job->mover.has_aligned |= !!heap->handles.slots[index].align_bits;
+		job->mover.has_pins |= heap->handles.entries[index].fixed;
+		job->mover.has_aligned |= !!heap->handles.entries[index].align_bits;
 		yield_now_and_then(step++);
 	}
 }
@@ -185,7 +185,7 @@ static int run(struct compaction *job)
 	make_copies(job);
 	kheap_poison_free_space(heap, kheap_poison);
 	kheap_charged_free(heap, copies, room * sizeof(*copies));
-	heap->reclaim->compactions++;
+	reclaim_of(heap)->compactions++;
 	return !err && is_cut_short(job) ? -EINTR : err;
 }
 
@@ -224,7 +224,7 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 
 static int compact(struct kheap *heap, struct kheap_compaction *result)
 {
-	const struct kheap_reclaim *reclaim = heap->reclaim;
+	const struct kheap_reclaim *reclaim = reclaim_of(heap);
 	u64 blocks = reclaim->moved_blocks, bytes = reclaim->moved_bytes;
 	struct compaction job;
 	int err;
@@ -235,19 +235,19 @@ static int compact(struct kheap *heap, struct kheap_compaction *result)
 	err = run(&job);
 	result->moved_blocks = reclaim->moved_blocks - blocks;
 	result->moved_bytes = reclaim->moved_bytes - bytes;
-	kheap_serve_waiters(heap);
+	kheap_queue_serve(heap);
 	return err;
 }
 
 int kheap_reclaim_compact(struct kheap *heap, struct kheap_compaction *result)
 {
 	struct kheap_why why = {};
-	int err = kheap_check_movable(&heap->description, &why);
+	int err = kheap_check_movable(heap, &why);
 
 	*result = (struct kheap_compaction){};
 	if (!err && heap->driver && !heap->range.memory)
 		err = kheap_refuse(&why, -EOPNOTSUPP,
 				   "the range has no memory, so no bytes can be moved");
 	strscpy(result->why, why.text, sizeof(result->why));
-	return err ?: kheap_manage(heap) ?: compact(heap, result);
+	return err ?: kheap_reclaim_attach(heap) ?: compact(heap, result);
 }

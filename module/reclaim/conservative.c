@@ -12,23 +12,21 @@
  *   blocks    [   A   ]  .  [B][  C ]      Granule 2 has rank 1, and A reaches it.
  *   starts    1  0  0  0  0  1  1  0       Granule 4 has rank 1, but A does not.
  */
+#include <linux/pid.h>
 #include <linux/ptrace.h>
-#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
-#include <linux/uaccess.h>
+#include <linux/slab.h>
 
 #include "scanner.h"
 
-/* The bytes below the stack pointer that a function may use: the most of any ABI. */
-#define RED_ZONE	512
 /* Bytes of one block scanned between chances to reschedule. */
 #define SCAN_STEP	SZ_64K
 
 struct scan {
 	struct kheap_marker marker;
 	const struct kheap_objects *objects;
-	const struct kheap_slot *slots;
+	const struct kheap_entry *entries;
 	const struct kheap_starts *starts;
 	/* The mutator's address of offset 0, and the offset past the last block. */
 	unsigned long base;
@@ -46,17 +44,26 @@ static size_t scanner_bytes(const struct kheap *heap)
 	return sizeof(struct kheap_scanner) + BITS_TO_LONGS(granules) * sizeof(struct kheap_starts);
 }
 
-/* Other heaps have none. */
+/* Only a conservative heap gets one. */
 int kheap_scanner_create(struct kheap *heap, struct kheap_scanner **scanner)
 {
-	if (!kheap_is_conservative(&heap->description))
+	if (!kheap_is_conservative(heap))
 		return 0;
 	*scanner = kheap_charged_alloc(heap, scanner_bytes(heap));
-	return *scanner ? 0 : -ENOMEM;
+	if (!*scanner)
+		return -ENOMEM;
+	(*scanner)->mutator.word_size = sizeof(long);
+	if (heap->driver)
+		(*scanner)->mutator.address = (uintptr_t)heap->range.memory;
+	return 0;
 }
 
 void kheap_scanner_destroy(struct kheap *heap, struct kheap_scanner *scanner)
 {
+	if (!scanner)
+		return;
+	put_pid(scanner->mutator.thread);
+	kvfree(scanner->snapshot);
 	kheap_charged_free(heap, scanner, scanner_bytes(heap));
 }
 
@@ -69,14 +76,14 @@ static __always_inline unsigned long rank_of(const struct scan *scan, unsigned l
 	return starts->below + hweight_long(starts->bits << (~granule % BITS_PER_LONG));
 }
 
-static void rank_blocks(struct scan *scan, struct kheap_starts *starts, u32 slots)
+static void rank_blocks(struct scan *scan, struct kheap_starts *starts, u32 count)
 {
 	unsigned long words = BITS_TO_LONGS(scan->limit >> scan->granule_shift), blocks = 0;
 	const struct kheap_objects *objects = scan->objects;
 
 	memset(starts, 0, words * sizeof(*starts));
-	for (u32 index = 0; index < slots; index++) {
-		unsigned long granule = scan->slots[index].offset >> scan->granule_shift;
+	for (u32 index = 0; index < count; index++) {
+		unsigned long granule = scan->entries[index].offset >> scan->granule_shift;
 
 		if (test_bit(index, objects->live))
 			starts[BIT_WORD(granule)].bits |= BIT_MASK(granule);
@@ -87,9 +94,9 @@ static void rank_blocks(struct scan *scan, struct kheap_starts *starts, u32 slot
 		blocks += hweight_long(starts[word].bits);
 		yield_now_and_then(word);
 	}
-	for (u32 index = 0; index < slots; index++) {
+	for (u32 index = 0; index < count; index++) {
 		if (test_bit(index, objects->live)) {
-			objects->by_place[rank_of(scan, scan->slots[index].offset) - 1] = index;
+			objects->by_place[rank_of(scan, scan->entries[index].offset) - 1] = index;
 			scan->has_full |= objects->counts[index].full;
 		}
 		yield_now_and_then(index);
@@ -98,7 +105,7 @@ static void rank_blocks(struct scan *scan, struct kheap_starts *starts, u32 slot
 
 static __always_inline unsigned long end_of(const struct scan *scan, u32 index)
 {
-	return scan->slots[index].offset +
+	return scan->entries[index].offset +
 	       ((u64)scan->objects->counts[index].granules << scan->granule_shift);
 }
 
@@ -127,14 +134,13 @@ static __always_inline void consider(struct scan *scan, unsigned long word)
 		consider_block(scan, rank - 1, offset);
 }
 
-/* Only whole, aligned words. The mutator's other threads may be writing them. */
+/* Only whole, aligned words can be pointers. */
 static __always_inline void scan_words(struct scan *scan, const void *start, const void *end)
 {
 	unsigned int size = scan->word_size;
 
 	for (const void *at = PTR_ALIGN(start, size); at + size <= end; at += size)
-		consider(scan, size == sizeof(long) ? READ_ONCE(*(const unsigned long *)at) :
-						      READ_ONCE(*(const u32 *)at));
+		consider(scan, kheap_read_word(at, size));
 }
 
 static __always_inline void scan_memory(struct scan *scan, const void *start, const void *end)
@@ -149,46 +155,24 @@ static __always_inline void scan_memory(struct scan *scan, const void *start, co
 	scan_words(scan, start, end);
 }
 
-static int scan_user_range(struct scan *scan, const struct kheap_roots *range, u8 *buffer)
+/* The mutator is in a system call, so its registers have been saved. */
+static void scan_thread(struct scan *scan, const struct kheap_root_snapshot *snapshot)
 {
-	u64 stack = user_stack_pointer(current_pt_regs()) - RED_ZONE;
-	u64 at = range->start, end = at + range->size;
+	unsigned long bit, step = 0;
 
-	if ((range->flags & KHEAP_ROOTS_STACK) && stack >= at && stack < end)
-		at = stack;
-	for (at = ALIGN(at, scan->word_size); at < end; at += SCAN_BUFFER) {
-		size_t size = min_t(u64, end - at, SCAN_BUFFER);
-
-		if (copy_from_user(buffer, u64_to_user_ptr(at), size))
-			return -EFAULT;
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		scan_memory(scan, buffer, buffer + size);
-		cond_resched();
-	}
-	return 0;
-}
-
-/* The mutator is in a system call, so its registers are saved and its stack is still. */
-static int scan_mutator(struct scan *scan, struct kheap_scanner *scanner, struct kheap_why *why)
-{
 	scan_memory(scan, current_pt_regs(), current_pt_regs() + 1);
-	for (unsigned int i = 0; i < scanner->range_count; i++) {
-		int err = scan_user_range(scan, &scanner->ranges[i], scanner->buffer);
-
-		if (err)
-			return kheap_refuse(why, err, "the roots at %#llx cannot be read",
-					    scanner->ranges[i].start);
+	for_each_set_bit(bit, snapshot->bits, snapshot->bit_count) {
+		consider(scan, scan->base + (bit / 2 << scan->granule_shift) + bit % 2);
+		yield_now_and_then(step++);
 	}
-	return 0;
 }
 
-static void scan_driver(struct scan *scan, const struct kheap_scanner *scanner)
+static void scan_driver(struct scan *scan, const struct kheap_mutator *driver)
 {
-	for (unsigned int i = 0; i < scanner->range_count; i++) {
-		const void *start = (const void *)(uintptr_t)scanner->ranges[i].start;
+	for (unsigned int i = 0; i < driver->range_count; i++) {
+		const void *start = (const void *)(uintptr_t)driver->ranges[i].start;
 
-		scan_memory(scan, start, start + scanner->ranges[i].size);
+		scan_memory(scan, start, start + driver->ranges[i].size);
 	}
 }
 
@@ -201,46 +185,62 @@ static void trace(struct scan *scan, const void *memory)
 		u32 later = coming_up(marker, 2 * PREFETCH_AHEAD);
 		u32 soon = coming_up(marker, PREFETCH_AHEAD), index = *marker->head++;
 
-		__builtin_prefetch(&scan->slots[later]);
+		__builtin_prefetch(&scan->entries[later]);
 		__builtin_prefetch(&objects->counts[later]);
 		__builtin_prefetch(&objects->links[later]);
-		__builtin_prefetch(memory + scan->slots[soon].offset);
+		__builtin_prefetch(memory + scan->entries[soon].offset);
 		mark_links(marker, &objects->links[index]);
 		if (test_bit(index, objects->live))
-			scan_memory(scan, memory + scan->slots[index].offset,
+			scan_memory(scan, memory + scan->entries[index].offset,
 				    memory + end_of(scan, index));
 		if (unlikely(need_resched()))
 			cond_resched();
 	}
 }
 
+static int check_snapshot(struct kheap *heap, struct kheap_why *why)
+{
+	const struct kheap_root_snapshot *snapshot = reclaim_of(heap)->scanner->snapshot;
+
+	if (!snapshot) {
+		heap->call_unfinished = true;
+		return KHEAP_CALL_AGAIN;
+	}
+	if (snapshot->error)
+		return kheap_refuse(why, snapshot->error, "the roots at %#llx cannot be read",
+				    snapshot->bad_range);
+	return 0;
+}
+
 /* @marker holds the rooted blocks. */
 int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, struct kheap_why *why)
 {
-	struct kheap_scanner *scanner = heap->reclaim->scanner;
-	struct kheap_mutator mutator;
-	int err = kheap_mutator_get(heap, &mutator, why);
+	struct kheap_scanner *scanner = reclaim_of(heap)->scanner;
+	const struct kheap_mutator *mutator = &scanner->mutator;
+	bool thread_has_roots = mutator->range_count && kheap_is_mutator(heap);
+	int err = kheap_mutator_check_stopped(heap, why);
 	struct scan scan = {
 		.marker = marker,
 		.objects = objects_of(heap),
-		.slots = heap->handles.slots,
+		.entries = heap->handles.entries,
 		.starts = scanner->starts,
-		.base = mutator.address,
+		.base = mutator->address,
 		/* A heap that was never mapped has no addresses. */
-		.limit = mutator.address ? heap->tally.high_water : 0,
+		.limit = mutator->address ? heap->tally.high_water : 0,
 		.granule_shift = heap->arena->granule_shift,
-		.word_size = mutator.word_size ?: sizeof(long),
+		.word_size = mutator->word_size,
 	};
 
+	if (!err && thread_has_roots)
+		err = check_snapshot(heap, why);
 	if (err)
 		return err;
 	if (scan.limit)
 		rank_blocks(&scan, scanner->starts, heap->handles.count);
 	if (heap->driver)
-		scan_driver(&scan, scanner);
-	else if (scanner->range_owner && scanner->range_owner == kheap_mutator_number(heap))
-		err = scan_mutator(&scan, scanner, why);
-	if (!err)
-		trace(&scan, heap->range.memory);
-	return err;
+		scan_driver(&scan, mutator);
+	else if (thread_has_roots)
+		scan_thread(&scan, scanner->snapshot);
+	trace(&scan, heap->range.memory);
+	return 0;
 }

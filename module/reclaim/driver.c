@@ -38,7 +38,7 @@ int kheap_object_alloc(struct kheap *heap, struct kheap_block *block, ktime_t de
 	if (err)
 		return err;
 	if (deadline == KHEAP_NO_WAIT)
-		return leave(heap, kheap_reclaim_alloc(heap, block));
+		return leave(heap, kheap_handle_alloc(heap, block, NULL));
 	kref_get(&heap->ref);
 	err = leave(heap, kheap_reclaim_wait(heap, NULL, block, deadline));
 	kheap_put(heap);
@@ -57,7 +57,7 @@ EXPORT_SYMBOL_GPL(kheap_object_alloc);
  */
 int kheap_object_realloc(struct kheap *heap, struct kheap_block *block)
 {
-	return enter(heap) ?: leave(heap, kheap_reclaim_realloc(heap, block));
+	return enter(heap) ?: leave(heap, kheap_handle_realloc(heap, block));
 }
 EXPORT_SYMBOL_GPL(kheap_object_realloc);
 
@@ -73,7 +73,7 @@ int kheap_object_free(struct kheap *heap, u64 handle)
 {
 	struct kheap_block block = { .handle = handle };
 
-	return enter(heap) ?: leave(heap, kheap_reclaim_free(heap, &block));
+	return enter(heap) ?: leave(heap, kheap_handle_free(heap, &block));
 }
 EXPORT_SYMBOL_GPL(kheap_object_free);
 
@@ -95,7 +95,7 @@ int kheap_object_pin(struct kheap *heap, u64 handle, u64 *address)
 		return err;
 	err = kheap_reclaim_pin(heap, handle);
 	if (!err)
-		*address = heap->range.base + heap->handles.slots[index].offset;
+		*address = heap->range.base + heap->handles.entries[index].offset;
 	return leave(heap, err);
 }
 EXPORT_SYMBOL_GPL(kheap_object_pin);

@@ -1,9 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* References that the module itself has, which userspace cannot drop. The heap is entered. */
+/* For the layer above: references that userspace cannot drop. The heap is entered. */
 #ifndef _KHEAP_HOLD_H
 #define _KHEAP_HOLD_H
 
 #include "heap/heap.h"
+
+/* The start of the state that the layer above keeps for a heap. */
+struct kheap_holder {
+	int (*check)(struct kheap *heap, struct kheap_why *why);
+	/* The heap is dying with all its blocks, so this frees only the holder's own state. */
+	void (*destroy)(struct kheap *heap);
+};
+
+int kheap_set_holder(struct kheap *heap, struct kheap_holder *holder);
+struct kheap_holder *kheap_holder_of(const struct kheap *heap);
 
 /*
  * A hold is counted, and makes a block a root for every collector. It does not
@@ -19,16 +29,17 @@ void kheap_unhold(struct kheap *heap, u64 handle);
  * compact, but never waits; growth is in place, or -ENOSPC.
  *
  * The owner may have another way, so a failure is not counted. One that gives up
- * passes it to kheap_handle_refuse(), with the @request that the allocation filled in.
+ * passes it to kheap_handle_fail(), with the @request that the allocation filled in.
  */
 int kheap_owned_alloc(struct kheap *heap, struct kheap_request *request, struct kheap_block *block);
 int kheap_owned_grow(struct kheap *heap, u64 handle, u64 size, u64 more);
 void kheap_owned_free(struct kheap *heap, u64 handle);
 
 /*
- * Serving the queue may collect and compact, which is too dear for each of many
- * references. So kheap_unhold() and kheap_owned_free() leave it to this, at the end.
+ * Grant the waiting requests that now fit. This follows anything that may have made room or
+ * garbage. It may collect and compact, which costs too much to do for each of many references,
+ * so kheap_unhold() and kheap_owned_free() leave it to their caller.
  */
-void kheap_reclaim_serve(struct kheap *heap);
+void kheap_queue_serve(struct kheap *heap);
 
 #endif /* _KHEAP_HOLD_H */

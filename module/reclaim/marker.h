@@ -18,7 +18,7 @@ struct kheap_marker {
 	u32 *tail;
 };
 
-/* With no branch, since whether a block is marked is as good as random. */
+/* This has no branch, since the CPU could not predict whether a block is marked already. */
 static __always_inline void mark(struct kheap_marker *marker, u32 index)
 {
 	unsigned long *word = &marker->marked[BIT_WORD(index)], old = *word;
@@ -31,7 +31,7 @@ static __always_inline void mark(struct kheap_marker *marker, u32 index)
 /* A tombstone may be marked too. It has no pointers, and the sweep ignores it. */
 static __always_inline void mark_links(struct kheap_marker *marker, union kheap_links *links)
 {
-	const u32 *slot = slots_of(links), *end = slot + links->count;
+	const u32 *slot = targets_of(links), *end = slot + links->count;
 
 	for (; slot < end; slot++)
 		if (*slot != NULL_LINK)

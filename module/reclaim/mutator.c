@@ -32,54 +32,51 @@ static bool is_another_live_thread(const struct kheap_mutator *mutator)
 	return live;
 }
 
-int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma)
+bool kheap_is_mutator(const struct kheap *heap)
 {
-	struct kheap_mutator *mutator = &heap->mutator;
-	struct pid *spare = get_pid(task_pid(current));
-	int err = -EBUSY;
-
-	spin_lock(&heap->mutator_lock);
-	if (!is_another_live_thread(mutator) &&
-	    (!mutator->address || mutator->address == vma->vm_start)) {
-		mutator->number += !is_task(mutator, current);
-		swap(mutator->thread, spare);
-		mutator->exec_id = current->self_exec_id;
-		WRITE_ONCE(mutator->address, vma->vm_start);
-		mutator->word_size = in_compat_syscall() ? sizeof(u32) : sizeof(long);
-		err = 0;
-	}
-	spin_unlock(&heap->mutator_lock);
-	put_pid(spare);
-	return err;
+	return kheap_is_conservative(heap) && is_task(&reclaim_of(heap)->scanner->mutator, current);
 }
 
-/* The mutator's number if it is the caller, or else 0. */
-u64 kheap_mutator_number(struct kheap *heap)
+/* The calling thread is about to map the heap. */
+int kheap_mutator_map(struct kheap *heap, struct vm_area_struct *vma)
 {
-	u64 number;
+	struct kheap_mutator *mutator;
 
-	spin_lock(&heap->mutator_lock);
-	number = is_task(&heap->mutator, current) ? heap->mutator.number : 0;
-	spin_unlock(&heap->mutator_lock);
-	return number;
-}
-
-/* Describe the mutator. -EPERM if anyone but the caller may be using the mapping. */
-int kheap_mutator_get(struct kheap *heap, struct kheap_mutator *mutator, struct kheap_why *why)
-{
-	bool in_use;
-
-	if (heap->driver) {
-		*mutator = (struct kheap_mutator){ .address = (uintptr_t)heap->range.memory };
+	if (!kheap_is_conservative(heap))
 		return 0;
-	}
-	spin_lock(&heap->mutator_lock);
-	*mutator = heap->mutator;
-	in_use = is_another_live_thread(mutator) ||
-		 (!is_task(mutator, current) && atomic_read(&heap->maps) > 0);
-	spin_unlock(&heap->mutator_lock);
+	if (vma_pages(vma) != PFN_UP(heap->range.size))
+		return -EINVAL;
+	mutator = &reclaim_of(heap)->scanner->mutator;
+	if (is_another_live_thread(mutator) ||
+	    (mutator->address && mutator->address != vma->vm_start))
+		return -EBUSY;
+	if (is_task(mutator, current))
+		return 0;
+
+	put_pid(mutator->thread);
+	mutator->thread = get_pid(task_pid(current));
+	mutator->exec_id = current->self_exec_id;
+	mutator->address = vma->vm_start;
+	mutator->word_size = in_compat_syscall() ? sizeof(u32) : sizeof(long);
+	/* An earlier mutator's ranges were in its own memory. */
+	mutator->range_count = 0;
+	return 0;
+}
+
+/* If a conservative heap's mapping moved, the addresses in its blocks would all be wrong. */
+bool kheap_mapping_may_move(const struct kheap *heap)
+{
+	return !kheap_is_conservative(heap);
+}
+
+/* -EPERM if any thread but the caller may be using the mapping. */
+int kheap_mutator_check_stopped(struct kheap *heap, struct kheap_why *why)
+{
+	bool running = is_another_live_thread(&reclaim_of(heap)->scanner->mutator) ||
+		       (!kheap_is_mutator(heap) && atomic_read(&heap->maps));
+
 	/* A thread that is closing its files on the way out has no memory left to scan. */
-	if (in_use || kheap_is_exiting(current))
+	if (!heap->driver && (running || kheap_is_exiting(current)))
 		return kheap_refuse(why, -EPERM,
 				    "a conservative heap is collected only in the calls of the thread that mapped it");
 	return 0;
@@ -90,46 +87,35 @@ static int check_roots(struct kheap *heap, const struct kheap_roots *roots)
 	if ((roots->flags & ~KHEAP_ROOTS_STACK) || roots->pad || roots->size > ULONG_MAX ||
 	    roots->start > ULONG_MAX - roots->size)
 		return -EINVAL;
-	if (!kheap_is_conservative(&heap->description))
+	if (!kheap_is_conservative(heap))
 		return -EOPNOTSUPP;
 	if (heap->driver)
 		return 0;
-	if (!kheap_mutator_number(heap))
+	if (!kheap_is_mutator(heap))
 		return -EPERM;
 	return access_ok(u64_to_user_ptr(roots->start), roots->size) ? 0 : -EFAULT;
 }
 
-static int store_range(struct kheap_scanner *scanner, const struct kheap_roots *roots)
+static int store_range(struct kheap_mutator *mutator, const struct kheap_roots *roots)
 {
-	struct kheap_roots *range = scanner->ranges, *end = range + scanner->range_count;
+	struct kheap_roots *range = mutator->ranges, *end = range + mutator->range_count;
 
 	while (range < end && range->start != roots->start)
 		range++;
 	if (!roots->size) {
 		if (range == end)
 			return -ENOENT;
-		*range = scanner->ranges[--scanner->range_count];
+		*range = mutator->ranges[--mutator->range_count];
 		return 0;
 	}
-	if (range == scanner->ranges + KHEAP_RANGES_MAX)
+	if (range == mutator->ranges + KHEAP_RANGES_MAX)
 		return -ENOBUFS;
-	scanner->range_count += range == end;
+	mutator->range_count += range == end;
 	*range = *roots;
 	return 0;
 }
 
 int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots)
 {
-	int err = check_roots(heap, roots) ?: kheap_manage(heap);
-	struct kheap_scanner *scanner;
-
-	if (err)
-		return err;
-	scanner = heap->reclaim->scanner;
-	/* An earlier mutator's ranges were in its own memory. */
-	if (scanner->range_owner != kheap_mutator_number(heap)) {
-		scanner->range_owner = kheap_mutator_number(heap);
-		scanner->range_count = 0;
-	}
-	return store_range(scanner, roots);
+	return check_roots(heap, roots) ?: store_range(&reclaim_of(heap)->scanner->mutator, roots);
 }

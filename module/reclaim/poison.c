@@ -21,7 +21,7 @@ void kheap_fill(struct kheap *heap, u64 offset, u64 size, u8 byte)
 
 void kheap_poison(struct kheap *heap, u64 offset, u64 size)
 {
-	if (heap->description.poison)
+	if (kheap_is_poisoned(heap))
 		kheap_fill(heap, offset, size, KHEAP_POISON);
 }
 
@@ -39,9 +39,9 @@ static const u8 *find_damage(const u8 *bytes, u64 size)
 
 void kheap_poison_verify(struct kheap *heap, u64 offset, u64 size)
 {
-	struct kheap_reclaim *reclaim = heap->reclaim;
+	struct kheap_reclaim *reclaim = reclaim_of(heap);
 	const u8 *memory = heap->range.memory;
-	const u8 *damage = heap->description.poison ? find_damage(memory + offset, size) : NULL;
+	const u8 *damage = kheap_is_poisoned(heap) ? find_damage(memory + offset, size) : NULL;
 
 	if (!damage)
 		return;
@@ -71,6 +71,6 @@ static bool visit_free(const struct kheap_extent *extent, void *context)
 /* Poison, or verify, every free extent. */
 void kheap_poison_free_space(struct kheap *heap, void (*action)(struct kheap *, u64, u64))
 {
-	if (heap->description.poison)
+	if (kheap_is_poisoned(heap))
 		kheap_arena_walk(heap->arena, visit_free, &(struct free_space){ heap, action });
 }

@@ -12,10 +12,9 @@
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 
-#include "hold.h"
 #include "queue.h"
 
-/* Waiting ends in nothing if no block is left to be freed. */
+/* Waiting cannot help if no block is left to be freed, or if an empty heap would refuse too. */
 static bool is_hopeless(const struct kheap *heap, const struct kheap_request *request)
 {
 	return kheap_never_fits(heap, request) || heap->tally.allocs == heap->tally.frees;
@@ -24,23 +23,23 @@ static bool is_hopeless(const struct kheap *heap, const struct kheap_request *re
 /* Returns -EINPROGRESS if the request has to wait. Any other error has been counted. */
 static int attempt(struct kheap *heap, struct kheap_waiter *waiter)
 {
-	int err = kheap_persist(heap, &waiter->request, &waiter->block, kheap_object_place);
+	int err = kheap_try_on_failure(heap, &waiter->request, &waiter->block, kheap_reclaim_place);
 
 	if (err == -ENOSPC && !is_hopeless(heap, &waiter->request))
 		return -EINPROGRESS;
-	return err ? kheap_handle_refuse(heap, &waiter->request, &waiter->block, err) : 0;
+	return err ? kheap_handle_fail(heap, &waiter->request, &waiter->block, err) : 0;
 }
 
 /* Try a request that has just come. -EINPROGRESS if it has to join the queue. */
 int kheap_queue_try(struct kheap *heap, struct kheap_waiter *waiter)
 {
-	int err = kheap_object_parse(heap, &waiter->block, &waiter->request);
+	int err = kheap_reclaim_parse(heap, &waiter->block, &waiter->request);
 
 	if (!(heap->description.policy->flags & KHEAP_POLICY_GENERAL))
 		err = -EOPNOTSUPP;
 	if (err)
-		return kheap_handle_refuse(heap, &waiter->request, &waiter->block, err);
-	if (heap->reclaim->waiters && !kheap_never_fits(heap, &waiter->request))
+		return kheap_handle_fail(heap, &waiter->request, &waiter->block, err);
+	if (reclaim_of(heap)->waiters && !kheap_never_fits(heap, &waiter->request))
 		return -EINPROGRESS;
 	return attempt(heap, waiter);
 }
@@ -48,12 +47,12 @@ int kheap_queue_try(struct kheap *heap, struct kheap_waiter *waiter)
 /* A request that has had a ticket before goes back to its old place. A refusal is counted. */
 int kheap_queue_join(struct kheap *heap, struct kheap_waiter *waiter)
 {
-	struct kheap_reclaim *reclaim = heap->reclaim;
+	struct kheap_reclaim *reclaim = reclaim_of(heap);
 	struct kheap_waiter *ahead;
 
 	if (!kheap_quota_take(kheap_quota_of(heap->account, KHEAP_USER_WAITERS), 1)) {
 		waiter->request.cause = KHEAP_CAUSE_FULL;
-		return kheap_handle_refuse(heap, &waiter->request, &waiter->block, -EDQUOT);
+		return kheap_handle_fail(heap, &waiter->request, &waiter->block, -EDQUOT);
 	}
 	if (!waiter->ticket) {
 		waiter->ticket = ++reclaim->waits;
@@ -73,7 +72,7 @@ static void dequeue(struct kheap *heap, struct kheap_waiter *waiter, int error)
 	waiter->error = error;
 	list_del_init(&waiter->in_queue);
 	put_pid(waiter->process);
-	heap->reclaim->waiters--;
+	reclaim_of(heap)->waiters--;
 	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_WAITERS), 1);
 }
 
@@ -87,27 +86,21 @@ static void finish(struct kheap *heap, struct kheap_waiter *waiter, int error)
 
 static struct kheap_waiter *first_waiter(struct kheap *heap)
 {
-	return list_first_entry_or_null(&heap->reclaim->queue, struct kheap_waiter, in_queue);
+	return list_first_entry_or_null(&reclaim_of(heap)->queue, struct kheap_waiter, in_queue);
 }
 
-void kheap_serve_queue(struct kheap *heap)
+void kheap_queue_serve(struct kheap *heap)
 {
 	struct kheap_waiter *waiter;
 
 	while ((waiter = first_waiter(heap))) {
 		int err = attempt(heap, waiter);
 
-		if (err == -EINPROGRESS)
+		if (err == -EINPROGRESS || err == KHEAP_CALL_AGAIN)
 			break;
 		finish(heap, waiter, err);
 		cond_resched();
 	}
-}
-
-void kheap_reclaim_serve(struct kheap *heap)
-{
-	if (heap->reclaim)
-		kheap_serve_waiters(heap);
 }
 
 void kheap_queue_destroy(struct kheap *heap)
@@ -125,9 +118,9 @@ void kheap_queue_abandon(struct kheap *heap, struct kheap_waiter *waiter)
 
 	if (kheap_is_waiting(waiter))
 		dequeue(heap, waiter, -ECANCELED);
-	else if (!waiter->error && !kheap_handle_look_up(heap, waiter->block.handle, &index) &&
+	else if (!waiter->error && !kheap_handle_find(heap, waiter->block.handle, &index) &&
 		 !objects_of(heap)->counts[index].pins)
-		kheap_object_release(heap, index);
+		kheap_free_at_index(heap, index);
 	waiter->error = -ECANCELED;
 }
 
@@ -136,10 +129,10 @@ int kheap_queue_outcome(struct kheap *heap, const struct kheap_waiter *waiter,
 			struct kheap_block *block)
 {
 	u32 index;
-	int err = waiter->error ?: kheap_handle_look_up(heap, waiter->block.handle, &index);
+	int err = waiter->error ?: kheap_handle_find(heap, waiter->block.handle, &index);
 
 	*block = waiter->block;
 	if (!err)
-		block->offset = heap->handles.slots[index].offset;
+		block->offset = heap->handles.entries[index].offset;
 	return err;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the interfaces call. Unless it says otherwise, the caller has entered the
- * heap, which is a sleeping one with handles.
+ * What the interfaces call here, besides what they reach through heap/handle.h. Unless it says
+ * otherwise, the caller has entered the heap, which is a sleeping one with handles.
  *
- * A heap is "managed" if its description asks for any of this, or once it has had a
- * pin, a pointer, a waiter or a compaction. Until then its blocks go straight to
- * heap/handle.h, and it has no state here.
+ * This layer is the manager that heap/manager.h describes. It takes a heap over when the heap is
+ * made, if the description asks for any of this; and else at the heap's first pin, pointer, waiter
+ * or compaction.
  */
 #ifndef _KHEAP_RECLAIM_H
 #define _KHEAP_RECLAIM_H
@@ -33,66 +33,53 @@ struct kheap_client {
 	struct kheap *heap;
 };
 
-/* block.c: these may collect and compact, but never wait */
-int kheap_managed_alloc(struct kheap *heap, struct kheap_block *block);
-int kheap_managed_realloc(struct kheap *heap, struct kheap_block *block);
-int kheap_managed_free(struct kheap *heap, struct kheap_block *block);
-int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block);
-int kheap_reclaim_may_free(struct kheap *heap, u64 handle);
-int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block);
-
-static __always_inline int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block)
-{
-	if (unlikely(heap->managed | block->pointers))
-		return kheap_managed_alloc(heap, block);
-	return kheap_handle_alloc(heap, block);
-}
-
-static __always_inline int kheap_reclaim_realloc(struct kheap *heap, struct kheap_block *block)
-{
-	return unlikely(heap->managed) ? kheap_managed_realloc(heap, block) :
-					 kheap_handle_realloc(heap, block);
-}
-
-static __always_inline int kheap_reclaim_free(struct kheap *heap, struct kheap_block *block)
-{
-	return unlikely(heap->managed) ? kheap_managed_free(heap, block) :
-					 kheap_handle_free(heap, block);
-}
-
 /* reference.c */
 int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link);
 int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link);
 int kheap_reclaim_root(struct kheap *heap, u64 handle);
 int kheap_reclaim_drop(struct kheap *heap, u64 handle);
-/* Give up a new block's root, in a way that cannot start a collection. */
-void kheap_reclaim_unroot(struct kheap *heap, u64 handle);
 int kheap_reclaim_pin(struct kheap *heap, u64 handle);
 int kheap_reclaim_unpin(struct kheap *heap, u64 handle);
 
-/* client.c: kheap_client_release() enters the heap itself, dead or alive */
-void kheap_client_init(struct kheap_client *client);
-void kheap_client_release(struct kheap *heap, struct kheap_client *client);
+/* client.c */
 int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle);
 int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 handle);
 
-/* wait.c: kheap_reclaim_wait() leaves the heap while it sleeps, and -ENODEV means it died */
+/* wait.c. It leaves the heap while it sleeps, and gives -ENODEV if the heap has died meanwhile. */
 int kheap_reclaim_wait(struct kheap *heap, struct kheap_client *client, struct kheap_block *block,
 		       ktime_t deadline);
 
 /* ticket.c */
 int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
-int kheap_ticket_peek(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
-void kheap_ticket_claim(struct kheap *heap, struct kheap_client *client);
+int kheap_ticket_claim(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
 int kheap_ticket_cancel(struct kheap *heap, struct kheap_client *client, u64 ticket);
 
-/* compact.c, collect.c */
+/* compact.c, collect.c and mutator.c */
 int kheap_reclaim_compact(struct kheap *heap, struct kheap_compaction *result);
 int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result);
-
-/* mutator.c: only kheap_mutator_set_roots() needs the heap entered */
-int kheap_mutator_map(struct kheap *heap, const struct vm_area_struct *vma);
 int kheap_mutator_set_roots(struct kheap *heap, const struct kheap_roots *roots);
-u64 kheap_mutator_number(struct kheap *heap);
+
+/* Of these, only kheap_mutator_map() needs the heap entered. */
+#ifdef CONFIG_KHEAP_RECLAIM
+void kheap_reclaim_register(void);
+void kheap_client_init(struct kheap_client *client);
+void kheap_client_release(struct kheap *heap, struct kheap_client *client);
+int kheap_mutator_map(struct kheap *heap, struct vm_area_struct *vma);
+bool kheap_mapping_may_move(const struct kheap *heap);
+#else
+static inline void kheap_reclaim_register(void) {}
+static inline void kheap_client_init(struct kheap_client *client) {}
+static inline void kheap_client_release(struct kheap *heap, struct kheap_client *client) {}
+
+static inline int kheap_mutator_map(struct kheap *heap, struct vm_area_struct *vma)
+{
+	return 0;
+}
+
+static inline bool kheap_mapping_may_move(const struct kheap *heap)
+{
+	return true;
+}
+#endif
 
 #endif /* _KHEAP_RECLAIM_H */

@@ -4,57 +4,59 @@
  *
  * Every managed heap counts the pointers to each block, to know when a tombstone
  * can go. Under reclaim=refcount a live block goes too, when it has no pointer to
- * it and is not rooted. That clears its own pointers, which may doom more blocks.
- * They wait on a list and not on the kernel's stack, so a chain may be any length.
+ * it and is not rooted. That clears its own pointers, which may leave other blocks
+ * with none. They wait on a list and not on the kernel's stack, so a chain may be
+ * of any length.
  */
 #include "state.h"
 
-struct doomed {
+struct unreferenced {
 	struct kheap *heap;
 	/* How many are in the work array. A block's count reaches zero only once. */
 	u32 count;
 };
 
-static void doom_if_unused(struct doomed *doomed, u32 index)
+static void add_if_unreferenced(struct unreferenced *unreferenced, u32 index)
 {
-	struct kheap_objects *objects = objects_of(doomed->heap);
+	struct kheap_objects *objects = objects_of(unreferenced->heap);
 
-	if (doomed->heap->description.reclaim == KHEAP_RECLAIM_REFCOUNT &&
+	if (kheap_reclaim_mode(unreferenced->heap) == KHEAP_RECLAIM_REFCOUNT &&
 	    !objects->counts[index].links && !test_bit(index, objects->rooted))
-		objects->work[doomed->count++] = index;
+		objects->work[unreferenced->count++] = index;
 }
 
-static void lose_link(struct doomed *doomed, u32 target)
+static void lose_link(struct unreferenced *unreferenced, u32 target)
 {
-	struct kheap_objects *objects = objects_of(doomed->heap);
+	struct kheap_objects *objects = objects_of(unreferenced->heap);
 
 	if (target == NULL_LINK || --objects->counts[target].links)
 		return;
 	if (test_bit(target, objects->live))
-		doom_if_unused(doomed, target);
+		add_if_unreferenced(unreferenced, target);
 	else
-		kheap_handle_recycle(doomed->heap, target);
+		kheap_entry_recycle(&unreferenced->heap->handles, target);
 }
 
-static int destroy(struct doomed *doomed, u32 index)
+static int destroy(struct unreferenced *unreferenced, u32 index)
 {
-	struct kheap *heap = doomed->heap;
+	struct kheap *heap = unreferenced->heap;
 	struct kheap_objects *objects = objects_of(heap);
 	union kheap_links *links = &objects->links[index];
-	struct kheap_request freed;
-	int err = kheap_handle_bury(heap, index, &freed);
+	struct kheap_request freed = { .offset = heap->handles.entries[index].offset };
+	int err = kheap_block_free(heap, &freed);
 
 	if (err)
 		return err;
+	kheap_entry_invalidate(&heap->handles.entries[index]);
 	kheap_poison(heap, freed.offset, freed.granted);
 	if (links->count || !test_bit(index, objects->rooted))
-		heap->reclaim->garbage_known = false;
+		reclaim_of(heap)->garbage_known = false;
 	__clear_bit(index, objects->live);
 	__clear_bit(index, objects->rooted);
 	if (!objects->counts[index].links)
-		kheap_handle_recycle(heap, index);
+		kheap_entry_recycle(&heap->handles, index);
 	for (u32 slot = 0; slot < links->count; slot++) {
-		lose_link(doomed, slots_of(links)[slot]);
+		lose_link(unreferenced, targets_of(links)[slot]);
 		yield_now_and_then(slot);
 	}
 	kheap_links_destroy(heap, links);
@@ -62,46 +64,46 @@ static int destroy(struct doomed *doomed, u32 index)
 }
 
 /* A block that its policy will not free stays, as garbage. */
-static void destroy_doomed(struct doomed *doomed)
+static void destroy_unreferenced(struct unreferenced *unreferenced)
 {
-	struct kheap_reclaim *reclaim = doomed->heap->reclaim;
+	struct kheap_reclaim *reclaim = reclaim_of(unreferenced->heap);
 
-	while (doomed->count) {
-		if (!destroy(doomed, reclaim->objects.work[--doomed->count]))
+	while (unreferenced->count) {
+		if (!destroy(unreferenced, reclaim->objects.work[--unreferenced->count]))
 			reclaim->reclaimed_blocks++;
 		cond_resched();
 	}
 }
 
 /* Free a block, whatever refers to it. Only the policy can refuse. */
-int kheap_object_release(struct kheap *heap, u32 index)
+int kheap_free_at_index(struct kheap *heap, u32 index)
 {
-	struct doomed doomed = { heap };
-	int err = destroy(&doomed, index);
+	struct unreferenced unreferenced = { heap };
+	int err = destroy(&unreferenced, index);
 
-	destroy_doomed(&doomed);
+	destroy_unreferenced(&unreferenced);
 	return err;
 }
 
 /* A slot no longer points to @target, which may be a tombstone or null. */
-void kheap_object_unlink(struct kheap *heap, u32 target)
+void kheap_drop_link_to(struct kheap *heap, u32 target)
 {
-	struct doomed doomed = { heap };
+	struct unreferenced unreferenced = { heap };
 
-	lose_link(&doomed, target);
-	destroy_doomed(&doomed);
+	lose_link(&unreferenced, target);
+	destroy_unreferenced(&unreferenced);
 }
 
 /* A block has lost a root, a hold or a pin. */
-void kheap_object_unrooted(struct kheap *heap, u32 index)
+void kheap_update_rooted(struct kheap *heap, u32 index)
 {
 	struct kheap_objects *objects = objects_of(heap);
-	struct doomed doomed = { heap };
+	struct unreferenced unreferenced = { heap };
 
 	if (is_rooted(&objects->counts[index]))
 		return;
 	__clear_bit(index, objects->rooted);
-	heap->reclaim->garbage_known = false;
-	doom_if_unused(&doomed, index);
-	destroy_doomed(&doomed);
+	reclaim_of(heap)->garbage_known = false;
+	add_if_unreferenced(&unreferenced, index);
+	destroy_unreferenced(&unreferenced);
 }

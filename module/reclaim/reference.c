@@ -3,7 +3,6 @@
 #include <linux/nospec.h>
 
 #include "testable.h"
-#include "hold.h"
 #include "state.h"
 
 static struct kheap_counts *counts_of(const struct kheap *heap, u32 index)
@@ -15,14 +14,14 @@ static int find_slot(struct kheap *heap, const struct kheap_link *link, u32 **sl
 {
 	union kheap_links *links;
 	u32 index;
-	int err = link->pad ? -EINVAL : kheap_object_find(heap, link->handle, &index);
+	int err = link->pad ? -EINVAL : kheap_reclaim_find(heap, link->handle, &index);
 
 	if (err)
 		return err;
 	links = &objects_of(heap)->links[index];
 	if (link->slot >= links->count)
 		return -ERANGE;
-	*slot = &slots_of(links)[array_index_nospec(link->slot, links->count)];
+	*slot = &targets_of(links)[array_index_nospec(link->slot, links->count)];
 	return 0;
 }
 
@@ -32,7 +31,7 @@ int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link)
 	int err = find_slot(heap, link, &slot);
 
 	if (!err && link->target)
-		err = kheap_object_find(heap, link->target, &target);
+		err = kheap_reclaim_find(heap, link->target, &target);
 	if (err || *slot == target)
 		return err;
 	/* Up before down: the old target may be all that keeps the new one. */
@@ -42,9 +41,9 @@ int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link)
 		counts_of(heap, target)->links++;
 	}
 	swap(*slot, target);
-	heap->reclaim->garbage_known = false;
-	kheap_object_unlink(heap, target);
-	kheap_serve_waiters(heap);
+	reclaim_of(heap)->garbage_known = false;
+	kheap_drop_link_to(heap, target);
+	kheap_queue_serve(heap);
 	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_link);
@@ -56,22 +55,22 @@ int kheap_reclaim_follow(struct kheap *heap, struct kheap_link *link)
 	int err = find_slot(heap, link, &slot);
 
 	if (!err)
-		link->target = *slot == NULL_LINK ? 0 : kheap_handle_at(heap, *slot);
+		link->target = *slot == NULL_LINK ? 0 : kheap_entry_handle(&heap->handles, *slot);
 	return err;
 }
 
 static void set_rooted(struct kheap *heap, u32 index)
 {
 	if (!__test_and_set_bit(index, objects_of(heap)->rooted))
-		heap->reclaim->garbage_known = false;
+		reclaim_of(heap)->garbage_known = false;
 }
 
 /* An owned block's one root is its owner's. */
 static int find_unowned(struct kheap *heap, u64 handle, u32 *index)
 {
-	int err = kheap_object_find(heap, handle, index);
+	int err = kheap_reclaim_find(heap, handle, index);
 
-	return !err && heap->handles.slots[*index].owned ? -EPERM : err;
+	return !err && counts_of(heap, *index)->owned ? -EPERM : err;
 }
 
 int kheap_reclaim_root(struct kheap *heap, u64 handle)
@@ -94,22 +93,16 @@ int kheap_reclaim_drop(struct kheap *heap, u64 handle)
 	if (err || !counts_of(heap, index)->roots)
 		return err ?: -EINVAL;
 	counts_of(heap, index)->roots--;
-	kheap_object_unrooted(heap, index);
-	kheap_serve_waiters(heap);
+	kheap_update_rooted(heap, index);
+	kheap_queue_serve(heap);
 	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_drop);
 
-void kheap_reclaim_unroot(struct kheap *heap, u64 handle)
-{
-	counts_of(heap, kheap_handle_index(handle))->roots = 0;
-	kheap_object_unrooted(heap, kheap_handle_index(handle));
-}
-
 int kheap_hold(struct kheap *heap, u64 handle)
 {
 	u32 index;
-	int err = kheap_object_find(heap, handle, &index);
+	int err = kheap_reclaim_find(heap, handle, &index);
 
 	if (err || counts_of(heap, index)->holds == U32_MAX)
 		return err ?: -EOVERFLOW;
@@ -123,10 +116,10 @@ void kheap_unhold(struct kheap *heap, u64 handle)
 {
 	u32 index;
 
-	if (kheap_handle_look_up(heap, handle, &index))
+	if (kheap_handle_find(heap, handle, &index))
 		return;
 	counts_of(heap, index)->holds--;
-	kheap_object_unrooted(heap, index);
+	kheap_update_rooted(heap, index);
 }
 
 int kheap_reclaim_pin(struct kheap *heap, u64 handle)
@@ -137,27 +130,27 @@ int kheap_reclaim_pin(struct kheap *heap, u64 handle)
 	if (err || counts_of(heap, index)->pins == KHEAP_COUNT_MAX)
 		return err ?: -EOVERFLOW;
 	if (!counts_of(heap, index)->pins++)
-		heap->reclaim->pinned_blocks++;
+		reclaim_of(heap)->pinned_blocks++;
 	set_rooted(heap, index);
 	return 0;
 }
 
-void kheap_object_lose_pins(struct kheap *heap, u32 index, unsigned int pins)
+void kheap_drop_pins(struct kheap *heap, u32 index, unsigned int pins)
 {
 	counts_of(heap, index)->pins -= pins;
 	if (!counts_of(heap, index)->pins)
-		heap->reclaim->pinned_blocks--;
-	kheap_object_unrooted(heap, index);
+		reclaim_of(heap)->pinned_blocks--;
+	kheap_update_rooted(heap, index);
 }
 
 int kheap_reclaim_unpin(struct kheap *heap, u64 handle)
 {
 	u32 index;
-	int err = kheap_object_find(heap, handle, &index);
+	int err = kheap_reclaim_find(heap, handle, &index);
 
 	if (err || !counts_of(heap, index)->pins)
 		return err ?: -EINVAL;
-	kheap_object_lose_pins(heap, index, 1);
-	kheap_serve_waiters(heap);
+	kheap_drop_pins(heap, index, 1);
+	kheap_queue_serve(heap);
 	return 0;
 }

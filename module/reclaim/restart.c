@@ -29,7 +29,8 @@ struct restart {
 /* Whether each signal that is pending either has no handler, or one with SA_RESTART. */
 static bool will_restart(void)
 {
-	struct sighand_struct *handlers = current->sighand;
+	/* Only a thread's own execve() or exit changes this pointer. */
+	struct sighand_struct *handlers = rcu_dereference_protected(current->sighand, true);
 	bool restarts = !fatal_signal_pending(current);
 	sigset_t pending;
 
@@ -104,7 +105,7 @@ bool kheap_restart_save(struct kheap *heap, struct kheap_client *client,
 	schedule_delayed_work(&client->expiry, CHECK_EVERY);
 	if (older) {
 		discard(heap, older);
-		kheap_serve_waiters(heap);
+		kheap_queue_serve(heap);
 	}
 	return true;
 }
@@ -165,7 +166,7 @@ void kheap_restarts_expire(struct work_struct *work)
 		else if (restart->waiter.error != -ECANCELED)
 			schedule_delayed_work(&client->expiry, CHECK_EVERY);
 	}
-	kheap_serve_waiters(heap);
+	kheap_queue_serve(heap);
 	kheap_leave(heap);
 }
 

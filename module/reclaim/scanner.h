@@ -5,27 +5,62 @@
 
 #include "marker.h"
 
-#define SCAN_BUFFER 2048
-
 /* For BITS_PER_LONG granules: at which of them blocks start, and how many start below. */
 struct kheap_starts {
 	unsigned long bits;
 	unsigned long below;
 };
 
-struct kheap_scanner {
-	struct kheap_roots ranges[KHEAP_RANGES_MAX];
+/* Whoever keeps pointers into the heap: a driver, or the one thread that has mapped it. */
+struct kheap_mutator {
+	/* NULL for a driver, and until the heap is first mapped. */
+	struct pid *thread;
+	/* Of the program that the thread ran then. It changes with each execve(). */
+	u64 exec_id;
+	/* Where the mutator sees offset 0, or 0 if nowhere yet. */
+	unsigned long address;
+	unsigned int word_size;
+	/* The parts of its memory that are roots. */
 	unsigned int range_count;
-	/* The number of the mutator whose memory the ranges are in; 0 for a driver. */
-	u64 range_owner;
-	/* The mutator's memory is read into this. */
-	u8 buffer[SCAN_BUFFER] __aligned(8);
+	struct kheap_roots ranges[KHEAP_RANGES_MAX];
+};
+
+/*
+ * The words in a thread's ranges that point into the heap, as they were when it last stopped.
+ * Bit 2g stands for the first byte of granule g, and bit 2g + 1 for any other byte of it.
+ */
+struct kheap_root_snapshot {
+	/* If a range could not be read: the error, and where that range starts. */
+	int error;
+	u64 bad_range;
+	unsigned long bit_count;
+	unsigned long bits[];
+};
+
+struct kheap_scanner {
+	struct kheap_mutator mutator;
+	/* NULL except during one call of the mutator's. */
+	struct kheap_root_snapshot *snapshot;
 	struct kheap_starts starts[];
 };
 
+/* conservative.c */
 int kheap_scanner_create(struct kheap *heap, struct kheap_scanner **scanner);
 void kheap_scanner_destroy(struct kheap *heap, struct kheap_scanner *scanner);
 int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, struct kheap_why *why);
-int kheap_mutator_get(struct kheap *heap, struct kheap_mutator *mutator, struct kheap_why *why);
+
+/* mutator.c */
+bool kheap_is_mutator(const struct kheap *heap);
+int kheap_mutator_check_stopped(struct kheap *heap, struct kheap_why *why);
+
+/* snapshot.c */
+bool kheap_mutator_finish_call(struct kheap *heap, int *err);
+
+/* A word of the mutator's size. Its other threads may be writing it. */
+static __always_inline unsigned long kheap_read_word(const void *at, unsigned int size)
+{
+	return size == sizeof(long) ? READ_ONCE(*(const unsigned long *)at) :
+				      READ_ONCE(*(const u32 *)at);
+}
 
 #endif /* _KHEAP_SCANNER_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a managed heap's state. */
+/* The life of a managed heap's state, and the table through which the heap reaches this layer. */
+#include "testable.h"
 #include "scanner.h"
 
 #define OBJECTS_MIN BITS_PER_LONG
@@ -50,12 +51,12 @@ static int grow(struct kheap *heap, struct kheap_objects *old)
  * Make sure that the next block has a handle and an entry in each array. The arrays may
  * lag behind a table that has grown, and a freed block's entry must then still serve.
  */
-int kheap_objects_prepare(struct kheap *heap)
+int kheap_objects_make_room(struct kheap *heap)
 {
 	struct kheap_objects *objects = objects_of(heap);
-	int err = kheap_handles_prepare(heap);
+	int err = kheap_handles_make_room(heap);
 
-	if (err || likely(kheap_slots_needed(&heap->handles) <= objects->capacity))
+	if (err || likely(kheap_entries_needed(&heap->handles) <= objects->capacity))
 		return err;
 	return grow(heap, objects);
 }
@@ -68,7 +69,7 @@ int kheap_links_init(struct kheap *heap, union kheap_links *links, u32 count)
 		if (!links->far)
 			return -ENOMEM;
 	}
-	memset32(slots_of(links), NULL_LINK, count);
+	memset32(targets_of(links), NULL_LINK, count);
 	return 0;
 }
 
@@ -94,15 +95,29 @@ static void free_state(struct kheap *heap, struct kheap_reclaim *reclaim)
 
 static void destroy(struct kheap *heap)
 {
+	struct kheap_reclaim *reclaim = reclaim_of(heap);
+
+	if (reclaim->holder)
+		reclaim->holder->destroy(heap);
 	kheap_queue_destroy(heap);
-	list_del(&heap->reclaim->layer.in_heap);
-	free_state(heap, heap->reclaim);
-	heap->reclaim = NULL;
+	free_state(heap, reclaim);
+	heap->manager_data = NULL;
+	heap->call_unfinished = false;
+}
+
+static void add_info(struct kheap *heap, struct kheap_info *info)
+{
+	if (kheap_on_failure(heap) & KHEAP_TRY_WAIT)
+		info->flags |= KHEAP_HEAP_WAITS;
+	if (kheap_is_conservative(heap)) {
+		info->flags |= KHEAP_HEAP_CONSERVATIVE;
+		info->address = heap->driver ? 0 : reclaim_of(heap)->scanner->mutator.address;
+	}
 }
 
 static void add_stats(struct kheap *heap, struct kheap_stats *stats)
 {
-	const struct kheap_reclaim *reclaim = heap->reclaim;
+	const struct kheap_reclaim *reclaim = reclaim_of(heap);
 
 	kheap_count_garbage(heap);
 	stats->pinned_blocks = reclaim->pinned_blocks;
@@ -122,7 +137,7 @@ static void add_stats(struct kheap *heap, struct kheap_stats *stats)
 static void adopt_blocks(struct kheap *heap, struct kheap_objects *objects)
 {
 	for (u32 index = 0; index < heap->handles.count; index++) {
-		if (kheap_slot_is_live(&heap->handles, index)) {
+		if (kheap_entry_is_live(&heap->handles, index)) {
 			objects->counts[index].roots = 1;
 			__set_bit(index, objects->live);
 			__set_bit(index, objects->rooted);
@@ -144,29 +159,72 @@ static noinline int create_state(struct kheap *heap)
 	adopt_blocks(heap, &reclaim->objects);
 	INIT_LIST_HEAD(&reclaim->queue);
 	reclaim->garbage_known = true;
-	reclaim->layer.destroy = destroy;
-	reclaim->layer.check = kheap_reclaim_check;
-	reclaim->layer.stats = add_stats;
-	list_add(&reclaim->layer.in_heap, &heap->layers);
-	heap->reclaim = reclaim;
-	heap->managed = true;
+	heap->manager_data = reclaim;
 	/* A poisoned heap is managed from the start, so it has no block yet. */
 	kheap_poison(heap, 0, heap->range.size);
 	return 0;
 }
 
-/* Make sure that the heap has its state. */
-int kheap_manage(struct kheap *heap)
+/* Take the heap over, unless that has been done. */
+int kheap_reclaim_attach(struct kheap *heap)
 {
-	return likely(heap->reclaim) ? 0 : create_state(heap);
+	return likely(reclaim_of(heap)) ? 0 : create_state(heap);
 }
 
-/* The index of a live block, in a heap that has its state. A failure is counted. */
-int kheap_object_find(struct kheap *heap, u64 handle, u32 *index)
+/* The index of a live block, which also makes the heap a managed one. A failure is counted. */
+int kheap_reclaim_find(struct kheap *heap, u64 handle, u32 *index)
 {
-	int err = kheap_handle_look_up(heap, handle, index) ?: kheap_manage(heap);
+	int err = kheap_handle_find(heap, handle, index) ?: kheap_reclaim_attach(heap);
 
 	if (unlikely(err))
-		kheap_refused(heap, &(struct kheap_request){}, err);
+		kheap_count_failure(heap, &(struct kheap_request){}, err);
 	return err;
+}
+
+int kheap_set_holder(struct kheap *heap, struct kheap_holder *holder)
+{
+	int err = kheap_reclaim_attach(heap);
+
+	if (!err)
+		reclaim_of(heap)->holder = holder;
+	return err;
+}
+
+struct kheap_holder *kheap_holder_of(const struct kheap *heap)
+{
+	return reclaim_of(heap) ? reclaim_of(heap)->holder : NULL;
+}
+EXPORT_SYMBOL_FOR_TESTS(kheap_holder_of);
+
+static int create(struct kheap *heap)
+{
+	return kheap_has_reclaim_options(heap) ? create_state(heap) : 0;
+}
+
+static bool frees_blocks(const struct kheap *heap)
+{
+	return kheap_reclaim_mode(heap) != KHEAP_RECLAIM_MANUAL;
+}
+
+static const struct kheap_manager manager = {
+	.keys = kheap_reclaim_keys,
+	.validate = kheap_options_validate,
+	.create = create,
+	.alloc = kheap_reclaim_alloc,
+	.reserve = kheap_reclaim_reserve,
+	.realloc = kheap_reclaim_realloc,
+	.locate = kheap_reclaim_locate,
+	.free = kheap_reclaim_free,
+	.may_free = kheap_reclaim_may_free,
+	.finish_call = kheap_mutator_finish_call,
+	.frees_blocks = frees_blocks,
+	.info = add_info,
+	.stats = add_stats,
+	.check = kheap_reclaim_check,
+	.destroy = destroy,
+};
+
+void __init kheap_reclaim_register(void)
+{
+	kheap_manager = &manager;
 }

@@ -2,7 +2,7 @@
 /*
  * What a managed heap keeps, and what the files of this folder share.
  *
- * A block is known by the index of its handle's slot, in arrays beside the handle
+ * A block is known by the index of its handle's entry, in arrays beside the handle
  * table. They grow with it, before the block exists, so that freeing, counting and
  * collecting never need memory.
  *
@@ -13,7 +13,7 @@
  *   rooted     0      1      0         so 0 and 2 are garbage
  *
  * Invariants:
- *  - A block's count of links is the number of slots that point to it.
+ *  - A block's count of links is the number of pointer slots that point to it.
  *  - A freed block's index is a tombstone until that count is 0, so a dangling
  *    pointer never comes to mean another block.
  *  - A block is rooted if it has a root, a hold or a pin.
@@ -24,12 +24,17 @@
 #include <linux/bitmap.h>
 #include <linux/sched.h>
 
+#include "hold.h"
+#include "options.h"
 #include "reclaim.h"
 
 #define NULL_LINK	U32_MAX
 #define NEAR_LINKS	3
 
-/* Apart from the counts, since marking reads nothing else. Most need no array of their own. */
+/*
+ * A block's pointer slots. They are kept apart from its counts, since marking reads nothing else.
+ * A few fit here, and more have an array of their own.
+ */
 union kheap_links {
 	struct {
 		u32 count;
@@ -46,8 +51,10 @@ struct kheap_counts {
 	u32 holds;
 	u16 roots;
 	u16 pins;
-	/* The rest is for a conservative heap. The block's length. */
-	u32 granules : 30;
+	/* It belongs to the module: see hold.h. */
+	u32 owned : 1;
+	/* The rest is for a conservative heap. This is the block's length. */
+	u32 granules : 29;
 	/* It was allocated with KHEAP_BLOCK_PADDED. */
 	u32 padded : 1;
 	/* It uses every byte that it was granted, so a pointer past its last lies outside it. */
@@ -84,7 +91,8 @@ struct kheap_waiter {
 };
 
 struct kheap_reclaim {
-	struct kheap_layer layer;
+	/* The state of the layer above, if it has any: see hold.h. */
+	struct kheap_holder *holder;
 	struct kheap_objects objects;
 	struct kheap_scanner *scanner;
 	struct list_head queue;
@@ -108,12 +116,18 @@ struct kheap_reclaim {
 	u64 poison_faults;
 };
 
-static inline struct kheap_objects *objects_of(const struct kheap *heap)
+/* NULL unless the heap is managed. */
+static inline struct kheap_reclaim *reclaim_of(const struct kheap *heap)
 {
-	return &heap->reclaim->objects;
+	return heap->manager_data;
 }
 
-static __always_inline u32 *slots_of(union kheap_links *links)
+static inline struct kheap_objects *objects_of(const struct kheap *heap)
+{
+	return &reclaim_of(heap)->objects;
+}
+
+static __always_inline u32 *targets_of(union kheap_links *links)
 {
 	return likely(links->count <= NEAR_LINKS) ? links->near : links->far;
 }
@@ -137,48 +151,46 @@ static __always_inline void yield_now_and_then(unsigned long step)
 }
 
 /* state.c */
-int kheap_manage(struct kheap *heap);
-int kheap_objects_prepare(struct kheap *heap);
-int kheap_object_find(struct kheap *heap, u64 handle, u32 *index);
+int kheap_reclaim_attach(struct kheap *heap);
+int kheap_objects_make_room(struct kheap *heap);
+int kheap_reclaim_find(struct kheap *heap, u64 handle, u32 *index);
 int kheap_links_init(struct kheap *heap, union kheap_links *links, u32 count);
 void kheap_links_destroy(struct kheap *heap, union kheap_links *links);
 
 /* check.c */
 int kheap_reclaim_check(struct kheap *heap, struct kheap_why *why);
 
-/* block.c: parse, then place as often as need be; neither counts a refusal */
-int kheap_object_parse(struct kheap *heap, const struct kheap_block *block,
-		       struct kheap_request *request);
-int kheap_object_place(struct kheap *heap, struct kheap_request *request,
-		       struct kheap_block *block);
+/* block.c: the manager's operations */
+int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block, struct kheap_client *client);
+int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block);
+int kheap_reclaim_realloc(struct kheap *heap, struct kheap_block *block);
+int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block);
+int kheap_reclaim_free(struct kheap *heap, struct kheap_block *block);
+int kheap_reclaim_may_free(struct kheap *heap, u64 handle);
 
-/* rescue.c */
+/* block.c: parse a request once, and then place it as often as need be. No failure is counted. */
+int kheap_reclaim_parse(struct kheap *heap, const struct kheap_block *block,
+			struct kheap_request *request);
+int kheap_reclaim_place(struct kheap *heap, struct kheap_request *request,
+			struct kheap_block *block);
+
+/* on_failure.c */
 typedef int (*kheap_attempt_t)(struct kheap *heap, struct kheap_request *request,
 			       struct kheap_block *block);
 
-int kheap_persist(struct kheap *heap, struct kheap_request *request, struct kheap_block *block,
-		  kheap_attempt_t attempt);
+int kheap_try_on_failure(struct kheap *heap, struct kheap_request *request,
+			 struct kheap_block *block, kheap_attempt_t attempt);
 bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *request);
 
-/* refcount.c */
-int kheap_object_release(struct kheap *heap, u32 index);
-void kheap_object_unlink(struct kheap *heap, u32 target);
-void kheap_object_unrooted(struct kheap *heap, u32 index);
+/* refcount.c and reference.c. These leave it to the caller to serve the queue. */
+int kheap_free_at_index(struct kheap *heap, u32 index);
+void kheap_drop_link_to(struct kheap *heap, u32 target);
+void kheap_update_rooted(struct kheap *heap, u32 index);
+void kheap_drop_pins(struct kheap *heap, u32 index, unsigned int pins);
 
-/* reference.c: takes @pins off a block, and serves no waiter */
-void kheap_object_lose_pins(struct kheap *heap, u32 index, unsigned int pins);
-
-/* queue.c, ticket.c */
-void kheap_serve_queue(struct kheap *heap);
+/* queue.c and ticket.c */
 void kheap_queue_destroy(struct kheap *heap);
 void kheap_tickets_release(struct kheap *heap, struct kheap_client *client);
-
-/* After anything that may have made room, or garbage. */
-static inline void kheap_serve_waiters(struct kheap *heap)
-{
-	if (unlikely(heap->reclaim->waiters))
-		kheap_serve_queue(heap);
-}
 
 /* compact.c */
 int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct kheap_block *block,

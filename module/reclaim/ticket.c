@@ -15,7 +15,7 @@ int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kh
 		return -ENOBUFS;
 	waiter = kheap_charged_alloc(heap, sizeof(*waiter));
 	if (!waiter)
-		return kheap_blame(heap, -ENOMEM);
+		return kheap_quota_errno(heap, -ENOMEM);
 	*waiter = request;
 	waiter->wake = &client->poll;
 	err = kheap_queue_join(heap, waiter);
@@ -37,8 +37,8 @@ static void free_ticket(struct kheap *heap, struct kheap_waiter *waiter)
 	kheap_charged_free(heap, waiter, sizeof(*waiter));
 }
 
-/* Describe the oldest finished request, which stays until kheap_ticket_claim(). */
-int kheap_ticket_peek(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait)
+/* Describe the oldest request that has finished, and end its ticket. */
+int kheap_ticket_claim(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait)
 {
 	struct kheap_waiter *waiter;
 
@@ -47,12 +47,8 @@ int kheap_ticket_peek(struct kheap *heap, struct kheap_client *client, struct kh
 	waiter = list_first_entry(&client->finished, struct kheap_waiter, in_client);
 	*wait = (struct kheap_wait){ .ticket = waiter->ticket };
 	wait->error = -kheap_queue_outcome(heap, waiter, &wait->block);
+	free_ticket(heap, waiter);
 	return 0;
-}
-
-void kheap_ticket_claim(struct kheap *heap, struct kheap_client *client)
-{
-	free_ticket(heap, list_first_entry(&client->finished, struct kheap_waiter, in_client));
 }
 
 static struct kheap_waiter *find_ticket(struct list_head *list, u64 ticket)
@@ -74,7 +70,7 @@ int kheap_ticket_cancel(struct kheap *heap, struct kheap_client *client, u64 tic
 		return -ENOENT;
 	kheap_queue_abandon(heap, waiter);
 	free_ticket(heap, waiter);
-	kheap_serve_waiters(heap);
+	kheap_queue_serve(heap);
 	return 0;
 }
 

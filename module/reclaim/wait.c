@@ -33,7 +33,7 @@ static int start(struct kheap *heap, struct kheap_client *client, struct kheap_w
 		err = kheap_queue_join(heap, waiter);
 		if (err)
 			return err;
-		kheap_serve_waiters(heap);
+		kheap_queue_serve(heap);
 	}
 	return -EINPROGRESS;
 }
@@ -57,10 +57,10 @@ int kheap_reclaim_wait(struct kheap *heap, struct kheap_client *client, struct k
 
 	err = signal_pending(current) ? -ERESTARTSYS : -ETIMEDOUT;
 	if (err == -ETIMEDOUT)
-		kheap_handle_refuse(heap, &waiter.request, block, -ENOSPC);
+		kheap_handle_fail(heap, &waiter.request, block, -ENOSPC);
 	else if (client && kheap_restart_save(heap, client, &waiter, deadline))
 		return err;
 	kheap_queue_abandon(heap, &waiter);
-	kheap_serve_waiters(heap);
+	kheap_queue_serve(heap);
 	return err;
 }

@@ -9,6 +9,8 @@
 
 #include "quota.h"
 
+typedef int (*kheap_operation_t)(struct kheap_arena *arena, struct kheap_request *request);
+
 struct kheap_journal {
 	u32 count;
 	u32 lost;
@@ -43,6 +45,14 @@ static __always_inline void kheap_yield_if_asked(const struct kheap_arena *arena
 		kheap_yield(arena);
 }
 
+/* Run an operation that may need memory for records, which it gets as @request allows. */
+static __always_inline int kheap_arena_serve(struct kheap_arena *arena, kheap_operation_t operation,
+					     struct kheap_request *request)
+{
+	arena->gfp = request->gfp;
+	return operation(arena, request);
+}
+
 struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);
 void kheap_arena_destroy(struct kheap_arena *arena);
 void *kheap_arena_memory(struct kheap_arena *arena, size_t size);
@@ -68,5 +78,7 @@ extern const struct kheap_policy kheap_worst_fit_policy;
 extern const struct kheap_policy kheap_tlsf_policy;
 extern const struct kheap_policy kheap_zones_policy;
 extern const struct kheap_policy kheap_cluster_policy;
+extern const struct kheap_policy kheap_stack_policy;
+extern const struct kheap_policy kheap_static_policy;
 
 #endif /* _KHEAP_ARENA_H */

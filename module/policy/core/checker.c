@@ -36,8 +36,6 @@ struct checker {
 	struct kheap_why fault;
 };
 
-typedef int (*operation_t)(struct kheap_arena *arena, struct kheap_request *request);
-
 static struct checker *checker_of(const struct kheap_arena *arena)
 {
 	return container_of(arena->policy, struct checker, wrapper);
@@ -79,7 +77,7 @@ static int verify_status(struct checker *checker, const char *name, int err)
 	return err;
 }
 
-static int ask(struct kheap_arena *arena, const char *name, operation_t operation,
+static int ask(struct kheap_arena *arena, const char *name, kheap_operation_t operation,
 	       struct kheap_request *request)
 {
 	struct checker *checker = checker_of(arena);
@@ -123,7 +121,7 @@ static int verify_place(struct kheap_arena *arena, const char *name,
 }
 
 /* The policy works on a copy, so that it cannot change what it was asked. */
-static int place(struct kheap_arena *arena, const char *name, operation_t operation,
+static int place(struct kheap_arena *arena, const char *name, kheap_operation_t operation,
 		 struct kheap_request *request, bool may_choose)
 {
 	struct checker *checker = checker_of(arena);
@@ -140,7 +138,7 @@ static int place(struct kheap_arena *arena, const char *name, operation_t operat
 	return verify_place(arena, name, request);
 }
 
-static int place_new(struct kheap_arena *arena, const char *name, operation_t operation,
+static int place_new(struct kheap_arena *arena, const char *name, kheap_operation_t operation,
 		     struct kheap_request *request, bool may_choose)
 {
 	struct checker *checker = checker_of(arena);
@@ -186,7 +184,7 @@ static int checked_resize(struct kheap_arena *arena, struct kheap_request *reque
 }
 
 /* For find and free, which must know @block, or know that there is none. */
-static int look_up(struct kheap_arena *arena, const char *name, operation_t operation,
+static int look_up(struct kheap_arena *arena, const char *name, kheap_operation_t operation,
 		   struct kheap_request *request, const struct shadow *block)
 {
 	struct kheap_request answer = { .offset = request->offset };

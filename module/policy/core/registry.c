@@ -8,7 +8,6 @@
 
 #include "testable.h"
 #include "arena.h"
-#include "policy/stack/stack.h"
 
 #define POLICIES_MAX 64
 

@@ -78,5 +78,6 @@ const struct kheap_policy kheap_stack_policy = {
 	.alloc = kheap_stack_push,
 	.free = pop,
 	.resize = resize,
+	.find_below = kheap_stack_find_below,
 	KHEAP_STACK_COMMON_OPS,
 };

@@ -6,7 +6,8 @@
 #include <linux/list.h>
 #include <linux/rbtree.h>
 #include <linux/sizes.h>
-#include <kheap/policy.h>
+
+#include "policy/core/arena.h"
 
 struct stack_block {
 	/* Where the top was before it. Less than @offset if alignment left padding. */
@@ -38,13 +39,6 @@ struct stack {
 	bool sealed;
 };
 
-static __always_inline u64 stack_top(struct kheap_arena *arena)
-{
-	struct stack *stack = kheap_state(arena);
-
-	return stack->top;
-}
-
 /* The block on top, or NULL. */
 static __always_inline struct stack_block *stack_highest(struct stack *stack)
 {
@@ -61,7 +55,7 @@ int kheap_stack_init(struct kheap_arena *arena, struct kheap_why *why);
 void kheap_stack_destroy(struct kheap_arena *arena);
 int kheap_stack_push(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_stack_next_chunk(struct kheap_arena *arena);
-const struct stack_block *kheap_stack_below(struct kheap_arena *arena, u64 offset);
+bool kheap_stack_find_below(struct kheap_arena *arena, u64 limit, struct kheap_request *block);
 int kheap_stack_find(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_stack_forbid(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_stack_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context);
@@ -76,10 +70,5 @@ int kheap_stack_check(struct kheap_arena *arena, struct kheap_why *why);
 	.walk = kheap_stack_walk,		\
 	.holes = kheap_stack_holes,		\
 	.check = kheap_stack_check
-
-void kheap_static_seal(struct kheap_arena *arena);
-
-extern const struct kheap_policy kheap_stack_policy;
-extern const struct kheap_policy kheap_static_policy;
 
 #endif /* _KHEAP_STACK_H */

@@ -86,7 +86,7 @@ static size_t count_below(const struct stack_chunk *chunk, u64 offset)
 }
 
 /* The highest block that starts below @offset, or NULL. Constant time for the one on top. */
-const struct stack_block *kheap_stack_below(struct kheap_arena *arena, u64 offset)
+static const struct stack_block *block_below(struct kheap_arena *arena, u64 offset)
 {
 	struct stack *stack = kheap_state(arena);
 	struct stack_block *highest = stack_highest(stack);
@@ -100,9 +100,21 @@ const struct stack_block *kheap_stack_below(struct kheap_arena *arena, u64 offse
 	return count ? &chunk->blocks[count - 1] : NULL;
 }
 
+bool kheap_stack_find_below(struct kheap_arena *arena, u64 limit, struct kheap_request *block)
+{
+	const struct stack_block *found = block_below(arena, limit);
+
+	if (!found)
+		return false;
+	block->offset = found->offset;
+	block->size = found->size;
+	block->granted = kheap_round(arena, found->size);
+	return true;
+}
+
 int kheap_stack_find(struct kheap_arena *arena, struct kheap_request *request)
 {
-	const struct stack_block *block = kheap_stack_below(arena, request->offset + 1);
+	const struct stack_block *block = block_below(arena, request->offset + 1);
 
 	if (!block || block->offset != request->offset)
 		return -ENOENT;
@@ -163,7 +175,9 @@ int kheap_stack_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, v
 
 void kheap_stack_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 {
-	holes->largest = arena->size - stack_top(arena);
+	struct stack *stack = kheap_state(arena);
+
+	holes->largest = arena->size - stack->top;
 	holes->count = holes->largest > 0;
 }
 

@@ -11,7 +11,7 @@
  */
 #include "stack.h"
 
-void kheap_static_seal(struct kheap_arena *arena)
+static void seal(struct kheap_arena *arena)
 {
 	struct stack *stack = kheap_state(arena);
 
@@ -36,5 +36,6 @@ const struct kheap_policy kheap_static_policy = {
 	.alloc = bind,
 	.free = kheap_stack_forbid,
 	.resize = refuse_resize,
+	.seal = seal,
 	KHEAP_STACK_COMMON_OPS,
 };

@@ -178,6 +178,43 @@ TEST(roots_that_cannot_be_read_free_nothing)
 	CHECK_REFUSED(heap, kheap_collect(heap, &result), EFAULT);
 	CHECK_EQ(kheap_set_roots(heap, BAD_POINTER, 0, 0), 0);
 	CHECK_EQ(kheap_set_roots(heap, BAD_POINTER, 0, 0), -ENOENT);
+	for (int i = 0; i < KHEAP_RANGES_MAX; i++)
+		CHECK_EQ(kheap_set_roots(heap, base + i, 8, 0), 0);
+	CHECK_EQ(kheap_set_roots(heap, &size, sizeof(size), 0), -ENOBUFS);
+	munmap(base, size);
+}
+
+/* Each of these calls needs a collection, for which it must first read the roots. */
+TEST(a_batch_and_a_ticket_collect_with_the_mutators_roots)
+{
+	int heap = private_heap(CONSERVATIVE ",on-failure=collect");
+	struct kheap_op ops[] = {
+		{ KHEAP_OP_ALLOC, .block.size = 8 },
+		{ KHEAP_OP_ALLOC, .block.size = 30 * KIB },
+	};
+	struct kheap_block kept = allocated(heap, 20 * KIB);
+	static char *root;
+	struct kheap_wait wait;
+	uint64_t ticket;
+	size_t size;
+	char *base = mapped(heap, &size);
+
+	root = base + kept.offset + 9;
+	CHECK_EQ(kheap_set_roots(heap, &root, sizeof(root), 0), 0);
+	CHECK_EQ(kheap_drop(heap, kept.handle), 0);
+	allocated(heap, 8);
+	CHECK_EQ(kheap_drop(heap, allocated(heap, 30 * KIB).handle), 0);
+	CHECK_EQ(kheap_batch(heap, ops, ARRAY_SIZE(ops), NULL), 0);
+	CHECK(!ops[0].error && !ops[1].error);
+	CHECK_EQ(stats_of(heap).allocs, 5);
+
+	CHECK_EQ(kheap_alloc_ticket(heap, &(struct kheap_block){ .size = 30 * KIB }, &ticket),
+		 -EINPROGRESS);
+	CHECK_EQ(kheap_drop(heap, ops[1].block.handle), 0);
+	CHECK_EQ(kheap_claim(heap, &wait), 0);
+	CHECK_EQ(wait.block.offset, ops[1].block.offset);
+	CHECK_EQ(kheap_locate(heap, kept.handle, &kept), 0);
+	CHECK_EQ(stats_of(heap).failures[KHEAP_CAUSE_INVALID], 0);
 	munmap(base, size);
 }
 

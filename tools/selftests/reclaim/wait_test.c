@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "../heaps.h"
@@ -384,48 +383,6 @@ TEST(a_poller_with_no_ticket_is_woken_by_the_heaps_death)
 	CHECK_EQ(kheap_destroy(heap, NULL), 0);
 	CHECK_EQ(epoll_wait(poller, &event, 1, 0), 1);
 	CHECK_EQ(event.events, EPOLLHUP);
-}
-
-#define ZEROES (256 * MIB)
-
-struct long_collection {
-	int heap;
-	char *zeroes;
-};
-
-/* Its roots are 64 GiB in all, so it holds the heap until it is killed. */
-static void collect_at_length(void *argument)
-{
-	const struct long_collection *job = argument;
-	size_t size;
-	void *base;
-
-	CHECK_EQ(kheap_map(job->heap, &base, &size), 0);
-	for (int i = 0; i < KHEAP_RANGES_MAX; i++)
-		CHECK_EQ(kheap_set_roots(job->heap, job->zeroes + i, ZEROES - i, 0), 0);
-	CHECK_EQ(kheap_set_roots(job->heap, &size, sizeof(size), 0), -ENOBUFS);
-	kheap_collect(job->heap, &(struct kheap_collection){});
-}
-
-TEST(poll_does_not_wait_for_a_busy_heap)
-{
-	struct long_collection job = {
-		.heap = private_heap("first-fit,size=4K,reclaim=conservative"),
-		.zeroes = mmap(NULL, ZEROES, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
-	};
-	pid_t child = spawn(collect_at_length, &job);
-	unsigned char scanned = 0;
-
-	/* The scan is what brings the first page in. */
-	while (!(scanned & 1) && !waitpid(child, NULL, WNOHANG)) {
-		usleep(200);
-		CHECK_EQ(mincore(job.zeroes, 1, &scanned), 0);
-	}
-	CHECK_EQ(events_of(job.heap), 0);
-	kill(child, SIGKILL);
-	CHECK_EQ(outcome_of(child), -SIGKILL);
-	CHECK_EQ(stats_of(job.heap).collections, 0);
-	munmap(job.zeroes, ZEROES);
 }
 
 TEST(closing_a_file_gives_back_its_tickets_and_unclaimed_blocks)

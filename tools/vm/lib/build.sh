@@ -46,8 +46,9 @@ build_modules() {
 	with_lock "$build/modules/$kernel_id.lock" update_modules "$@"
 }
 
+# $KHEAP_WITHOUT may name an option of kheap's Kconfig to turn off, such as RECLAIM.
 update_modules() {
-	local folder=$build/modules/$kernel_id state built='' coverage=''
+	local folder=$build/modules/$kernel_id${KHEAP_WITHOUT:+-no-$KHEAP_WITHOUT} state built='' coverage=''
 
 	# Kbuild takes a second or two to find that it has nothing to do.
 	state=$({
@@ -60,7 +61,8 @@ update_modules() {
 		rm -f "$folder/.built"
 		link_sources "$folder"
 		[[ $kernel_id != gcov ]] || coverage=y
-		kbuild "$folder" KHEAP_EXTRAS="$1" KHEAP_COVERAGE="$coverage" KCFLAGS=-g ||
+		kbuild "$folder" KHEAP_EXTRAS="$1" KHEAP_COVERAGE="$coverage" KCFLAGS=-g \
+			${KHEAP_WITHOUT:+"CONFIG_KHEAP_$KHEAP_WITHOUT=n"} ||
 			die "the modules did not build"
 		echo "$state$1" >"$folder/.built"
 	fi

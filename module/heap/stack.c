@@ -4,17 +4,11 @@
 #include <linux/sched/signal.h>
 #include <kheap/stack.h>
 
-#include "policy/stack/stack.h"
-#include "reclaim/reclaim.h"
-#include "frame.h"
+#include "handle.h"
+#include "stack.h"
 
 /* Blocks popped each time that a driver's heap is locked. */
 #define POP_STEP 64
-
-static bool is_stack(const struct kheap *heap)
-{
-	return heap->description.policy == &kheap_stack_policy;
-}
 
 /* A driver must be able to free blocks for a task that is dying. */
 static bool is_cut_short(const struct kheap *heap)
@@ -25,28 +19,31 @@ static bool is_cut_short(const struct kheap *heap)
 /* Each top that the stack can be popped to is 0, or the end of a live block. */
 static int check_mark(struct kheap *heap, u64 top)
 {
-	const struct stack_block *block;
-
-	if (!is_stack(heap))
+	if (!kheap_is_stack(heap))
 		return -EOPNOTSUPP;
-	block = kheap_stack_below(heap->arena, top);
-	return top == (block ? stack_block_end(heap->arena, block) : 0) ? 0 : -ESTALE;
+	return top == kheap_stack_top_below(heap, top) ? 0 : -ESTALE;
+}
+
+/* Find the highest block between @mark and @limit, if there is one. */
+static bool find_above(struct kheap *heap, u64 mark, u64 limit, struct kheap_request *block)
+{
+	return kheap_stack_below(heap, limit, block) && block->offset >= mark;
 }
 
 /*
- * Slots are reused last in, first out too, so on a stack they lie in the order of
- * their blocks, and a search down from *@index ends at once. Only slots that
- * dangling pointers held back make it longer, up to the whole table for each block.
+ * The entries of the handle table are also reused last in, first out. So on a stack they lie
+ * in the order of their blocks, and a search down from *@index ends at once. It takes longer
+ * only where dangling pointers have kept entries from being reused.
  */
-static u64 handle_of(struct kheap *heap, const struct stack_block *block, u32 *index)
+static u64 handle_of(struct kheap *heap, const struct kheap_request *block, u32 *index)
 {
 	const struct kheap_handles *table = &heap->handles;
 
 	for (;; cond_resched()) {
 		*index = (*index ?: table->count) - 1;
-		if (kheap_slot_is_live(table, *index) &&
-		    table->slots[*index].offset == block->offset)
-			return table->slots[*index].handle;
+		if (kheap_entry_is_live(table, *index) &&
+		    table->entries[*index].offset == block->offset)
+			return table->entries[*index].handle;
 	}
 }
 
@@ -55,62 +52,61 @@ static u32 index_above_top(const struct kheap *heap)
 	return heap->handles.first_free ? heap->handles.first_free - 1 : heap->handles.count;
 }
 
-int kheap_handle_mark(struct kheap *heap, struct kheap_mark *mark)
+int kheap_stack_mark(struct kheap *heap, struct kheap_mark *mark)
 {
 	u32 index = index_above_top(heap);
-	const struct stack_block *highest;
+	struct kheap_request highest;
 
-	if (!is_stack(heap))
+	if (!kheap_is_stack(heap))
 		return -EOPNOTSUPP;
-	highest = stack_highest(kheap_state(heap->arena));
-	mark->top = stack_top(heap->arena);
-	mark->handle = highest ? handle_of(heap, highest, &index) : 0;
+	mark->top = kheap_stack_top(heap);
+	mark->handle = kheap_stack_highest(heap, &highest) ? handle_of(heap, &highest, &index) : 0;
 	return 0;
 }
 
+/* See that every block above the mark may be freed, or else name one that may not. */
 static int check_above(struct kheap *heap, struct kheap_release *release)
 {
+	struct kheap_request block = { .offset = U64_MAX };
 	u32 index = index_above_top(heap);
 
-	for (u64 top = stack_top(heap->arena); top > release->top; cond_resched()) {
-		const struct stack_block *block = kheap_stack_below(heap->arena, top);
-		u64 handle = handle_of(heap, block, &index);
-		int err = is_cut_short(heap) ? -EINTR : kheap_reclaim_may_free(heap, handle);
+	while (find_above(heap, release->top, block.offset, &block)) {
+		u64 handle = handle_of(heap, &block, &index);
+		int err = is_cut_short(heap) ? -EINTR : kheap_handle_may_free(heap, handle);
 
 		if (err) {
 			release->handle = handle;
 			return err;
 		}
-		top = block->floor;
+		cond_resched();
 	}
 	return 0;
 }
 
-/* It frees all or none, unless the caller is killed on the way. */
-int kheap_handle_release(struct kheap *heap, struct kheap_release *release)
+/* By handle. It frees all the blocks above the mark or none, unless the caller is killed. */
+int kheap_stack_release(struct kheap *heap, struct kheap_release *release)
 {
 	u32 index = index_above_top(heap);
+	struct kheap_request highest;
 	int err;
 
 	*release = (struct kheap_release){ .top = release->top };
 	err = check_mark(heap, release->top) ?: check_above(heap, release);
-	while (!err && stack_top(heap->arena) > release->top) {
-		struct kheap_block block = {
-			.handle = handle_of(heap, stack_highest(kheap_state(heap->arena)), &index),
-		};
+	while (!err && find_above(heap, release->top, U64_MAX, &highest)) {
+		struct kheap_block block = { .handle = handle_of(heap, &highest, &index) };
 
-		err = is_cut_short(heap) ? -EINTR : kheap_reclaim_free(heap, &block);
+		err = is_cut_short(heap) ? -EINTR : kheap_handle_free(heap, &block);
 		release->freed_blocks += !err;
 		cond_resched();
 	}
 	return err;
 }
 
-int kheap_seal_locked(struct kheap *heap)
+int kheap_static_seal(struct kheap *heap)
 {
-	if (heap->description.policy != &kheap_static_policy)
+	if (!kheap_is_static(heap))
 		return -EOPNOTSUPP;
-	kheap_static_seal(heap->arena);
+	heap->arena->policy->seal(heap->arena);
 	return 0;
 }
 
@@ -128,7 +124,7 @@ int kheap_seal(struct kheap *heap)
 	int err;
 
 	kheap_lock(heap);
-	err = kheap_seal_locked(heap);
+	err = kheap_static_seal(heap);
 	kheap_unlock(heap);
 	return err;
 }
@@ -144,10 +140,10 @@ EXPORT_SYMBOL_GPL(kheap_seal);
  */
 int kheap_mark(struct kheap *heap, u64 *mark)
 {
-	if (!is_stack(heap))
+	if (!kheap_is_stack(heap))
 		return -EOPNOTSUPP;
 	kheap_lock(heap);
-	*mark = heap->range.base + stack_top(heap->arena);
+	*mark = heap->range.base + kheap_stack_top(heap);
 	kheap_unlock(heap);
 	return 0;
 }
@@ -156,13 +152,11 @@ EXPORT_SYMBOL_GPL(kheap_mark);
 /* -EAGAIN if there are more. */
 static int pop_some(struct kheap *heap, u64 top)
 {
+	struct kheap_request highest;
 	int err = check_mark(heap, top);
 
-	for (unsigned int i = 0; !err && stack_top(heap->arena) > top; i++) {
-		struct kheap_request request = { stack_highest(kheap_state(heap->arena))->offset };
-
-		err = i < POP_STEP ? kheap_block_free(heap, &request) : -EAGAIN;
-	}
+	for (unsigned int i = 0; !err && find_above(heap, top, U64_MAX, &highest); i++)
+		err = i < POP_STEP ? kheap_block_free(heap, &highest) : -EAGAIN;
 	return err;
 }
 
@@ -185,7 +179,7 @@ int kheap_release(struct kheap *heap, u64 mark)
 
 	for (;;) {
 		kheap_lock(heap);
-		err = heap->by_handle ? kheap_handle_release(heap, &release) :
+		err = heap->by_handle ? kheap_stack_release(heap, &release) :
 					pop_some(heap, release.top);
 		kheap_unlock(heap);
 		if (err != -EAGAIN)

@@ -13,24 +13,26 @@ bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *requ
 	       gap + kheap_arena_round(arena, request->size) > arena->size;
 }
 
-/* Returns whether it freed anything. */
-static bool collect(struct kheap *heap)
+/* Returns 0 if it freed anything; or else KHEAP_CALL_AGAIN, or -ENOSPC. */
+static int collect(struct kheap *heap)
 {
-	const struct kheap_reclaim *reclaim = heap->reclaim;
+	const struct kheap_reclaim *reclaim = reclaim_of(heap);
 	u64 before = reclaim->reclaimed_blocks;
 	struct kheap_why why;
 
 	/* A conservative heap's pointers change where the module cannot see. */
-	if (reclaim->scanner || !reclaim->garbage_known || reclaim->garbage_blocks)
-		kheap_mark_and_sweep(heap, &why);
-	return reclaim->reclaimed_blocks != before;
+	if (!reclaim->scanner && reclaim->garbage_known && !reclaim->garbage_blocks)
+		return -ENOSPC;
+	if (kheap_mark_and_sweep(heap, &why) == KHEAP_CALL_AGAIN)
+		return KHEAP_CALL_AGAIN;
+	return reclaim->reclaimed_blocks == before ? -ENOSPC : 0;
 }
 
 /* Run @attempt, and again after each answer that the heap has to a lack of room. */
-int kheap_persist(struct kheap *heap, struct kheap_request *request, struct kheap_block *block,
-		  kheap_attempt_t attempt)
+int kheap_try_on_failure(struct kheap *heap, struct kheap_request *request,
+			 struct kheap_block *block, kheap_attempt_t attempt)
 {
-	unsigned int answers = heap->description.on_failure;
+	unsigned int answers = kheap_on_failure(heap);
 	int err;
 
 	/* A waiter's request has the cause that its last turn found. */
@@ -39,8 +41,12 @@ int kheap_persist(struct kheap *heap, struct kheap_request *request, struct khea
 	/* Garbage holds bookkeeping as well as room. */
 	if (likely(err != -ENOSPC && err != -ENOMEM) || kheap_never_fits(heap, request))
 		return err;
-	if ((answers & KHEAP_TRY_COLLECT) && collect(heap))
-		err = attempt(heap, request, block);
+	if (answers & KHEAP_TRY_COLLECT) {
+		int collected = collect(heap);
+
+		if (collected != -ENOSPC)
+			err = collected ?: attempt(heap, request, block);
+	}
 	if (err == -ENOSPC && (answers & KHEAP_TRY_COMPACT))
 		err = kheap_compact_for(heap, request, block, attempt);
 	return err;
