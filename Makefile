@@ -7,9 +7,12 @@ VM := tools/vm/kheap-vm
 # `$(SETUP) PACKAGE...` in a recipe installs whichever of them are missing.
 SETUP := tools/vm/setup
 
+# `$(MAKE) $(IN_TOOLS) TARGET` makes a target of tools/Makefile.
+IN_TOOLS = -C tools O='$(CURDIR)/build/user'
+
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tool demo shell test lint clean help
+.PHONY: all module tool demo shell doctor lint clean help
 
 all: module tool ## Build kheap.ko against KDIR, and the tool in build/user
 
@@ -22,7 +25,7 @@ module: ## Build only kheap.ko
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 tool: ## Build only the tool and its libraries
-	@$(MAKE) -C tools O='$(CURDIR)/build/user' || { \
+	@$(MAKE) $(IN_TOOLS) || { \
 		echo 'If a library is missing, `$(SETUP) tool` installs it.' >&2; exit 1; }
 
 demo: ## Set up, boot a guest and compare the policies
@@ -31,8 +34,8 @@ demo: ## Set up, boot a guest and compare the policies
 shell: ## Set up, and open a shell in a guest with kheap loaded
 	@$(VM)
 
-test: ## Set up, and run every test (or TESTS="PATTERN...")
-	@tools/selftests/run $(TESTS)
+doctor: ## Say what this machine lacks for the guests and the grader
+	@tools/lab/doctor
 
 lint: ## Run checkpatch, sparse, W=1 and shellcheck
 	@.ci/lint
@@ -42,6 +45,26 @@ clean: ## Remove what was built here; the cache of kernels stays
 	if test -e '$(KDIR)/Makefile'; then $(MAKE) -C '$(KDIR)' M='$(CURDIR)' clean; fi
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
--include $(wildcard tools/*/*.mk)
+include tools/selftests/tests.mk
+include tools/packaging/packaging.mk
+include tools/bench/bench.mk
+
+.PHONY: bench-frames bench-reclaim bench-read
+
+bench-frames: ## Count instructions for the stack policy, and for calls at two depths
+	@$(SETUP) tool >&2
+	@$(MAKE) -s $(IN_TOOLS) '$(CURDIR)/build/user/bench/calls' >&2
+	@$(BENCH_VM) --icount env ONLY='$(ONLY)' tools/bench/frames/measure </dev/null
+
+bench-reclaim: ## Time compaction beside memmove, and collection beside libgc
+	@$(SETUP) tool libgc-dev >&2
+	@$(MAKE) -s $(IN_TOOLS) bench-reclaim >&2
+	@if [ "$$($(VM) --print-accel)" = kvm ]; then how=; else how='--kernel native'; fi; \
+	$(BENCH_VM) $$how env ONLY='$(ONLY)' tools/bench/reclaim/measure </dev/null
+
+bench-read: ## Measure how fast traces are read, at 1 and 10 million lines
+	@$(SETUP) tool time
+	@$(MAKE) -s tool
+	@tools/selftests/trace/speed

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
-#include "error.h"
+#include "cli/command.h"
+#include "common/error.h"
 
 #define VERSION "0.1.0"
 

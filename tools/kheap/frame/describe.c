@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "heap/stats.h"
 #include "program.h"
-#include "stats.h"
 
 static G_GNUC_PRINTF(2, 3) const char *keep(struct program *program, const char *format, ...)
 {
@@ -23,13 +23,13 @@ const char *activation_label(struct program *program, const char *name, uint64_t
 	return serial ? keep(program, "%s#%" PRIu64, name, serial) : keep(program, "%s", name);
 }
 
-const char *record_label(struct program *program, uint64_t handle)
+const char *record_label(struct script *script, uint64_t handle)
 {
 	struct kheap_record record;
 
-	if (!handle || kheap_record(program->script->heap, handle, &record, NULL))
+	if (!handle || kheap_record(script->heap, handle, &record, NULL))
 		return NULL;
-	return activation_label(program, record.name, record.serial);
+	return activation_label(program_find(script), record.name, record.serial);
 }
 
 const char *value_text(struct program *program, const struct kheap_value *value)
@@ -42,7 +42,7 @@ const char *value_text(struct program *program, const struct kheap_value *value)
 	if (value->kind == KHEAP_VALUE_POINTER)
 		return keep(program, "&%s",
 			    (char *)g_hash_table_lookup(program->pointees, &value->handle));
-	record = record_label(program, value->handle);
+	record = record_label(program->script, value->handle);
 	if (value->kind == KHEAP_VALUE_LINK)
 		return record ? keep(program, "%lld -> %s", value->word, record) : "none";
 	return record ? keep(program, "%s in %s", procedure->name, record) : procedure->name;

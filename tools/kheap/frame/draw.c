@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
+#include "common/error.h"
 #include "program.h"
 
 /* Unless all are asked for: records drawn from the top of a stack, and of those that rest. */
@@ -234,16 +234,3 @@ static const struct step_type frames_step = {
 };
 
 REGISTER_STEP(frames_step);
-
-void script_name_records(struct script *script, GHashTable *by_offset)
-{
-	struct program *program = program_find(script);
-	struct kheap_record record = {};
-
-	while (program && !kheap_record(script->heap, record.next, &record, NULL)) {
-		g_hash_table_insert(by_offset, g_memdup2(&record.offset, sizeof(record.offset)),
-				    (char *)activation_label(program, record.name, record.serial));
-		if (!record.next)
-			break;
-	}
-}

@@ -2,8 +2,8 @@
 /* The syntax of names and values. Spaces between the parts of a value are optional. */
 #include <string.h>
 
+#include "common/size.h"
 #include "expression.h"
-#include "size.h"
 
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 

@@ -118,6 +118,7 @@ static struct program *new_program(struct script *script)
 	program->strings = g_string_chunk_new(STRING_CHUNK);
 	program->world = new_procedure(program);
 	program->activity = program_add_activity(program, FIRST_ACTIVITY);
+	script->record_label = record_label;
 	g_datalist_set_data_full(&script->data, DATA_KEY, program, free_program);
 	return program;
 }

@@ -110,7 +110,7 @@ bool program_is_on(const struct program *program, const char *policy);
 
 const char *value_text(struct program *program, const struct kheap_value *value);
 /* Such as "fact#2", for the heap's second call; NULL if @handle is no record. */
-const char *record_label(struct program *program, uint64_t handle);
+const char *record_label(struct script *script, uint64_t handle);
 const char *activation_label(struct program *program, const char *name, uint64_t serial);
 struct motion_text motion_text(struct kheap_registers from, struct kheap_registers to);
 void row_registers(struct json_object *row, struct kheap_registers registers);
@@ -121,10 +121,5 @@ void refuse_frame_error(struct step *step, int err);
 void refuse_no_room(struct step *step, struct program *program, const char *what, int err);
 /* For the running record, which cannot end or grow since it is not on top of its stack. */
 void refuse_buried(struct step *step, struct program *program, const char *action);
-
-/* stack_steps.c */
-
-/* What is on top of a stack heap, in words; NULL under another policy. Free it. */
-char *script_top_name(struct script *script);
 
 #endif

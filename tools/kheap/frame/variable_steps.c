@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "common/size.h"
+#include "common/text.h"
 #include "expression.h"
-#include "size.h"
-#include "text.h"
 
 static void report_access(struct step *step, struct program *program,
 			  const struct kheap_access *access)

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "device.h"
+#include "cli/table.h"
+#include "common/size.h"
+#include "common/text.h"
+#include "heap/device.h"
 #include "map.h"
-#include "size.h"
-#include "table.h"
-#include "text.h"
 
 /* More than this would scroll the strip off a screen. */
 #define LISTED_MAX 48

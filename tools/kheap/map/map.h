@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <libkheap.h>
 
-#include "refusal.h"
+#include "heap/refusal.h"
 
 struct map {
 	struct kheap_info info;

@@ -12,9 +12,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/size.h"
+#include "common/text.h"
 #include "map.h"
-#include "size.h"
-#include "text.h"
 
 #define WIDTH_DEFAULT	80
 #define WIDTH_MIN	16

@@ -2,8 +2,8 @@
 /* The splits of a buddy heap. They follow from its extents: what no one extent covers is split. */
 #include <stdio.h>
 
+#include "common/size.h"
 #include "map.h"
-#include "size.h"
 
 struct tree {
 	const struct map *map;

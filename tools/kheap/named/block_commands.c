@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "block.h"
-#include "command.h"
-#include "device.h"
-#include "error.h"
+#include "cli/command.h"
+#include "common/error.h"
+#include "common/size.h"
+#include "common/text.h"
+#include "heap/block.h"
+#include "heap/device.h"
 #include "named.h"
-#include "size.h"
-#include "text.h"
 
 struct request {
 	const char *heap_name;

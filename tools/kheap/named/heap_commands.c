@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "command.h"
-#include "description.h"
-#include "device.h"
-#include "error.h"
+#include "cli/command.h"
+#include "cli/table.h"
+#include "common/error.h"
+#include "common/row.h"
+#include "common/size.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "named.h"
-#include "row.h"
-#include "size.h"
-#include "table.h"
 
 static const char *heap_kind(const struct kheap_info *info)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "command.h"
-#include "error.h"
+#include "cli/command.h"
+#include "common/error.h"
 #include "named.h"
 
 const char *heap_operand(int argc, char **argv)

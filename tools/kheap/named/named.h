@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "refusal.h"
+#include "heap/refusal.h"
 
 /* The heap that the module makes when it is loaded. */
 #define DEFAULT_HEAP "default"

@@ -2,10 +2,10 @@
 /* compact and collect, on a named heap. */
 #include <stdio.h>
 
-#include "command.h"
-#include "device.h"
+#include "cli/command.h"
+#include "heap/device.h"
+#include "heap/reclaim.h"
 #include "named.h"
-#include "reclaim.h"
 
 static int run_action(int argc, char **argv, reclaim_action action)
 {

@@ -2,11 +2,11 @@
 /* stats and map, which change no heap. */
 #include <stdio.h>
 
-#include "command.h"
-#include "device.h"
+#include "cli/command.h"
+#include "heap/device.h"
+#include "heap/stats.h"
 #include "map/map.h"
 #include "named.h"
-#include "stats.h"
 
 static int run_stats(int argc, char **argv)
 {

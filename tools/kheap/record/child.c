@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "child.h"
-#include "error.h"
+#include "common/error.h"
 
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127

@@ -12,9 +12,9 @@
 #include <sys/stat.h>
 
 #include "../../preload/log.h"
+#include "common/error.h"
+#include "common/temporary.h"
 #include "environment.h"
-#include "error.h"
-#include "temporary.h"
 
 #define LIBRARY "../lib/kheap/libkheap-record.so"
 

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "child.h"
-#include "device.h"
-#include "error.h"
-#include "progress.h"
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/trace/ftrace.h"
+#include "heap/device.h"
 #include "record.h"
-#include "trace/ftrace.h"
 #include "tracefs.h"
 
 #define IDLE_MS 20

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "error.h"
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/trace/builder.h"
 #include "merge.h"
-#include "progress.h"
-#include "trace/builder.h"
 
 /* While it is being resized a block is named by a turn, in the space of no process. */
 #define IN_REALLOC 0

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "common/trace/trace.h"
 #include "ring.h"
-#include "trace/trace.h"
 
 struct merger {
 	pid_t first;

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "error.h"
+#include "common/error.h"
 #include "missed.h"
 
 struct program {

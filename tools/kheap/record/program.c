@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 
 #include "child.h"
+#include "common/error.h"
+#include "common/progress.h"
 #include "environment.h"
-#include "error.h"
 #include "missed.h"
-#include "progress.h"
 #include "record.h"
 
 /* The longest that the end of the program, or a signal for it, goes unnoticed. */

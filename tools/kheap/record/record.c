@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stddef.h>
 
-#include "command.h"
-#include "error.h"
-#include "output.h"
+#include "cli/command.h"
+#include "common/error.h"
+#include "common/output.h"
 #include "record.h"
 
 #define DEFAULT_BUFFER (8 << 20)

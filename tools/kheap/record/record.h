@@ -2,7 +2,7 @@
 #ifndef KHEAP_RECORD_H
 #define KHEAP_RECORD_H
 
-#include "trace/trace.h"
+#include "common/trace/trace.h"
 
 struct recording {
 	/* The command line to run. It may be empty for the kernel. */

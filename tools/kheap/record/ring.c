@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "error.h"
+#include "common/error.h"
 #include "ring.h"
 
 /*

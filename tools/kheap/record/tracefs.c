@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "common/error.h"
 #include "tracefs.h"
 
 #define TRACEFS		"/sys/kernel/tracing"

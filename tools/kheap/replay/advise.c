@@ -2,18 +2,18 @@
 #include <stdio.h>
 
 #include "choice.h"
-#include "command.h"
+#include "cli/command.h"
+#include "cli/table.h"
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/row.h"
+#include "common/size.h"
+#include "common/text.h"
 #include "conditions.h"
-#include "description.h"
-#include "device.h"
-#include "error.h"
-#include "progress.h"
-#include "row.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "score.h"
 #include "search.h"
-#include "size.h"
-#include "table.h"
-#include "text.h"
 
 /* By default each round of probes replays about this many operations. */
 #define PROBE_BUDGET	200000

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "choice.h"
-#include "command.h"
-#include "description.h"
-#include "device.h"
-#include "error.h"
+#include "cli/command.h"
+#include "common/error.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "replay.h"
 
 GPtrArray *choice_new(void)

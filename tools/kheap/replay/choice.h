@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "trace/trace.h"
+#include "common/trace/trace.h"
 
 #define OPTION_POLICY { "policy", 'p', "A,B,...", "only these; KEY=VALUE goes with the one before" }
 

@@ -4,16 +4,16 @@
 #include <unistd.h>
 
 #include "choice.h"
-#include "command.h"
-#include "device.h"
-#include "error.h"
-#include "progress.h"
-#include "row.h"
+#include "cli/command.h"
+#include "cli/table.h"
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/row.h"
+#include "common/size.h"
+#include "common/text.h"
+#include "heap/device.h"
+#include "heap/stats.h"
 #include "score.h"
-#include "size.h"
-#include "stats.h"
-#include "table.h"
-#include "text.h"
 
 struct outcome {
 	const char *policy;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "common/size.h"
 #include "conditions.h"
-#include "description.h"
-#include "size.h"
+#include "heap/description.h"
 
 #define add(conditions, ...) g_ptr_array_add(conditions, g_strdup_printf(__VA_ARGS__))
 

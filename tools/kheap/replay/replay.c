@@ -4,14 +4,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "description.h"
-#include "device.h"
-#include "error.h"
-#include "progress.h"
-#include "refusal.h"
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/size.h"
+#include "heap/description.h"
+#include "heap/device.h"
+#include "heap/refusal.h"
+#include "heap/stats.h"
 #include "replay.h"
-#include "size.h"
-#include "stats.h"
 
 struct replay_slot {
 	/* As of the last batch; 0 if the allocation was refused. */

@@ -8,7 +8,7 @@
 
 #include <libkheap.h>
 
-#include "trace/trace.h"
+#include "common/trace/trace.h"
 
 /* Enough to hide the system call, and small enough to stay in the cache. */
 #define REPLAY_BATCH 2048

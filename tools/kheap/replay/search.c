@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "progress.h"
+#include "common/progress.h"
+#include "common/size.h"
 #include "search.h"
-#include "size.h"
 
 /* By default the answer is good to about one part in this many. */
 #define RESOLUTION 1024

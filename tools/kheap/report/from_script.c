@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "description.h"
-#include "device.h"
-#include "error.h"
-#include "input.h"
+#include "common/error.h"
+#include "common/input.h"
+#include "common/progress.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "map/map.h"
-#include "progress.h"
 #include "replay/choice.h"
 #include "report.h"
 #include "script/script.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each heap plays the trace twice: to find its scale and its time, and then to be drawn. */
-#include "description.h"
-#include "device.h"
-#include "error.h"
+#include "common/error.h"
+#include "common/progress.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "map/map.h"
-#include "progress.h"
 #include "raster.h"
 #include "replay/choice.h"
 #include "report.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "common/size.h"
 #include "figures.h"
 #include "map/map.h"
 #include "markup.h"
 #include "replay/score.h"
-#include "size.h"
 
 /* The room that a block's name needs. */
 #define LETTER_WIDTH	7.5

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "heap/stats.h"
 #include "report.h"
-#include "stats.h"
 
 static void clear_note(void *data)
 {

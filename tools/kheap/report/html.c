@@ -2,11 +2,11 @@
 /* The page. It is whole without its script, which adds the slider and the read-outs. */
 #include <math.h>
 
+#include "common/size.h"
 #include "figures.h"
 #include "markup.h"
 #include "raster.h"
 #include "replay/score.h"
-#include "size.h"
 
 /* Defines the string @name as the text of a file. */
 #define EMBED(name, path) \

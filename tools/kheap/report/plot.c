@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "common/size.h"
 #include "markup.h"
 #include "plot.h"
-#include "size.h"
 
 #define MOST_TICKS	6
 #define PLOT_BOTTOM	(PLOT_TOP + PLOT_HEIGHT)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "error.h"
+#include "common/error.h"
 #include "png.h"
 
 #define SIGNATURE	"\x89PNG\r\n\x1a\n"

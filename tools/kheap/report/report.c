@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/stat.h>
 
-#include "command.h"
-#include "error.h"
+#include "cli/command.h"
+#include "common/error.h"
+#include "common/output.h"
+#include "common/progress.h"
+#include "common/trace/reader.h"
 #include "figures.h"
-#include "output.h"
-#include "progress.h"
 #include "replay/choice.h"
-#include "trace/reader.h"
 
 enum { OPTION_SVG = OPTION_LONG_ONLY, OPTION_FIGURE };
 

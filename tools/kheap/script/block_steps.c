@@ -2,12 +2,12 @@
 /* `alloc`, `realloc`, `free`, `write` and `read`. */
 #include <errno.h>
 
-#include "block.h"
-#include "description.h"
-#include "device.h"
-#include "size.h"
+#include "common/size.h"
+#include "common/text.h"
+#include "heap/block.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "step.h"
-#include "text.h"
 
 static void report_place(struct step *step, struct named_block *block,
 			 const struct kheap_block *place, bool just_cut)

@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-#include "device.h"
-#include "size.h"
-#include "stats.h"
+#include "common/error.h"
+#include "common/size.h"
+#include "common/text.h"
+#include "heap/device.h"
+#include "heap/stats.h"
 #include "step.h"
-#include "text.h"
 
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 

@@ -2,10 +2,10 @@
 /* Retells the journal that the module keeps of its policy's steps. */
 #include <stdio.h>
 
-#include "block.h"
-#include "device.h"
-#include "error.h"
-#include "size.h"
+#include "common/error.h"
+#include "common/size.h"
+#include "heap/block.h"
+#include "heap/device.h"
 #include "step.h"
 
 static const char *event_name(const struct kheap_event *event)

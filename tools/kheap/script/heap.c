@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "description.h"
-#include "device.h"
-#include "size.h"
+#include "common/size.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "step.h"
 
 #define TEXTBOOK_FIT "first-fit,granule=1,index=list"
@@ -55,6 +55,7 @@ void script_drop_heap(struct script *script)
 	g_clear_pointer(&script->description, g_free);
 	g_hash_table_remove_all(script->names);
 	g_array_set_size(script->separators, 0);
+	script->record_label = NULL;
 	g_datalist_clear(&script->data);
 }
 

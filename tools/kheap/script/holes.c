@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "description.h"
-#include "device.h"
-#include "size.h"
-#include "stats.h"
+#include "common/size.h"
+#include "heap/description.h"
+#include "heap/device.h"
+#include "heap/stats.h"
 #include "step.h"
 
 #define DATA_KEY "holes"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "size.h"
+#include "common/size.h"
 #include "step.h"
 
 /* The same on every run, so that a script can write an integer that looks like an address. */

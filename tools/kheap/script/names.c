@@ -4,6 +4,7 @@
  * them exists, either spelling finds it.
  */
 #include <errno.h>
+#include <libkheap_frame.h>
 #include <string.h>
 
 #include "step.h"
@@ -137,6 +138,17 @@ static void name_offset(GHashTable *by_offset, uint64_t offset, const char *name
 	g_hash_table_insert(by_offset, g_memdup2(&offset, sizeof(offset)), (char *)name);
 }
 
+static void name_records(struct script *script, GHashTable *by_offset)
+{
+	struct kheap_record record = {};
+
+	while (!kheap_record(script->heap, record.next, &record, NULL)) {
+		name_offset(by_offset, record.offset, script->record_label(script, record.handle));
+		if (!record.next)
+			break;
+	}
+}
+
 GHashTable *script_block_names(struct script *script)
 {
 	GHashTable *by_offset = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -153,6 +165,7 @@ GHashTable *script_block_names(struct script *script)
 		if (!kheap_locate(script->heap, g_array_index(script->separators, uint64_t, i),
 				  &place))
 			name_offset(by_offset, place.offset, SEPARATOR_NAME);
-	script_name_records(script, by_offset);
+	if (script->record_label)
+		name_records(script, by_offset);
 	return by_offset;
 }

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/size.h"
+#include "heap/stats.h"
 #include "map/map.h"
 #include "ostep.h"
-#include "size.h"
-#include "stats.h"
 
 #define DATA_KEY "ostep"
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "command.h"
-#include "description.h"
+#include "cli/command.h"
+#include "heap/description.h"
 #include "ostep.h"
 
 struct translation {

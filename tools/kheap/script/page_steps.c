@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Requests as pages word them: "Request A: 200 K", "Request 70K" and "P1 = 212K".
- * "Release B" and "Return A" share their names with steps in ../frame/, and are there.
+ * "Release B" and "Return A" are handled by the `release` and `return` steps.
  */
 #include <string.h>
 
-#include "frame/program.h"
-#include "size.h"
+#include "common/size.h"
 #include "step.h"
 
 /* Is the request's first operand its size, with no name before it? */
@@ -61,7 +60,7 @@ static void run_equation(struct step *step)
 {
 	g_autofree char *name = g_strndup(step->rest, strcspn(step->rest, " \t:="));
 
-	if (program_find(step->script))
+	if (step->script->record_label)
 		step_malformed(step,
 			       "'%.80s' is ambiguous: write 'set VAR VALUE' or 'alloc NAME SIZE'",
 			       step->text);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "device.h"
+#include "heap/device.h"
 #include "step.h"
 
 #define HISTORY_MAX 1000

@@ -2,7 +2,7 @@
 /* `compact`, `pin`, `unpin` and `collect`, and the steps on pointers and roots. */
 #include <errno.h>
 
-#include "size.h"
+#include "common/size.h"
 #include "step.h"
 
 void step_reclaim(struct step *step, reclaim_action action)

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "command.h"
-#include "description.h"
-#include "device.h"
+#include "cli/command.h"
+#include "heap/description.h"
+#include "heap/device.h"
 #include "step.h"
 
 enum { OPTION_HEAP = OPTION_LONG_ONLY };

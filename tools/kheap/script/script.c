@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "block.h"
-#include "error.h"
-#include "input.h"
+#include "cli/table.h"
+#include "common/error.h"
+#include "common/input.h"
+#include "common/text.h"
+#include "heap/block.h"
 #include "ostep.h"
 #include "step.h"
-#include "table.h"
-#include "text.h"
 
 /* Where results start, after the echo of their step. */
 #define RESULT_COLUMN 24

@@ -2,13 +2,13 @@
 /* The commands of the contiguous allocation project in Operating System Concepts. */
 #include <stdio.h>
 
-#include "block.h"
-#include "device.h"
+#include "common/size.h"
+#include "common/text.h"
+#include "heap/block.h"
+#include "heap/device.h"
+#include "heap/stats.h"
 #include "map/map.h"
-#include "size.h"
-#include "stats.h"
 #include "step.h"
-#include "text.h"
 
 static const struct dialect silberschatz = { "first-fit,size=1M", true };
 

@@ -20,8 +20,8 @@
 #ifndef KHEAP_STEP_H
 #define KHEAP_STEP_H
 
-#include "reclaim.h"
-#include "registry.h"
+#include "cli/registry.h"
+#include "heap/reclaim.h"
 #include "script.h"
 
 #define PROMPT "kheap>"
@@ -88,6 +88,11 @@ struct script {
 	GHashTable *names;
 	/* The handles, as uint64_t, of what `holes` put between and after the holes. */
 	GArray *separators;
+	/*
+	 * NULL until a step has used procedures. That step sets it to a function which returns
+	 * the label of an activation record, such as "fact#2", or NULL if @handle is no record.
+	 */
+	const char *(*record_label)(struct script *script, uint64_t handle);
 	/* For steps to keep state of their own in, with g_datalist_set_data_full(). */
 	GData *data;
 };
@@ -265,12 +270,12 @@ void step_reclaim(struct step *step, reclaim_action action);
 int step_alloc_or_wait(struct step *step, struct named_block *block);
 void script_report_grants(struct script *script, const struct step_type *after);
 
-/* ../frame/stack_steps.c and ../frame/draw.c */
+/* stack_steps.c */
 
+/* What is on top of a stack heap, in words; NULL under another policy. Free it. */
+char *script_top_name(struct script *script);
 /* If a stack heap refused to change the block @name, says which is on top, by its name. */
 void step_name_top(struct step *step, const char *name);
-/* Adds the labels of activation records to what script_block_names() is making. */
-void script_name_records(struct script *script, GHashTable *by_offset);
 
 /* expect.c */
 

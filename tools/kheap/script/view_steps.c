@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "heap/stats.h"
 #include "map/map.h"
-#include "stats.h"
 #include "step.h"
 
 #define SUMMARY_COLUMN 22

@@ -2,7 +2,7 @@
 /* Takes a step's operands from its line. */
 #include <string.h>
 
-#include "size.h"
+#include "common/size.h"
 #include "step.h"
 
 #define SPACE		" \t\f\r\n"

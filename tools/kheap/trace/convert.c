@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "command.h"
-#include "output.h"
-#include "trace.h"
+#include "cli/command.h"
+#include "common/output.h"
+#include "common/trace/trace.h"
 
 enum { OPTION_PLAIN = OPTION_LONG_ONLY };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "error.h"
+#include "common/error.h"
 
 #include "grade.h"
 

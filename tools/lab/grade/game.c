@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "shrink/edit.h"
+#include "common/trace/edit.h"
 
 #include "guest.h"
 #include "placement.h"

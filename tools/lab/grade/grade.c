@@ -2,10 +2,10 @@
 /* Running a lab's tests on one submission. */
 #include <string.h>
 
-#include "error.h"
+#include "common/error.h"
 
+#include "common/text.h"
 #include "guest.h"
-#include "text.h"
 
 #define QUOTED_LINES	30
 #define QUOTED_WIDTH	300

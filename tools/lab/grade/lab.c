@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "error.h"
-#include "gen/workload.h"
-#include "input.h"
-#include "size.h"
+#include "common/error.h"
+#include "common/input.h"
+#include "common/size.h"
+#include "common/trace/workload.h"
 
 #include "../referee/protocol.h"
 #include "lab.h"
@@ -89,16 +89,26 @@ static struct goal take_goal(struct group group, const char *points, const char 
 	return goal;
 }
 
+static struct distribution take_distribution(struct group group, const char *key,
+					     const char *fallback)
+{
+	g_autofree char *text = take_text(group, key, fallback);
+	struct distribution distribution;
+	g_autofree char *problem = distribution_parse(text, &distribution);
+
+	if (problem)
+		bad_key(group, key, problem);
+	return distribution;
+}
+
 static struct trace *generate(struct group group, size_t ops)
 {
-	g_autofree char *sizes = take_text(group, "sizes", "log:1:1K");
-	g_autofree char *lifetimes = take_text(group, "lifetimes", "exp:20");
 	struct workload workload = {
 		.seed = take_size(group, "seed", 1, UINT32_MAX),
 		.ops = ops,
 		.shape = shape_named("steady"),
-		.sizes = distribution_argument("sizes", sizes),
-		.lifetimes = distribution_argument("lifetimes", lifetimes),
+		.sizes = take_distribution(group, "sizes", "log:1:1K"),
+		.lifetimes = take_distribution(group, "lifetimes", "exp:20"),
 		.realloc_share = take_size(group, "reallocs", 0, 100) / 100.0,
 	};
 

@@ -3,7 +3,7 @@
 #ifndef GRADE_LAB_H
 #define GRADE_LAB_H
 
-#include "trace/trace.h"
+#include "common/trace/trace.h"
 
 /* Marks are kept in hundredths, so that sums are exact. */
 #define MARK 100

@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
-#include "out_of_memory.h"
-#include "output.h"
+#include "common/error.h"
+#include "common/out_of_memory.h"
+#include "common/output.h"
 
+#include "common/text.h"
 #include "report.h"
-#include "text.h"
 
 static int lab_number, jobs;
 static gboolean json;

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "error.h"
-#include "refusal.h"
+#include "common/error.h"
+#include "common/error.h"
 
+#include "common/text.h"
 #include "model.h"
 #include "placement.h"
-#include "text.h"
 
 struct bench {
 	const struct rule *rule;

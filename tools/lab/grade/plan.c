@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "error.h"
+#include "common/error.h"
 
 #include "plan.h"
 

@@ -2,11 +2,11 @@
 #include <json.h>
 #include <string.h>
 
-#include "error.h"
-#include "row.h"
+#include "common/error.h"
+#include "common/row.h"
 
+#include "common/text.h"
 #include "report.h"
-#include "text.h"
 
 struct summary {
 	/* The first that is not a pass. */

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "error.h"
+#include "common/error.h"
 
+#include "common/text.h"
 #include "grade.h"
-#include "text.h"
 
 #define SOURCES_MAX	64
 #define SOURCE_BYTES_MAX (1 << 20)

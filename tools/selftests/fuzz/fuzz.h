@@ -3,7 +3,7 @@
 #ifndef KHEAP_FUZZ_H
 #define KHEAP_FUZZ_H
 
-#include "trace/reader.h"
+#include "common/trace/reader.h"
 
 /* @path is a file that holds the fuzzer's bytes. */
 void fuzz(const char *path);

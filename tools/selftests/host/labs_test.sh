@@ -36,6 +36,8 @@ private "a misspelt key is refused" 'pionts is not a key' '[conformance]\npionts
 private "so is a misspelt test" '\[conformanse\] policy is missing' '[conformanse]\npoints=3'
 private "a decimal comma" 'points is not a number' '[conformance]\npoints=2,5'
 private "an unknown rule" 'rule is none of' '[new]\npolicy=p\nrule=worst'
+private "an unknown distribution" "\\[new\\] sizes names no distribution 'zipf'" \
+	'[new]\npolicy=p\nsizes=zipf:1'
 private "a missing trace" 'gone.rep' '[new]\npolicy=p\ntrace=gone.rep'
 private "points with no target" 'cost-target is missing' '[new]\npolicy=p\ncost-points=1'
 finish

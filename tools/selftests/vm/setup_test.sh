@@ -17,8 +17,7 @@ tree=$(with_library 'select_kernel stock; echo "$kernel_tree"')
 check "make builds against KDIR" make -C "$checkout" KDIR="$tree" CONFIG_DEBUG_INFO_BTF_MODULES=
 check "and leaves kheap.ko at the top" test -s "$checkout/kheap.ko"
 
-printf 'extra: ## Do more\n' >"$checkout/tools/vm/extra.mk"
-matches "make help lists a fragment's target" 'make extra +Do more' "$(make -C "$checkout" help)"
+matches "make help lists a fragment's target" 'make stress +Stress' "$(make -C "$checkout" help)"
 
 build_twice_at_once() {
 	guest --build-only &

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An edit marks up a copy of the operations, and the builder then makes a sound trace of it. */
+#include "builder.h"
+#include "edit.h"
+
+#define LEFT_OUT 0
+
+/* Joined sizes are rounded as the default granule would, to take the same room. */
+#define GRANULE 8
+
+/* For each operation: is it an allocation whose block is never freed? */
+static bool *find_survivors(const struct trace *trace)
+{
+	g_autofree bool *freed = g_new0(bool, trace->slots);
+	bool *survives = g_new(bool, trace->count);
+
+	for (size_t i = trace->count; i--;) {
+		const struct trace_op *op = &trace->ops[i];
+
+		survives[i] = op->code == KHEAP_OP_ALLOC && !freed[op->slot];
+		freed[op->slot] |= op->code == KHEAP_OP_FREE;
+	}
+	return survives;
+}
+
+static uint64_t joined_size(uint64_t first, uint64_t second)
+{
+	if (first > UINT64_MAX / 4 || second > UINT64_MAX / 4)
+		return MAX(first, second);
+	return ((first + GRANULE - 1) & -GRANULE) + ((second + GRANULE - 1) & -GRANULE);
+}
+
+static bool join(struct trace_op *ops, size_t start, size_t end, const bool *only)
+{
+	struct trace_op *first = NULL;
+	bool changed = false;
+
+	for (size_t i = start; i < end; i++) {
+		if (ops[i].code != KHEAP_OP_ALLOC || (only && !only[i]))
+			continue;
+		if (!first) {
+			first = &ops[i];
+			continue;
+		}
+		first->size = joined_size(first->size, ops[i].size);
+		ops[i].code = LEFT_OUT;
+		changed = true;
+	}
+	return changed;
+}
+
+static bool edit_one(struct trace_op *op, enum edit edit)
+{
+	if (edit == EDIT_HALVE_SIZES) {
+		if (op->size < 2)
+			return false;
+		op->size /= 2;
+		return true;
+	}
+	if (edit != (op->code == KHEAP_OP_ALLOC ? EDIT_DROP_BLOCKS : EDIT_DROP_CHANGES))
+		return false;
+	op->code = LEFT_OUT;
+	return true;
+}
+
+static struct trace *rebuild(const struct trace *trace, const struct trace_op *ops)
+{
+	/* Each slot's block is named by its birth, from 1; 0 if it is left out. */
+	g_autofree uint32_t *births = g_new(uint32_t, trace->slots);
+	const uint64_t *offsets = trace->offsets;
+	struct builder builder;
+
+	builder_init(&builder);
+	builder.trace->facts[FACT_GRANULE] = trace->facts[FACT_GRANULE];
+	for (size_t i = 0; i < trace->count; i++) {
+		const struct trace_op *op = &ops[i];
+		uint64_t offset = is_reservation(&trace->ops[i]) ? *offsets++ : 0;
+		struct block_name name;
+
+		if (trace->ops[i].code == KHEAP_OP_ALLOC)
+			births[op->slot] = op->code == LEFT_OUT ? 0 : i + 1;
+		name = block_name(0, births[op->slot]);
+		if (op->code == LEFT_OUT || !name.id)
+			continue;
+		if (is_reservation(op))
+			builder_reserve(&builder, name, op->size, offset);
+		else if (op->fixed)
+			builder_resize(&builder, name, op->size);
+		else if (op->code == KHEAP_OP_ALLOC)
+			builder_alloc(&builder, name, op->size, UINT64_C(1) << op->align_shift);
+		else if (op->code == KHEAP_OP_REALLOC)
+			builder_realloc(&builder, name, name, op->size);
+		else
+			builder_free(&builder, name);
+	}
+	return builder_finish(&builder);
+}
+
+struct trace *edit_trace(const struct trace *trace, enum edit edit, size_t start, size_t end)
+{
+	g_autofree struct trace_op *ops = g_memdup2(trace->ops, trace->count * sizeof(*ops));
+	g_autofree bool *only = edit == EDIT_JOIN_SURVIVORS ? find_survivors(trace) : NULL;
+	bool changed = false;
+
+	if (edit == EDIT_JOIN_BLOCKS || edit == EDIT_JOIN_SURVIVORS)
+		changed = join(ops, start, end, only);
+	else
+		for (size_t i = start; i < end; i++)
+			changed |= edit_one(&ops[i], edit);
+	return changed ? rebuild(trace, ops) : NULL;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Ways to make a trace simpler. Each leaves fewer operations or, failing that, fewer bytes. */
+#ifndef KHEAP_TRACE_EDIT_H
+#define KHEAP_TRACE_EDIT_H
+
+#include "trace.h"
+
+enum edit {
+	/* Leave out the blocks that are born in the range. */
+	EDIT_DROP_BLOCKS,
+	/* Let one of them take the bytes of all: a full heap may otherwise need thousands. */
+	EDIT_JOIN_BLOCKS,
+	/* The same for only those that are never freed, which keeps the holes between. */
+	EDIT_JOIN_SURVIVORS,
+	/* Leave out the frees and reallocs in the range. */
+	EDIT_DROP_CHANGES,
+	EDIT_HALVE_SIZES,
+};
+
+/* A new trace, or NULL if the edit changes nothing from @start up to @end. */
+struct trace *edit_trace(const struct trace *trace, enum edit edit, size_t start, size_t end);
+
+#endif
