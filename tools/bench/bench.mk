@@ -1,31 +1,41 @@
 # SPDX-License-Identifier: GPL-2.0
 # Documentation/performance.rst explains these. ONLY=zones,kmalloc picks allocators.
 
+# Traces that are asked for by name are measured alone.
+ifeq ($(origin TRACES),undefined)
+DRIVERS ?= vram gpu-addresses dma-ring packets sram
+endif
+SEEDS ?= 1 2 3
 TRACES ?= $(wildcard tools/bench/traces/*.rep.gz)
 FORMAT ?= table
 ONLY ?=
 
 BENCH_VM = $(VM) --extras --append init_on_alloc=0 --timeout 3600
-BENCH_RUN = env ONLY='$(ONLY)' FORMAT='$(FORMAT)' tools/bench/measure
+BENCH_RUN = env ONLY='$(ONLY)' FORMAT='$(FORMAT)' SEEDS='$(SEEDS)' tools/bench/measure
 
-.PHONY: bench bench-count bench-growth bench-scaling bench-user bench-setup
+.PHONY: bench bench-count bench-growth bench-scaling bench-smallest bench-user bench-setup
 
 bench-setup:
 	@$(SETUP) jq >&2
 
-bench: bench-setup ## Time TRACES on every policy and rival, at native speed (FORMAT=json)
+bench: bench-setup ## Time TRACES and DRIVERS on every policy and rival, at native speed (FORMAT=json)
 	@if [ "$$($(VM) --print-accel)" = kvm ]; then how=; \
 	elif ! $(BENCH_VM) --kernel native --build-only; then exit 1; \
 	elif $(BENCH_VM) --kernel native --timeout 60 true </dev/null; then how='--kernel native'; \
 	else echo 'Neither KVM nor User-Mode Linux works here: counting instructions instead.' >&2; \
 		how=--icount; fi; \
-	$(BENCH_VM) $$how $(BENCH_RUN) replay $(TRACES) </dev/null
+	$(BENCH_VM) $$how env DRIVERS='$(DRIVERS)' $(BENCH_RUN) replay $(TRACES) </dev/null
 
 bench-count: bench-setup ## The same in instructions, on the stock kernel
-	@$(BENCH_VM) --icount $(BENCH_RUN) replay $(TRACES) </dev/null
+	@$(BENCH_VM) --icount env DRIVERS='$(DRIVERS)' $(BENCH_RUN) replay $(TRACES) </dev/null
 
 bench-growth: ## Count instructions with 1,000 and 1,000,000 live blocks
 	@$(BENCH_VM) --icount $(BENCH_RUN) growth </dev/null
+
+bench-smallest: ONLY = zones,tlsf,best-fit,drm_mm-best
+bench-smallest: SEEDS = 1 2 3 4 5 6 7 8
+bench-smallest: ## Find the smallest heap that serves a GPU's buffers
+	@$(BENCH_VM) $(BENCH_RUN) smallest </dev/null
 
 bench-user: ONLY = buddy,first-fit,best-fit,tlsf,zones,cluster
 bench-user: bench-setup ## Count the instructions in ioctls, batches and /proc

@@ -9,13 +9,14 @@
 
 /* Each prints rows of words, and is listed in main.c. */
 int bench_replay(struct seq_file *out, void *unused);
+int bench_smallest(struct seq_file *out, void *unused);
 int bench_growth(struct seq_file *out, void *unused);
 int bench_scaling(struct seq_file *out, void *unused);
 int bench_compaction(struct seq_file *out, void *unused);
 int bench_collection(struct seq_file *out, void *unused);
 int bench_lifo(struct seq_file *out, void *unused);
 
-/* Every allocator gets this granule. */
+/* Every allocator gets this granule, except for a driver's workload. */
 #define BENCH_GRANULE_SHIFT	3
 /* Not 0, which gen_pool cannot return. */
 #define BENCH_BASE		BIT_ULL(30)

@@ -16,6 +16,7 @@ static const struct measurement {
 	int (*run)(struct seq_file *out, void *unused);
 } measurements[] = {
 	{ "replay", bench_replay },
+	{ "smallest", bench_smallest },
 	{ "growth", bench_growth },
 	{ "scaling", bench_scaling },
 	{ "compaction", bench_compaction },

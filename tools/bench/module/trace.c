@@ -81,6 +81,9 @@ static int parse(char *text, struct workload *workload)
 	int err = -ENOMEM;
 	u64 ids, peak;
 
+	workload->is_trace = true;
+	workload->needs = NEEDS_BYTES;
+	workload->granule_shift = BENCH_GRANULE_SHIFT;
 	next_number(&text);
 	ids = next_number(&text);
 	workload->operations = next_number(&text);
@@ -99,8 +102,7 @@ static int parse(char *text, struct workload *workload)
 	return err;
 }
 
-/* The caller frees the steps, whatever the result. */
-int bench_workload_load(const char *path, struct workload *workload)
+int bench_trace_load(const char *path, struct workload *workload)
 {
 	struct file *file = filp_open(path, O_RDONLY, 0);
 	loff_t size, position = 0;
