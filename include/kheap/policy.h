@@ -109,6 +109,33 @@ struct kheap_request {
 };
 
 /**
+ * struct kheap_constraints - where a block may go, beside its request's alignment
+ * @low: the block starts at this offset or later
+ * @high: it ends at this offset or earlier. With no window, this is the arena's size.
+ * @boundary: 0, or a power of two. The block's addresses cross no multiple of it.
+ * @top: it is cut from the high end of its hole, and ties go to the highest address
+ * @exact: it is granted whole granules and no more, even by a policy that rounds further
+ *
+ * They hold for all of the bytes that are granted. The heap sees to it that
+ * @low < @high <= the arena's size; neither need be a multiple of the granule.
+ * A policy does not remember them, so the heap must not let such a block move.
+ */
+struct kheap_constraints {
+	u64 low;
+	u64 high;
+	u64 boundary;
+	bool top;
+	bool exact;
+};
+
+/* For &kheap_policy.constraints: the members of &struct kheap_constraints that it honours. */
+#define KHEAP_TAKES_WINDOW	BIT(0)
+#define KHEAP_TAKES_BOUNDARY	BIT(1)
+#define KHEAP_TAKES_TOP		BIT(2)
+#define KHEAP_TAKES_EXACT	BIT(3)
+#define KHEAP_TAKES_ALL		GENMASK(3, 0)
+
+/**
  * struct kheap_why - a reason, in words
  * @text: one line, with no full stop
  */
@@ -175,6 +202,11 @@ struct kheap_mover {
  * @compact_helps: optional: false if the request would not fit even after @compact
  * @pieces: for KHEAP_POLICY_CHAINED: visit the pieces of the live block that
  *	starts at @block, in the order of its bytes
+ * @constraints: KHEAP_TAKES_*. The heap refuses a request that needs any other.
+ * @alloc_constrained: needed if @constraints is not 0: as @alloc, at a place that meets
+ *	the constraints. -ENOSPC only if there is none; -EAGAIN as for @walk.
+ * @extent_at: optional: describe, as @walk would, the extent that covers @offset, which
+ *	may be any below the arena's size. Return 0; or -EAGAIN as for @walk.
  */
 struct kheap_policy {
 	const char *name;
@@ -200,6 +232,11 @@ struct kheap_policy {
 	bool (*compact_helps)(struct kheap_arena *arena, struct kheap_mover *mover,
 			      const struct kheap_request *request);
 	void (*pieces)(struct kheap_arena *arena, u64 block, kheap_visit_t visit, void *context);
+
+	unsigned int constraints;
+	int (*alloc_constrained)(struct kheap_arena *arena, struct kheap_request *request,
+				 const struct kheap_constraints *constraints);
+	int (*extent_at)(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent);
 
 	/* private: for built-in policies */
 	/* Of one that frees last in, first out: find the highest block that starts below @limit. */
@@ -262,6 +299,61 @@ static inline u64 kheap_round(const struct kheap_arena *arena, u64 size)
 static inline u64 kheap_align_gap(const struct kheap_arena *arena, u64 offset, u64 align)
 {
 	return align ? -(arena->base + offset) & (align - 1) : 0;
+}
+
+/**
+ * kheap_constraints_needed() - what a policy must take, to be given these constraints
+ * @arena: the arena
+ * @constraints: the constraints
+ *
+ * Return: a mask of KHEAP_TAKES_*. If it is 0, the plain &kheap_policy.alloc will do.
+ */
+static inline unsigned int kheap_constraints_needed(const struct kheap_arena *arena,
+						    const struct kheap_constraints *constraints)
+{
+	return (constraints->low || constraints->high < arena->size ? KHEAP_TAKES_WINDOW : 0) |
+	       (constraints->boundary ? KHEAP_TAKES_BOUNDARY : 0) |
+	       (constraints->top ? KHEAP_TAKES_TOP : 0) |
+	       (constraints->exact ? KHEAP_TAKES_EXACT : 0);
+}
+
+/* What kheap_place_in_hole() returns for a hole that has no place for the block. */
+#define KHEAP_NO_PLACE (~0ULL)
+
+/**
+ * kheap_place_in_hole() - find where in a hole a constrained block goes
+ * @arena: the arena
+ * @hole: the hole's offset
+ * @hole_size: its size
+ * @size: the bytes to be granted, a multiple of the granule
+ * @align: the request's
+ * @constraints: the constraints
+ *
+ * Return: the lowest offset that meets them all, or the highest if they say @top;
+ * or %KHEAP_NO_PLACE.
+ */
+static __always_inline u64 kheap_place_in_hole(const struct kheap_arena *arena, u64 hole,
+					       u64 hole_size, u64 size, u64 align,
+					       const struct kheap_constraints *constraints)
+{
+	u64 start = max(hole, constraints->low), end = min(hole + hole_size, constraints->high);
+	u64 boundary = constraints->boundary, step = max(align, arena->granule);
+	u64 place, to_boundary;
+
+	if (start + size > end || (boundary && size > boundary))
+		return KHEAP_NO_PLACE;
+	if (constraints->top)
+		place = round_down(arena->base + end - size, step) - arena->base;
+	else
+		place = start + kheap_align_gap(arena, start, step);
+
+	/* A block that would cross a boundary moves to just below it, or starts on it. */
+	to_boundary = kheap_align_gap(arena, place, boundary);
+	if (to_boundary && to_boundary < size)
+		place += to_boundary - (constraints->top ? round_up(size, step) : 0);
+
+	/* A place that went below 0 has wrapped round, so this one test covers both ends. */
+	return place - start <= end - size - start ? place : KHEAP_NO_PLACE;
 }
 
 void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size);

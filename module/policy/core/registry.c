@@ -67,6 +67,8 @@ static bool is_complete(const struct kheap_policy *policy)
 		return false;
 	if ((policy->flags & KHEAP_POLICY_CHAINED) && !policy->pieces)
 		return false;
+	if (policy->constraints && !policy->alloc_constrained)
+		return false;
 	return policy->name && kheap_name_valid(policy->name) && policy->summary &&
 	       policy->init && policy->destroy && policy->alloc && policy->find &&
 	       policy->free && policy->walk && policy->check;
