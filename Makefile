@@ -12,7 +12,7 @@ IN_TOOLS = -C tools O='$(CURDIR)/build/user'
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tool demo shell doctor lint clean help
+.PHONY: all module tool demo shell doctor compile-commands lint clean help
 
 all: module tool ## Build kheap.ko against KDIR, and the tool in build/user
 
@@ -37,11 +37,14 @@ shell: ## Set up, and open a shell in a guest with kheap loaded
 doctor: ## Say what this machine lacks for the guests and the grader
 	@tools/lab/doctor
 
+compile-commands: ## Set up, and write compile_commands.json for clangd
+	@tools/compile-commands
+
 lint: ## Run checkpatch, sparse, W=1 and shellcheck
 	@.ci/lint
 
 clean: ## Remove what was built here; the cache of kernels stays
-	rm -rf build
+	rm -rf build compile_commands.json
 	if test -e '$(KDIR)/Makefile'; then $(MAKE) -C '$(KDIR)' M='$(CURDIR)' clean; fi
 
 help: ## List these targets

@@ -42,13 +42,16 @@ $(call announce,LD)
 $(Q)$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) $(1) $(LDLIBS)
 endef
 
-.PHONY: all clean grader install bench-reclaim
+.PHONY: all clean grader install bench-reclaim print-cflags
 .DELETE_ON_ERROR:
 
 all: $(O)/bin/kheap $(O)/lib/$(SONAME) $(O)/lib/libkheap.a $(PRELOAD)
 
 clean:
 	$(RM) -r $(addprefix $(O)/,bench bin compat lab lib obj selftests)
+
+print-cflags:
+	@echo $(ALL_CFLAGS)
 
 $(O)/obj/%.o: %.c Makefile
 	$(call announce,CC)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * TAP for tests in C. A file is a list of TEST(name) { ... }, which run in
- * order. A failed check ends its case. Descriptors are closed after each case,
- * and private heaps go with them.
+ * order. A failed check ends its case, and so does a skip. Descriptors are closed
+ * after each case, and private heaps go with them.
  */
 #ifndef KHEAP_HARNESS_H
 #define KHEAP_HARNESS_H
@@ -27,6 +27,7 @@ struct test_case {
 static struct test_case *first_case, **last_case = &first_case;
 static jmp_buf case_end;
 static bool in_child;
+static const char *skip_reason;
 
 /* What a case is working on, such as a policy; shown if it fails. */
 static const char *test_context;
@@ -57,6 +58,16 @@ static inline void check_equal(long long actual, long long expected, const char 
 	longjmp(case_end, 1);
 }
 
+/* The runner counts a skip as a failure, unless the file expected-skips has @reason. */
+static inline void skip_unless(bool condition, const char *reason)
+{
+	CHECK(!in_child);
+	if (condition)
+		return;
+	skip_reason = reason;
+	longjmp(case_end, 1);
+}
+
 /* Runs @body in a child, whose checks count through child_passed(). */
 static inline pid_t spawn(void (*body)(void *), void *argument)
 {
@@ -78,13 +89,14 @@ static inline bool child_passed(pid_t child)
 	return waitpid(child, &status, 0) == child && status == 0;
 }
 
-static bool case_passes(const struct test_case *test)
+static bool case_fails(const struct test_case *test)
 {
 	test_context = NULL;
+	skip_reason = NULL;
 	if (setjmp(case_end))
-		return false;
+		return !skip_reason;
 	test->run();
-	return true;
+	return false;
 }
 
 int main(void)
@@ -93,11 +105,12 @@ int main(void)
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	for (const struct test_case *test = first_case; test; test = test->next) {
-		bool passed = case_passes(test);
+		bool failed = case_fails(test);
 
 		closefrom(STDERR_FILENO + 1);
-		failures += !passed;
-		printf("%sok %d - %s\n", passed ? "" : "not ", ++count, test->name);
+		failures += failed;
+		printf("%sok %d - %s%s%s\n", failed ? "not " : "", ++count, test->name,
+		       skip_reason ? " # SKIP " : "", skip_reason ?: "");
 	}
 	printf("1..%d\n", count);
 	return failures > 0;

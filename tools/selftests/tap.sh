@@ -9,6 +9,8 @@
 #   equal NAME EXPECTED ACTUAL       EXPECTED may not be empty, as a failed command's output is
 #   matches NAME REGEX TEXT          passes if a line of TEXT matches (grep -E)
 #   refuses NAME REGEX COMMAND...    passes if COMMAND exits with an error that matches
+#   skip NAME REASON                 reports a case that cannot run here; see expected-skips
+#   skip_all REASON                  ends a test that cannot run here, before its first case
 #   finish                           prints the plan: a test that ends without it fails
 #
 # $top is the checkout, and $scratch an empty folder that goes when the test ends.
@@ -89,6 +91,15 @@ $err"
 	else
 		matches "$tap_name" "$tap_regex" "$err"
 	fi
+}
+
+skip() {
+	tap_report 0 "$1 # SKIP $2"
+}
+
+skip_all() {
+	echo "1..0 # SKIP $1"
+	exit $((tap_count > 0))
 }
 
 finish() {

@@ -294,6 +294,7 @@ TEST(a_deadline_is_on_the_callers_clock)
 	uint64_t handle;
 	int heap = full_heap(&handle);
 
+	skip_unless(!access("/proc/self/ns/time", F_OK), "this kernel has no time namespaces");
 	CHECK(child_passed(spawn(time_out_with_a_shifted_clock,
 				 &(struct shifted_wait){ heap, 100000 })));
 	CHECK(child_passed(spawn(time_out_with_a_shifted_clock,

@@ -1,11 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
-# Counts one test's TAP, or KUnit's nested KTAP, and prints "PASSED FAILED" and
-# then a line for each failure. The variable "status" is the test's exit status.
-# Only innermost cases count, and whatever is not plainly a pass is a failure.
+# Usage: awk -v kernel=NAME -v test=NAME -v status=N -f tally.awk EXPECTED-SKIPS OUTPUT
+#
+# Counts one test's TAP, or KUnit's nested KTAP. The variable "status" is the test's
+# exit status. Prints "PASSED FAILED SKIPPED", and then a line for each failure and
+# each reason for a skip. Only the innermost cases count, and whatever is neither
+# plainly a pass nor an expected skip is a failure.
 
 function fail(why)
 {
 	reasons[++failed] = why
+}
+
+function skip(line,    reason)
+{
+	match(toupper(line), /# *SKIP */)
+	reason = substr(line, RSTART + RLENGTH)
+	if (reason in expected) {
+		skipped++
+		skips_for[reason]++
+	} else {
+		fail("a skip that was not expected: " line)
+	}
 }
 
 function check_plan(depth)
@@ -16,16 +31,27 @@ function check_plan(depth)
 	delete seen[depth]
 }
 
+FILENAME == ARGV[1] {
+	if (NF && !/^#/ && kernel ~ "^(" $1 ")$" && test ~ "^(" $2 ")$") {
+		$1 = $2 = ""
+		expected[substr($0, 3)]
+	}
+	next
+}
+
 {
 	match($0, /^ */)
 	depth = RLENGTH / 4
 	text = substr($0, RLENGTH + 1)
+	is_skip = toupper(text) ~ /# *SKIP/
 }
 
 text ~ /^1\.\.[0-9]+/ {
 	if (depth in plan)
 		fail("a second plan: " text)
 	plan[depth] = substr(text, 4) + 0
+	if (is_skip)
+		skip(text)
 }
 
 text ~ /^Bail out!/ {
@@ -36,9 +62,11 @@ text ~ /^(not )?ok( |$)/ {
 	is_suite = (depth + 1) in seen
 	check_plan(depth + 1)
 	seen[depth]++
-	if (text ~ /^not/ || toupper(text) ~ /# *(SKIP|TODO|XFAIL)/) {
+	if (text ~ /^not/ || toupper(text) ~ /# *(TODO|XFAIL)/) {
 		if (!is_suite || failed == failed_before[depth] + 0)
 			fail(text)
+	} else if (!is_suite && is_skip) {
+		skip(text)
 	} else if (!is_suite) {
 		passed++
 	}
@@ -57,10 +85,12 @@ END {
 		check_plan(0)
 	if (!failed && status != 0)
 		fail("ended with status " status)
-	if (!failed && !passed)
+	if (!failed && !passed && !skipped)
 		fail("ran no cases")
 
-	print passed + 0, failed + 0
+	print passed + 0, failed + 0, skipped + 0
 	for (i = 1; i <= failed; i++)
 		print reasons[i]
+	for (reason in skips_for)
+		print skips_for[reason] " skipped: " reason
 }

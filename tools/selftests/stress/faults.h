@@ -26,11 +26,15 @@ static inline long read_number(int fd)
 }
 
 /*
+ * Skips the case on a kernel that cannot inject faults.
+ *
  * By default a fault dumps the stack, and spares allocations that may sleep. The pages
  * that KASAN takes now and then must not count, or the nth would differ from try to try.
  */
 static inline void allow_faults(void)
 {
+	skip_unless(!access("/sys/kernel/debug/failslab", F_OK),
+		    "this kernel has no fault injection");
 	write_number("/sys/kernel/debug/failslab/verbose", 0);
 	write_number("/sys/kernel/debug/failslab/ignore-gfp-wait", 0);
 	write_number("/sys/kernel/debug/fail_page_alloc/min-order", NO_SUCH_ORDER);

@@ -3,6 +3,7 @@
 # An emulated CPU can run stale code while another patches it, and the kernel patches a
 # tracepoint for its first two users. So a test that records often keeps two idle users.
 tracing=/sys/kernel/tracing
+[[ -d $tracing ]] || skip_all "this kernel has no tracing"
 
 set_other_cpus() {
 	local online

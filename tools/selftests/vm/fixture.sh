@@ -8,7 +8,8 @@ kheap_vm=$checkout/tools/vm/kheap-vm
 fault=/sys/module/kheap/parameters/fault
 
 cp -r "$top/tools/selftests/vm/fixture" "$checkout"
-(cd "$top" && cp -r --parents Makefile tools/*/*.mk tools/vm tools/selftests/{run,runner,tap.sh} "$checkout")
+(cd "$top" && cp -r --parents Makefile tools/*/*.mk tools/vm tools/selftests/{run,runner,tap.sh} \
+	tools/selftests/expected-skips "$checkout")
 
 # Stock boots soonest, so it stands in unless the run asked for something special.
 kernel=${KHEAP_TEST_KERNEL:-debug}

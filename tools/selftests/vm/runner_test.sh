@@ -24,6 +24,16 @@ add_test host/fine "[ ! -e $fault ]"
 run "$runner"
 equal "a host test runs on the host" "0 1 passed, 0 failed" "$status ${out##*$'\n'}"
 
+add_test host/skips "echo 'ok 1 # SKIP no device' && false"
+run "$runner"
+equal "a skip that is not expected fails" "1 1 passed, 1 failed" "$status ${out##*$'\n'}"
+echo 'host host/skips no device' >>"$checkout/tools/selftests/expected-skips"
+run "$runner"
+equal "an expected one is counted" "0 1 passed, 0 failed, 1 skipped" "$status ${out##*$'\n'}"
+matches "and explained" '^ +1 skipped: no device$' "$out"
+run "$runner" host/skips
+equal "a run that only skips fails" "1 0 passed, 1 failed, 1 skipped" "$status ${out##*$'\n'}"
+
 add_test guest/1-panic "echo panic >$fault"
 # Any report turns lockdep off, so its turn is first.
 add_test guest/2-faults "for f in lock-inversion use-after-free bad-shift atomic-sleep leak; do

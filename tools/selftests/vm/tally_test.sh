@@ -3,9 +3,17 @@
 # The runner counts as a pass only what plainly is one, and tap.sh can fail.
 . "$(dirname "$0")/../tap.sh"
 
-# tally STATUS: "PASSED FAILED" for the TAP on standard input.
+cat >"$scratch/expected-skips" <<'EOF'
+# A comment
+old|small.*	a/test	no  device
+old		other	no disk
+EOF
+
+# tally STATUS: "PASSED FAILED", and " SKIPPED" unless that is 0, for the TAP on standard input.
 tally() {
-	awk -v status="$1" -f "$top/tools/selftests/runner/tally.awk" | head -n 1
+	awk -v kernel="${kernel:-old}" -v test=a/test -v status="$1" \
+		-f "$top/tools/selftests/runner/tally.awk" "$scratch/expected-skips" - |
+		sed 's/ 0$//; q'
 }
 
 # counts NAME "PASSED FAILED" STATUS LINE...
@@ -16,7 +24,14 @@ counts() {
 counts "passes, among other text" "2 0" 0 1..2 'ok 1' 'okay then' '# not ok' 'ok 2 - b'
 counts "a failure" "1 1" 1 'ok 1' 'not ok 2' 1..2
 counts "a failure, though the status is 0" "0 1" 0 1..1 'not ok 1'
-counts "a skip" "1 1" 0 1..2 'ok 1' 'ok 2 # skip no device'
+counts "an expected skip" "1 0 1" 0 1..2 'ok 1' 'ok 2 # skip no device'
+counts "of a whole test" "0 0 1" 0 '1..0 # SKIP no device'
+counts "of a whole suite" "0 0 1" 0 1..1 '    1..1' '    ok 1 case # SKIP no device' 'ok 1 suite # SKIP'
+counts "a skip with no reason" "0 1" 0 1..1 'ok 1 # SKIP'
+counts "one that is expected of another test" "0 1" 0 1..1 'ok 1 # SKIP no disk'
+kernel=older counts "or on another kernel" "0 1" 0 '1..0 # SKIP no device'
+counts "a failure that calls itself a skip" "0 1" 0 1..1 'not ok 1 # SKIP no device'
+counts "a crash after a skip" "0 1 1" 139 '1..0 # SKIP no device'
 counts "a to-do" "0 1" 0 1..1 'ok 1 # TODO later'
 counts "too few cases" "1 1" 0 1..2 'ok 1'
 counts "too many cases" "2 1" 0 1..1 'ok 1' 'ok 2'
@@ -57,6 +72,17 @@ equal "a malformed pattern matches nothing" "0 2" \
 	"$(shell_test 'matches a "(" "("' 'lacks b "(" true' finish)"
 run bash -c ". '$top/tools/selftests/trace/common.sh'; like a x x; like b '(' x; finish" "$0"
 equal "also after one that matched" "1 1" "$(tally "$status" <<<"$out")"
+equal "a script can skip a case" "1 0 1" "$(shell_test 'check a true' 'skip b "no device"' finish)"
+equal "or all of them" "0 0 1" "$(shell_test 'skip_all "no device"' 'check a false' finish)"
+
+cc -D_GNU_SOURCE -I"$top/tools/selftests" -x c -o "$scratch/program" - <<'EOF'
+#include "harness.h"
+TEST(skips) { skip_unless(false, "no device"); CHECK(false); }
+TEST(fails) { skip_unless(true, "no device"); CHECK(false); }
+TEST(passes) { skip_unless(true, "no device"); }
+EOF
+run "$scratch/program"
+equal "and so can a test in C" "1 1 1" "$(tally "$status" <<<"$out")"
 equal "a script that stops early fails" "1 1" "$(shell_test 'check a true' exit finish)"
 
 finish
