@@ -106,7 +106,9 @@ static int reserve_refusal(struct run *run, const struct live_block *block)
 
 	if (!heap->arena->policy->reserve)
 		return -EOPNOTSUPP;
-	return block->address - heap->range.base + block->size > heap->range.size ? -ERANGE : -EBUSY;
+	if (block->address - heap->range.base + block->size > heap->range.size)
+		return -ERANGE;
+	return -EBUSY;
 }
 
 static bool is_realloc_refusal(struct run *run, int err)

@@ -133,7 +133,7 @@ static void set_field(struct frames *frames, const struct record *record, enum k
 	*word_at(frames, record_field(record, role)) = word;
 }
 
-/* @result has been retained. */
+/* The caller has retained @result, and the activity takes that reference over. */
 static void set_result(struct frames *frames, struct activity *activity,
 		       const struct kheap_value *result)
 {

@@ -20,7 +20,8 @@ static void destroy(struct kheap *heap)
 	kheap_pool_destroy(arena, &frames->records);
 	kheap_pool_destroy(arena, &frames->cells);
 	kheap_pool_destroy(arena, &frames->arrays);
-	kheap_bookkeeping_free(arena, frames->by_index, frames->index_count * sizeof(*frames->by_index));
+	kheap_bookkeeping_free(arena, frames->by_index,
+			       frames->index_count * sizeof(*frames->by_index));
 	kheap_bookkeeping_free(arena, frames, sizeof(*frames));
 }
 

@@ -93,7 +93,8 @@ int kheap_record_extend(struct frames *frames, struct record *record, struct arr
 		return 0;
 	}
 	if (frames->storage == STORAGE_STACK)
-		return kheap_count_failure(frames->heap, &(struct kheap_request){ .size = size }, err);
+		return kheap_count_failure(frames->heap, &(struct kheap_request){ .size = size },
+					   err);
 
 	/* A neighbour is in the way, and a record cannot move. */
 	err = take_block(frames, size, &block);

@@ -134,7 +134,7 @@ struct frames {
 	/* Records that are kept or idle, and those about to be freed. */
 	struct list_head ended;
 	struct list_head dying;
-	/* How many records are kept, and how often one may have been left in a cycle: see kept.c. */
+	/* How many records are kept, and how many may be in cycles: see kept.c. */
 	u64 kept;
 	u64 cycle_suspects;
 	struct activity activities[KHEAP_ACTIVITIES_MAX];

@@ -14,14 +14,14 @@ enum kheap_resource {
 	KHEAP_USER_HEAPS,
 	KHEAP_USER_BLOCKS,
 	KHEAP_USER_BOOKKEEPING,
-	/* Of heaps with index=list, whose every search is as long as their records are many. */
+	/* Heaps with index=list have a lower limit, since one search may visit every record. */
 	KHEAP_USER_LIST_BOOKKEEPING,
 	KHEAP_USER_WAITERS,
 	KHEAP_RESOURCES,
 };
 
 struct kheap_limit {
-	/* Of its module parameter. */
+	/* The name of the module parameter that sets it. */
 	const char *name;
 	u64 value;
 };
@@ -30,7 +30,7 @@ extern struct kheap_limit kheap_limits[KHEAP_RESOURCES];
 
 struct kheap_account {
 	struct list_head in_list;
-	/* Each of its heaps has one, dead or alive. */
+	/* Each of the user's heaps holds a reference, whether it is dead or alive. */
 	struct kref ref;
 	kuid_t user;
 	struct kheap_quota quotas[KHEAP_RESOURCES];

@@ -5,13 +5,13 @@
 #include "policy/core/arena.h"
 #include "charge.h"
 
-/* For memory that a library allocates. */
+/* Charge for memory that something else allocates, such as an xarray. */
 bool kheap_charge(struct kheap *heap, size_t bytes)
 {
 	return kheap_arena_take(heap->arena, heap->bookkeeping, bytes);
 }
 
-/* The heap may be dead. */
+/* This works on a dead heap too. */
 void kheap_uncharge(struct kheap *heap, size_t bytes)
 {
 	kheap_quota_return(heap->bookkeeping, bytes);

@@ -99,7 +99,8 @@ static void add_choice(struct kheap_why *why, const char *word)
 	strlcat(why->text, word, sizeof(why->text));
 }
 
-static int parse_word(const struct kheap_key *key, const char *text, u64 *value, struct kheap_why *why)
+static int parse_word(const struct kheap_key *key, const char *text, u64 *value,
+		      struct kheap_why *why)
 {
 	for (*value = 0; key->words[*value]; (*value)++)
 		if (!strcasecmp(text, key->words[*value]))
@@ -110,7 +111,8 @@ static int parse_word(const struct kheap_key *key, const char *text, u64 *value,
 	return -EINVAL;
 }
 
-static int parse_number(const struct kheap_key *key, const char *text, u64 *value, struct kheap_why *why)
+static int parse_number(const struct kheap_key *key, const char *text, u64 *value,
+			struct kheap_why *why)
 {
 	int err = kheap_parse_size(text, value);
 

@@ -272,7 +272,7 @@ int kheap_realloc(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *addre
 }
 EXPORT_SYMBOL_GPL(kheap_realloc);
 
-/* For a free that a stack has refused. */
+/* When a stack refuses a free, say which block it would have taken. */
 static void log_top(struct kheap *heap)
 {
 	struct kheap_request highest;

@@ -37,7 +37,7 @@
 #include "tally.h"
 
 struct kheap {
-	/* Read with no lock, and all but never written. */
+	/* These are read with no lock, and do not change once the heap has been made. */
 	struct kheap_arena *arena;
 	/* The per-CPU caches while they may be used with no lock; else NULL. */
 	struct kheap_cpu __percpu *open_cpus;
@@ -95,7 +95,7 @@ struct kheap_spec {
 	/* A driver's own range. */
 	const struct kheap_range *range;
 	bool driver;
-	/* For a driver; userspace always has handles. */
+	/* A driver asks for handles with this. A user's heap always has them. */
 	bool by_handle;
 	bool atomic;
 	bool bare;
@@ -123,10 +123,10 @@ int kheap_quota_errno(struct kheap *heap, int err);
 	int __err = kheap_enter(__heap);					\
 										\
 	if (likely(!__err)) {							\
-		do								\
+		do {								\
 			__err = (call);						\
-		while (unlikely(__heap->call_unfinished) &&			\
-		       kheap_manager->finish_call(__heap, &__err));		\
+		} while (unlikely(__heap->call_unfinished) &&			\
+			 kheap_manager->finish_call(__heap, &__err));		\
 		if (unlikely(__err))						\
 			__err = kheap_quota_errno(__heap, __err);		\
 		kheap_leave(__heap);						\

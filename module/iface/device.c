@@ -10,60 +10,59 @@
 
 #include "ioctl.h"
 
-#define IOCTL(command, function, needs_heap) [_IOC_NR(command)] = { command, needs_heap, function }
-
 static const struct ioctl {
 	unsigned int command;
-	bool needs_heap;
 	long (*function)(struct kheap_file *file, void __user *arg);
+	/* It works on a file that is not bound to a heap. */
+	bool on_any_file;
 } ioctls[] = {
-	IOCTL(KHEAP_IOC_REGION, kheap_ioctl_region, false),
-	IOCTL(KHEAP_IOC_POLICY, kheap_ioctl_policy, false),
-	IOCTL(KHEAP_IOC_LIST, kheap_ioctl_list, false),
-	IOCTL(KHEAP_IOC_CREATE, kheap_ioctl_create, false),
-	IOCTL(KHEAP_IOC_OPEN, kheap_ioctl_open, false),
-	IOCTL(KHEAP_IOC_DESTROY, kheap_ioctl_destroy, false),
-	IOCTL(KHEAP_IOC_ALLOC, kheap_ioctl_alloc, true),
-	IOCTL(KHEAP_IOC_RESERVE, kheap_ioctl_reserve, true),
-	IOCTL(KHEAP_IOC_REALLOC, kheap_ioctl_realloc, true),
-	IOCTL(KHEAP_IOC_LOCATE, kheap_ioctl_locate, true),
-	IOCTL(KHEAP_IOC_FREE, kheap_ioctl_free, true),
-	IOCTL(KHEAP_IOC_BATCH, kheap_ioctl_batch, true),
-	IOCTL(KHEAP_IOC_READ, kheap_ioctl_read, true),
-	IOCTL(KHEAP_IOC_WRITE, kheap_ioctl_write, true),
-	IOCTL(KHEAP_IOC_INFO, kheap_ioctl_info, true),
-	IOCTL(KHEAP_IOC_STATS, kheap_ioctl_stats, true),
-	IOCTL(KHEAP_IOC_WALK, kheap_ioctl_walk, true),
-	IOCTL(KHEAP_IOC_CHECK, kheap_ioctl_check, true),
-	IOCTL(KHEAP_IOC_EXPLAIN, kheap_ioctl_explain, true),
-	IOCTL(KHEAP_IOC_SEAL, kheap_ioctl_seal, true),
-	IOCTL(KHEAP_IOC_MARK, kheap_ioctl_mark, true),
-	IOCTL(KHEAP_IOC_RELEASE, kheap_ioctl_release, true),
+	[_IOC_NR(KHEAP_IOC_REGION)] = { KHEAP_IOC_REGION, kheap_ioctl_region, true },
+	[_IOC_NR(KHEAP_IOC_POLICY)] = { KHEAP_IOC_POLICY, kheap_ioctl_policy, true },
+	[_IOC_NR(KHEAP_IOC_LIST)] = { KHEAP_IOC_LIST, kheap_ioctl_list, true },
+	[_IOC_NR(KHEAP_IOC_CREATE)] = { KHEAP_IOC_CREATE, kheap_ioctl_create, true },
+	[_IOC_NR(KHEAP_IOC_OPEN)] = { KHEAP_IOC_OPEN, kheap_ioctl_open, true },
+	[_IOC_NR(KHEAP_IOC_DESTROY)] = { KHEAP_IOC_DESTROY, kheap_ioctl_destroy, true },
+	[_IOC_NR(KHEAP_IOC_ALLOC)] = { KHEAP_IOC_ALLOC, kheap_ioctl_alloc },
+	[_IOC_NR(KHEAP_IOC_RESERVE)] = { KHEAP_IOC_RESERVE, kheap_ioctl_reserve },
+	[_IOC_NR(KHEAP_IOC_REALLOC)] = { KHEAP_IOC_REALLOC, kheap_ioctl_realloc },
+	[_IOC_NR(KHEAP_IOC_LOCATE)] = { KHEAP_IOC_LOCATE, kheap_ioctl_locate },
+	[_IOC_NR(KHEAP_IOC_FREE)] = { KHEAP_IOC_FREE, kheap_ioctl_free },
+	[_IOC_NR(KHEAP_IOC_BATCH)] = { KHEAP_IOC_BATCH, kheap_ioctl_batch },
+	[_IOC_NR(KHEAP_IOC_READ)] = { KHEAP_IOC_READ, kheap_ioctl_read },
+	[_IOC_NR(KHEAP_IOC_WRITE)] = { KHEAP_IOC_WRITE, kheap_ioctl_write },
+	[_IOC_NR(KHEAP_IOC_INFO)] = { KHEAP_IOC_INFO, kheap_ioctl_info },
+	[_IOC_NR(KHEAP_IOC_STATS)] = { KHEAP_IOC_STATS, kheap_ioctl_stats },
+	[_IOC_NR(KHEAP_IOC_WALK)] = { KHEAP_IOC_WALK, kheap_ioctl_walk },
+	[_IOC_NR(KHEAP_IOC_CHECK)] = { KHEAP_IOC_CHECK, kheap_ioctl_check },
+	[_IOC_NR(KHEAP_IOC_EXPLAIN)] = { KHEAP_IOC_EXPLAIN, kheap_ioctl_explain },
+	[_IOC_NR(KHEAP_IOC_SEAL)] = { KHEAP_IOC_SEAL, kheap_ioctl_seal },
+	[_IOC_NR(KHEAP_IOC_MARK)] = { KHEAP_IOC_MARK, kheap_ioctl_mark },
+	[_IOC_NR(KHEAP_IOC_RELEASE)] = { KHEAP_IOC_RELEASE, kheap_ioctl_release },
 #ifdef CONFIG_KHEAP_RECLAIM
-	IOCTL(KHEAP_IOC_COMPACT, kheap_ioctl_compact, true),
-	IOCTL(KHEAP_IOC_PIN, kheap_ioctl_pin, true),
-	IOCTL(KHEAP_IOC_UNPIN, kheap_ioctl_unpin, true),
-	IOCTL(KHEAP_IOC_LINK, kheap_ioctl_link, true),
-	IOCTL(KHEAP_IOC_FOLLOW, kheap_ioctl_follow, true),
-	IOCTL(KHEAP_IOC_ROOT, kheap_ioctl_root, true),
-	IOCTL(KHEAP_IOC_DROP, kheap_ioctl_drop, true),
-	IOCTL(KHEAP_IOC_COLLECT, kheap_ioctl_collect, true),
-	IOCTL(KHEAP_IOC_ROOTS, kheap_ioctl_roots, true),
-	IOCTL(KHEAP_IOC_WAIT, kheap_ioctl_wait, true),
-	IOCTL(KHEAP_IOC_CLAIM, kheap_ioctl_claim, true),
-	IOCTL(KHEAP_IOC_CANCEL, kheap_ioctl_cancel, true),
+	[_IOC_NR(KHEAP_IOC_COMPACT)] = { KHEAP_IOC_COMPACT, kheap_ioctl_compact },
+	[_IOC_NR(KHEAP_IOC_PIN)] = { KHEAP_IOC_PIN, kheap_ioctl_pin },
+	[_IOC_NR(KHEAP_IOC_UNPIN)] = { KHEAP_IOC_UNPIN, kheap_ioctl_unpin },
+	[_IOC_NR(KHEAP_IOC_LINK)] = { KHEAP_IOC_LINK, kheap_ioctl_link },
+	[_IOC_NR(KHEAP_IOC_FOLLOW)] = { KHEAP_IOC_FOLLOW, kheap_ioctl_follow },
+	[_IOC_NR(KHEAP_IOC_ROOT)] = { KHEAP_IOC_ROOT, kheap_ioctl_root },
+	[_IOC_NR(KHEAP_IOC_DROP)] = { KHEAP_IOC_DROP, kheap_ioctl_drop },
+	[_IOC_NR(KHEAP_IOC_COLLECT)] = { KHEAP_IOC_COLLECT, kheap_ioctl_collect },
+	[_IOC_NR(KHEAP_IOC_ROOTS)] = { KHEAP_IOC_ROOTS, kheap_ioctl_roots },
+	[_IOC_NR(KHEAP_IOC_WAIT)] = { KHEAP_IOC_WAIT, kheap_ioctl_wait },
+	[_IOC_NR(KHEAP_IOC_CLAIM)] = { KHEAP_IOC_CLAIM, kheap_ioctl_claim },
+	[_IOC_NR(KHEAP_IOC_CANCEL)] = { KHEAP_IOC_CANCEL, kheap_ioctl_cancel },
 #endif
 #ifdef CONFIG_KHEAP_FRAMES
-	IOCTL(KHEAP_IOC_DECLARE, kheap_ioctl_declare, true),
-	IOCTL(KHEAP_IOC_PARAM, kheap_ioctl_param, true),
-	IOCTL(KHEAP_IOC_CALL, kheap_ioctl_call, true),
-	IOCTL(KHEAP_IOC_RETURN, kheap_ioctl_return, true),
-	IOCTL(KHEAP_IOC_LOAD, kheap_ioctl_load, true),
-	IOCTL(KHEAP_IOC_STORE, kheap_ioctl_store, true),
-	IOCTL(KHEAP_IOC_ARRAY, kheap_ioctl_array, true),
-	IOCTL(KHEAP_IOC_CLOSURE, kheap_ioctl_closure, true),
-	IOCTL(KHEAP_IOC_ACTIVITY, kheap_ioctl_activity, true),
-	IOCTL(KHEAP_IOC_RECORD, kheap_ioctl_record, true),
+	[_IOC_NR(KHEAP_IOC_DECLARE)] = { KHEAP_IOC_DECLARE, kheap_ioctl_declare },
+	[_IOC_NR(KHEAP_IOC_PARAM)] = { KHEAP_IOC_PARAM, kheap_ioctl_param },
+	[_IOC_NR(KHEAP_IOC_CALL)] = { KHEAP_IOC_CALL, kheap_ioctl_call },
+	[_IOC_NR(KHEAP_IOC_RETURN)] = { KHEAP_IOC_RETURN, kheap_ioctl_return },
+	[_IOC_NR(KHEAP_IOC_LOAD)] = { KHEAP_IOC_LOAD, kheap_ioctl_load },
+	[_IOC_NR(KHEAP_IOC_STORE)] = { KHEAP_IOC_STORE, kheap_ioctl_store },
+	[_IOC_NR(KHEAP_IOC_ARRAY)] = { KHEAP_IOC_ARRAY, kheap_ioctl_array },
+	[_IOC_NR(KHEAP_IOC_CLOSURE)] = { KHEAP_IOC_CLOSURE, kheap_ioctl_closure },
+	[_IOC_NR(KHEAP_IOC_ACTIVITY)] = { KHEAP_IOC_ACTIVITY, kheap_ioctl_activity },
+	[_IOC_NR(KHEAP_IOC_RECORD)] = { KHEAP_IOC_RECORD, kheap_ioctl_record },
 #endif
 };
 
@@ -77,7 +76,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	/* A command of 0 has the number of an ioctl that exists, so it matches no empty row. */
 	if (ioctl->command != command)
 		return -ENOTTY;
-	if (ioctl->needs_heap && !kheap_of_file(file->private_data))
+	if (!ioctl->on_any_file && !kheap_of_file(file->private_data))
 		return -EBADFD;
 	return ioctl->function(file->private_data, (void __user *)arg);
 }

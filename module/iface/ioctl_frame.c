@@ -154,7 +154,8 @@ long kheap_ioctl_record(struct kheap_file *file, void __user *arg)
 		return -ENOMEM;
 	err = kheap_call(heap, kheap_frame_record(heap, &record, fields));
 	err = kheap_answer(err, arg, &record, sizeof(record)) ?:
-	      kheap_copy_out(u64_to_user_ptr(record.fields), fields, record.count * sizeof(*fields));
+	      kheap_copy_out(u64_to_user_ptr(record.fields), fields,
+			     record.count * sizeof(*fields));
 	kvfree(fields);
 	return err;
 }

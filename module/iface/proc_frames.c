@@ -136,7 +136,7 @@ static const struct seq_operations frames_operations = {
 	.show = frames_show,
 };
 
-/* For all heaps if @heap is NULL. */
+/* Add the file for @heap or, if that is NULL, the one for all heaps. */
 struct proc_dir_entry *kheap_proc_add_frames(struct proc_dir_entry *parent, struct kheap *heap)
 {
 	return proc_create_seq_private("frames", heap ? 0400 : 0444, parent, &frames_operations,

@@ -106,7 +106,8 @@ static void *map_start(struct seq_file *file, loff_t *position)
 	}
 	if (reader->next >= reader->count || reader->extents[reader->next].offset != from) {
 		reader->next = 0;
-		reader->count = kheap_walk(kheap_of_seq_file(file), &from, reader->extents, KHEAP_WALK_MAX);
+		reader->count = kheap_walk(kheap_of_seq_file(file), &from, reader->extents,
+					   KHEAP_WALK_MAX);
 		if (reader->count <= 0)
 			return ERR_PTR(reader->count);
 	}

@@ -47,7 +47,8 @@ int kheap_reclaim_parse(struct kheap *heap, const struct kheap_block *block,
 	return err ?: kheap_reclaim_attach(heap);
 }
 
-int kheap_reclaim_place(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
+int kheap_reclaim_place(struct kheap *heap, struct kheap_request *request,
+			struct kheap_block *block)
 {
 	union kheap_links links = {};
 	int err = kheap_objects_make_room(heap) ?: kheap_links_init(heap, &links, block->pointers);
@@ -154,7 +155,8 @@ static int attempt_resize(struct kheap *heap, struct kheap_request *request,
 	struct kheap_request old = { .offset = heap->handles.entries[index].offset };
 	int err = kheap_block_find(heap, &old);
 
-	err = err ?: kheap_handle_resize(heap, block, must_stay(heap, index) ? NULL : copy_to_new_space);
+	err = err ?: kheap_handle_resize(heap, block,
+					 must_stay(heap, index) ? NULL : copy_to_new_space);
 	if (!err)
 		resized(heap, &old, block);
 	return err;

@@ -31,7 +31,7 @@ static int set_pins(struct kheap *heap, struct kheap_client *client, u32 index, 
 	return err;
 }
 
-/* The block is found first, so a client that has anything to release has a managed heap. */
+/* Finding the block makes the heap a managed one, which kheap_client_release() relies on. */
 int kheap_client_pin(struct kheap *heap, struct kheap_client *client, u64 handle)
 {
 	u32 index;

@@ -32,9 +32,9 @@ struct compaction {
 	unsigned int bucket_bits;
 	/* Odd and random: a user chooses the offsets, and could make any fixed hash collide. */
 	u64 multiplier;
-	/* To ask what would be possible with no pins. */
+	/* Set in order to ask what would be possible if nothing were pinned. */
 	bool ignore_pins;
-	/* Not on failure, where the request may be another task's. */
+	/* A kill ends the job. That is not so under on-failure, which may work for another task. */
 	bool killable;
 	struct copy *copies;
 	u32 copy_count;
@@ -48,7 +48,7 @@ static u32 *bucket_of(const struct compaction *job, u64 offset)
 	return &job->buckets[offset * job->multiplier >> (64 - job->bucket_bits)];
 }
 
-static void file_block(struct compaction *job, u32 index)
+static void hash_block(struct compaction *job, u32 index)
 {
 	u32 *bucket = bucket_of(job, job->heap->handles.entries[index].offset);
 
@@ -77,7 +77,7 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	struct kheap *heap = job->heap;
 	u32 index = *link_to(job, offset);
 
-	/* Filing holes between pins can be slow, so after a fatal signal the rest stays put. */
+	/* A compaction can be slow, so after a fatal signal every other block stays put. */
 	if (index == NULL_LINK || is_cut_short(job))
 		return false;
 	*align = kheap_entry_align(&heap->handles.entries[index]);
@@ -138,7 +138,7 @@ static void move(struct kheap_mover *mover, const struct kheap_request *block, u
 		return;
 	*link = job->next[index];
 	heap->handles.entries[index].offset = to;
-	file_block(job, index);
+	hash_block(job, index);
 	if (heap->range.memory)
 		plan_copy(job, (struct copy){ block->offset, to, block->granted });
 
@@ -163,7 +163,7 @@ static void prepare(struct compaction *job, struct kheap *heap)
 	};
 	memset32(job->buckets, NULL_LINK, objects->capacity);
 	for_each_set_bit(index, objects->live, objects->capacity) {
-		file_block(job, index);
+		hash_block(job, index);
 		job->mover.has_pins |= heap->handles.entries[index].fixed;
 		job->mover.has_aligned |= !!heap->handles.entries[index].align_bits;
 		yield_now_and_then(step++);
@@ -213,7 +213,7 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 
 		if (err != -ENOSPC || partial || !job.mover.has_pins)
 			return err;
-		/* It may have grown the arrays. */
+		/* The attempt may have moved the arrays that the job uses. */
 		prepare(&job, heap);
 	}
 	job.ignore_pins = true;

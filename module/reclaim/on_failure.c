@@ -38,7 +38,7 @@ int kheap_try_on_failure(struct kheap *heap, struct kheap_request *request,
 	/* A waiter's request has the cause that its last turn found. */
 	request->cause = KHEAP_CAUSE_NONE;
 	err = attempt(heap, request, block);
-	/* Garbage holds bookkeeping as well as room. */
+	/* Collecting can help after -ENOMEM too, since garbage also holds records. */
 	if (likely(err != -ENOSPC && err != -ENOMEM) || kheap_never_fits(heap, request))
 		return err;
 	if (answers & KHEAP_TRY_COLLECT) {

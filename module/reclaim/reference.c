@@ -34,7 +34,7 @@ int kheap_reclaim_link(struct kheap *heap, const struct kheap_link *link)
 		err = kheap_reclaim_find(heap, link->target, &target);
 	if (err || *slot == target)
 		return err;
-	/* Up before down: the old target may be all that keeps the new one. */
+	/* Count the new pointer first, since the old target may be all that keeps the new one. */
 	if (link->target) {
 		if (counts_of(heap, target)->links == U32_MAX)
 			return -EOVERFLOW;
@@ -65,7 +65,7 @@ static void set_rooted(struct kheap *heap, u32 index)
 		reclaim_of(heap)->garbage_known = false;
 }
 
-/* An owned block's one root is its owner's. */
+/* Userspace may not change the roots or pins of a block that the module owns. */
 static int find_unowned(struct kheap *heap, u64 handle, u32 *index)
 {
 	int err = kheap_reclaim_find(heap, handle, index);

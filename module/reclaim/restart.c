@@ -91,8 +91,10 @@ bool kheap_restart_save(struct kheap *heap, struct kheap_client *client,
 			struct kheap_waiter *waiter, ktime_t deadline)
 {
 	struct restart *older = find_own(client);
-	struct restart *restart = will_restart() ? kheap_charged_alloc(heap, sizeof(*restart)) : NULL;
+	struct restart *restart = NULL;
 
+	if (will_restart())
+		restart = kheap_charged_alloc(heap, sizeof(*restart));
 	if (!restart)
 		return false;
 	restart->waiter.wake = &client->poll;

@@ -81,11 +81,11 @@ struct kheap_waiter {
 	struct kheap_request request;
 	struct kheap_block block;
 	wait_queue_head_t *wake;
-	/* NULL for a caller that sleeps. */
+	/* The file that holds its ticket, or NULL for a caller that sleeps. */
 	struct kheap_client *client;
 	struct list_head in_client;
 	u64 ticket;
-	/* While it is in the queue. */
+	/* The process that asked, for as long as the request is in the queue. */
 	struct pid *process;
 	ktime_t since;
 };

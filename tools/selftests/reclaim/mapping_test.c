@@ -245,7 +245,7 @@ static int length_of(void **list)
 	return length;
 }
 
-static char * __attribute__((noinline)) end_of_new_text(size_t length)
+static __attribute__((noinline)) char *end_of_new_text(size_t length)
 {
 	char *text = kheap_gc_malloc(&gc, length);
 
