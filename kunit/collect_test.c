@@ -287,6 +287,69 @@ static void a_pointer_one_past_the_end_keeps_a_block(struct kunit *test)
 							       KHEAP_BLOCK_PADDED));
 }
 
+/* Fill a heap with blocks, of which every other one is garbage and points to the one before. */
+static u64 fill_with_garbage(struct kunit *test, struct kheap *heap, u64 *garbage)
+{
+	struct kheap_block block = { .size = 24, .pointers = 1 };
+	u64 count = 0, before = 0;
+
+	for (; !kheap_object_alloc(heap, &block, KHEAP_NO_WAIT); before = block.handle) {
+		if (count++ % 2 == 0)
+			continue;
+		MUST(test, kheap_object_link(heap, block.handle, 0, *garbage ?: before));
+		MUST(test, kheap_object_drop(heap, block.handle));
+		*garbage = block.handle;
+	}
+	return count / 2;
+}
+
+static void a_lazy_sweep_shows_nothing_of_itself(struct kunit *test)
+{
+	static const char *const modes[] = { "mark-sweep", "conservative" };
+
+	for (int i = 0; i < ARRAY_SIZE(modes); i++) {
+		struct kheap *heap = object_heap(test, "zones,size=120K,reclaim=%s", modes[i]);
+		u64 last = 0, garbage = fill_with_garbage(test, heap, &last), refilled = 0;
+		u64 live = stats_of(test, heap)->live_blocks - garbage;
+		struct kheap_block block = { .size = 24 };
+		struct kheap_collection result;
+
+		MUST(test, kheap_collect(heap, &result));
+		KUNIT_EXPECT_GT(test, reclaim_of(heap)->unswept_words, 0);
+		KUNIT_EXPECT_EQ(test, result.freed_blocks, garbage);
+		KUNIT_EXPECT_GE(test, result.freed_bytes, 24 * garbage);
+		KUNIT_EXPECT_FALSE(test, is_live(heap, last));
+		for (; refilled < 10; refilled++)
+			MUST(test, kheap_object_alloc(heap, &block, KHEAP_NO_WAIT));
+		KUNIT_EXPECT_GT(test, reclaim_of(heap)->unswept_words, 0);
+		/* One run is looked at half way, and the other must sweep by itself. */
+		if (i)
+			KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks, live + refilled);
+		while (!kheap_object_alloc(heap, &block, KHEAP_NO_WAIT))
+			refilled++;
+		KUNIT_EXPECT_GE(test, refilled, garbage);
+		KUNIT_EXPECT_FALSE(test, is_live(heap, last));
+		drop_heaps(test);
+	}
+}
+
+static void a_conservative_heap_follows_pointer_slots_too(struct kunit *test)
+{
+	struct kheap *heap = object_heap(test, "tlsf,size=4K,reclaim=conservative");
+	u64 last = new_object(test, heap, 9, 0), middle = new_object(test, heap, 9, 5);
+	u64 plain = new_object(test, heap, 9, 0), first = new_object(test, heap, 9, 1);
+	void **word = kheap_virt(heap, address_of(test, heap, plain));
+
+	MUST(test, kheap_object_link(heap, first, 0, plain));
+	*word = kheap_virt(heap, address_of(test, heap, middle));
+	MUST(test, kheap_object_link(heap, middle, 4, last));
+	MUST(test, kheap_object_drop(heap, plain) ?: kheap_object_drop(heap, middle) ?:
+		   kheap_object_drop(heap, last));
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 0);
+	*word = NULL;
+	KUNIT_EXPECT_EQ(test, collected(test, heap), 2);
+}
+
 static void a_dangling_pointer_never_finds_another_block(struct kunit *test)
 {
 	struct kheap *heap = object_heap(test, "first-fit,size=4K,reclaim=refcount");
@@ -416,6 +479,8 @@ static struct kunit_case collect_cases[] = {
 	KUNIT_CASE(a_growing_block_is_not_swept),
 	KUNIT_CASE(a_scan_stops_at_the_last_granule),
 	KUNIT_CASE(a_pointer_one_past_the_end_keeps_a_block),
+	KUNIT_CASE(a_lazy_sweep_shows_nothing_of_itself),
+	KUNIT_CASE(a_conservative_heap_follows_pointer_slots_too),
 	KUNIT_CASE(a_dangling_pointer_never_finds_another_block),
 	KUNIT_CASE(misuse_changes_nothing),
 	KUNIT_CASE(a_freed_block_makes_room_at_the_limit),

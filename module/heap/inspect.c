@@ -19,6 +19,15 @@ void kheap_total(struct kheap *heap, struct kheap_tally *tally)
 	kheap_cpus_add_tallies(heap, tally);
 }
 
+static int enter_to_look(struct kheap *heap)
+{
+	int err = kheap_enter(heap);
+
+	if (!err && heap->manager_data)
+		kheap_manager->flush(heap);
+	return err;
+}
+
 /*
  * Enter a heap whose holes are to be reported. Space that caches still hold for
  * freed blocks goes back first; all of it, if no block is left.
@@ -26,7 +35,7 @@ void kheap_total(struct kheap *heap, struct kheap_tally *tally)
 static int enter_settled(struct kheap *heap)
 {
 	struct kheap_tally tally;
-	int err = kheap_enter(heap);
+	int err = enter_to_look(heap);
 	bool empty;
 
 	if (err)
@@ -133,7 +142,7 @@ static void fill_info(struct kheap *heap, struct kheap_info *info)
 
 int kheap_info(struct kheap *heap, struct kheap_info *info)
 {
-	int err = kheap_enter(heap);
+	int err = enter_to_look(heap);
 
 	if (err)
 		return err;
@@ -179,7 +188,7 @@ static bool gather_extent(const struct kheap_extent *extent, void *context)
 int kheap_walk(struct kheap *heap, u64 *from, struct kheap_extent *extents, unsigned int count)
 {
 	struct gather gather = { extents, extents + min_t(unsigned int, count, KHEAP_WALK_MAX) };
-	int err = *from ? kheap_enter(heap) : enter_settled(heap);
+	int err = *from ? enter_to_look(heap) : enter_settled(heap);
 	struct kheap_arena *arena = heap->arena;
 
 	if (err)
@@ -259,7 +268,7 @@ static int audit_extents(struct kheap *heap, struct kheap_why *why)
 /* Test every invariant. It holds the lock for O(n), so on an atomic heap it is for tests. */
 int kheap_check(struct kheap *heap, struct kheap_why *why)
 {
-	int err = kheap_enter(heap);
+	int err = enter_to_look(heap);
 
 	if (err)
 		return err;

@@ -40,6 +40,8 @@ struct kheap_manager {
 	 */
 	bool (*finish_call)(struct kheap *heap, int *err);
 
+	/* Before anyone looks at the heap, give the policy every block that is no longer live. */
+	void (*flush)(struct kheap *heap);
 	/* Whether the manager frees blocks itself, so that those left at the end are no leak. */
 	bool (*frees_blocks)(const struct kheap *heap);
 	void (*info)(struct kheap *heap, struct kheap_info *info);

@@ -63,6 +63,7 @@ static int show_references(struct seq_file *file, struct kheap *heap, u64 handle
 	if (kheap_handle_find(heap, handle, &index))
 		return 0;
 	if (reclaim_of(heap)) {
+		kheap_sweep_all(heap);
 		counts = objects_of(heap)->counts[index];
 		links = objects_of(heap)->links[index];
 	}

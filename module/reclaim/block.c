@@ -12,11 +12,13 @@ static void take_space(struct kheap *heap, u64 offset, u64 size)
 		kheap_fill(heap, offset, size, 0);
 }
 
-static void set_length(struct kheap *heap, struct kheap_counts *counts,
-		       const struct kheap_block *block)
+static void note_extent(struct kheap *heap, const struct kheap_block *block)
 {
-	counts->granules = block->granted >> heap->arena->granule_shift;
-	counts->full = block->size == block->granted && !counts->padded;
+	struct kheap_counts *counts = &objects_of(heap)->counts[kheap_handle_index(block->handle)];
+	u64 granules = block->granted >> heap->arena->granule_shift;
+
+	counts->granules = granules < BIT(KHEAP_LENGTH_BITS) ? granules : 0;
+	kheap_scanner_add(heap, block);
 }
 
 static void add_object(struct kheap *heap, const struct kheap_block *block, union kheap_links links)
@@ -29,7 +31,7 @@ static void add_object(struct kheap *heap, const struct kheap_block *block, unio
 		.roots = 1,
 		.padded = !!(block->flags & KHEAP_BLOCK_PADDED),
 	};
-	set_length(heap, &objects->counts[index], block);
+	note_extent(heap, block);
 	__set_bit(index, objects->live);
 	__set_bit(index, objects->rooted);
 	take_space(heap, block->offset, block->granted);
@@ -102,8 +104,10 @@ EXPORT_SYMBOL_FOR_TESTS(kheap_reclaim_alloc);
 int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block)
 {
 	struct kheap_request request = {};
-	int err = kheap_objects_make_room(heap) ?: kheap_handle_place_at(heap, &request, block);
+	int err;
 
+	kheap_sweep_all(heap);
+	err = kheap_objects_make_room(heap) ?: kheap_handle_place_at(heap, &request, block);
 	if (err)
 		return kheap_handle_fail(heap, &request, block, err);
 	add_object(heap, block, (union kheap_links){});
@@ -131,7 +135,8 @@ static void resized(struct kheap *heap, const struct kheap_request *old,
 {
 	struct kheap_counts *counts = &objects_of(heap)->counts[kheap_handle_index(new->handle)];
 
-	set_length(heap, counts, new);
+	kheap_scanner_remove(heap, kheap_handle_index(new->handle), old);
+	note_extent(heap, new);
 	reclaim_of(heap)->garbage_known &= is_rooted(counts);
 	if (new->offset != old->offset)
 		kheap_poison(heap, old->offset, old->granted);
@@ -199,6 +204,7 @@ int kheap_reclaim_realloc(struct kheap *heap, struct kheap_block *block)
 
 	if (err)
 		return kheap_handle_fail(heap, NULL, block, err);
+	kheap_sweep_all(heap);
 	err = resize(heap, index, block);
 	/* Even a refusal may have collected. Serving may in turn move the block, or collect it. */
 	kheap_queue_serve(heap);

@@ -1,16 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Mark and sweep (McCarthy, 1960): clear the marks, trace from the roots, and free
- * each live block that has no mark.
+ * each live block that has no mark. The freeing is in sweep.c.
  *
  * Marks, roots and live blocks are bitmaps, so only the trace costs anything for a
  * block that lives, and only the sweep for one that does not. Neither recurs or allocates.
  */
 #include "scanner.h"
 
-static struct kheap_marker mark_roots(struct kheap_objects *objects)
+#define PREFETCH_AHEAD 12
+
+/*
+ * The blocks that are marked, and whose pointers are still to be followed. A block is queued
+ * when it is marked, and so at most once, which means that the work array cannot overflow. It is
+ * a queue and not a stack so that the next few blocks are known, and can be prefetched.
+ */
+struct marker {
+	unsigned long *marked;
+	u32 *head;
+	u32 *tail;
+};
+
+/* This has no branch, since the CPU could not predict whether a block is marked already. */
+static __always_inline void mark(struct marker *marker, u32 index)
 {
-	struct kheap_marker marker = { objects->marked, objects->work, objects->work };
+	unsigned long *word = &marker->marked[BIT_WORD(index)], old = *word;
+
+	*word = old | BIT_MASK(index);
+	*marker->tail = index;
+	marker->tail += !(old & BIT_MASK(index));
+}
+
+/* A tombstone may be marked too. It has no pointers, and the sweep ignores it. */
+static __always_inline void mark_links(struct marker *marker, union kheap_links *links)
+{
+	const u32 *slot = targets_of(links), *end = slot + links->count;
+
+	for (; slot < end; slot++)
+		if (*slot != NULL_LINK)
+			mark(marker, *slot);
+	if (unlikely(links->count > NEAR_LINKS))
+		cond_resched();
+}
+
+static __always_inline u32 coming_up(const struct marker *marker, unsigned int ahead)
+{
+	return marker->tail - marker->head > ahead ? marker->head[ahead] : *marker->head;
+}
+
+static struct marker mark_roots(struct kheap_objects *objects)
+{
+	struct marker marker = { objects->marked, objects->work, objects->work };
 	unsigned long index;
 
 	bitmap_copy(objects->marked, objects->rooted, objects->capacity);
@@ -23,7 +63,7 @@ static struct kheap_marker mark_roots(struct kheap_objects *objects)
 
 static void trace_declared(struct kheap_objects *objects)
 {
-	struct kheap_marker marker = mark_roots(objects);
+	struct marker marker = mark_roots(objects);
 	union kheap_links *links = objects->links;
 
 	for (unsigned long step = 0; marker.head < marker.tail; step++) {
@@ -33,48 +73,23 @@ static void trace_declared(struct kheap_objects *objects)
 	}
 }
 
-static unsigned long garbage_in(const struct kheap_objects *objects, u32 word)
-{
-	return objects->live[word] & ~objects->marked[word];
-}
-
-/* From the top down, so that the lowest handles are reused first. */
-static void sweep(struct kheap *heap)
-{
-	struct kheap_reclaim *reclaim = reclaim_of(heap);
-	struct kheap_objects *objects = &reclaim->objects;
-	bool refused = false;
-
-	for (u32 word = BITS_TO_LONGS(heap->handles.count); word--;) {
-		while (garbage_in(objects, word)) {
-			u32 index = word * BITS_PER_LONG + __fls(garbage_in(objects, word));
-
-			__set_bit(index, objects->marked);
-			if (kheap_free_at_index(heap, index))
-				refused = true;
-			else
-				reclaim->reclaimed_blocks++;
-			cond_resched();
-		}
-		yield_now_and_then(word);
-	}
-	reclaim->garbage_known = !refused;
-	reclaim->garbage_blocks = 0;
-	reclaim->garbage_bytes = 0;
-}
-
 /* If the trace cannot be finished, nothing is freed. */
-int kheap_mark_and_sweep(struct kheap *heap, struct kheap_why *why)
+int kheap_mark_and_sweep(struct kheap *heap, struct kheap_collection *result)
 {
-	if (reclaim_of(heap)->scanner) {
-		int err = kheap_trace_conservative(heap, mark_roots(objects_of(heap)), why);
+	struct kheap_why why = {};
+	int err = 0;
 
-		if (err)
-			return err;
-	} else {
+	kheap_sweep_all(heap);
+	if (reclaim_of(heap)->scanner)
+		err = kheap_trace_conservative(heap, &why);
+	else
 		trace_declared(objects_of(heap));
+	*result = (struct kheap_collection){};
+	if (err) {
+		strscpy(result->why, why.text, sizeof(result->why));
+		return err;
 	}
-	sweep(heap);
+	kheap_sweep(heap, result);
 	reclaim_of(heap)->collections++;
 	return 0;
 }
@@ -103,20 +118,15 @@ void kheap_count_garbage(struct kheap *heap)
 
 int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result)
 {
-	struct kheap_tally before = heap->tally;
-	struct kheap_why why = {};
 	int err;
 
-	if (kheap_reclaim_mode(heap) == KHEAP_RECLAIM_MANUAL)
-		err = kheap_refuse(&why, -EOPNOTSUPP,
-				   "under reclaim=manual only free frees a block: use reclaim=mark-sweep, refcount or conservative");
-	else
-		err = kheap_reclaim_attach(heap) ?: kheap_mark_and_sweep(heap, &why);
-	*result = (struct kheap_collection){
-		.freed_blocks = heap->tally.frees - before.frees,
-		.freed_bytes = before.granted - heap->tally.granted,
-	};
-	strscpy(result->why, why.text, sizeof(result->why));
+	if (kheap_reclaim_mode(heap) == KHEAP_RECLAIM_MANUAL) {
+		*result = (struct kheap_collection){
+			.why = "under reclaim=manual only free frees a block: use reclaim=mark-sweep, refcount or conservative",
+		};
+		return -EOPNOTSUPP;
+	}
+	err = kheap_mark_and_sweep(heap, result);
 	if (!err)
 		kheap_queue_serve(heap);
 	return err;

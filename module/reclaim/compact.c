@@ -229,6 +229,7 @@ static int compact(struct kheap *heap, struct kheap_compaction *result)
 	struct compaction job;
 	int err;
 
+	kheap_sweep_all(heap);
 	prepare(&job, heap);
 	/* The checker would take a change in may_move()'s answer for a plug-in's fault. */
 	job.killable = !heap->description.policy->owner;

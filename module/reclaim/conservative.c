@@ -4,44 +4,52 @@
  * address within a live block is taken for a pointer to it. So is the address just past
  * the bytes that the block asked for, which is all that a C program need keep.
  *
- * To find that block in constant time, each collection first sets a bit where each
- * block starts. The number of bits up to an address is the rank of the one block
- * that can hold it, and by_place lists the blocks by rank.
+ * The collector knows the blocks from a map with a few bits for each granule:
  *
- *   granule   0  1  2  3  4  5  6  7
- *   blocks    [   A   ]  .  [B][  C ]      Granule 2 has rank 1, and A reaches it.
- *   starts    1  0  0  0  0  1  1  0       Granule 4 has rank 1, but A does not.
+ *   granule    0  1  2  3  4  5  6  7
+ *   blocks     [   A   ]  .  [B][  C ]
+ *   used       1  1  1  0  0  1  1  1
+ *   first      1  0  0  0  0  1  1  0
+ *   unmarked   0  0  0  0  0  1  1  1      after a pointer to granule 2 has been seen
+ *
+ * One bit tells whether a word points to a block that has not been reached yet. Only then are
+ * the block's bounds looked for, and all its granules marked, so that happens once for each block.
+ * Blocks that are reached wait in a queue, so that the next few can be prefetched.
  */
 #include <linux/pid.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 
 #include "scanner.h"
 
 /* Bytes of one block scanned between chances to reschedule. */
 #define SCAN_STEP	SZ_64K
+#define PREFETCH_AHEAD	16
 
 struct scan {
-	struct kheap_marker marker;
-	const struct kheap_objects *objects;
-	const struct kheap_entry *entries;
-	const struct kheap_starts *starts;
-	/* The mutator's address of offset 0, and the offset past the last block. */
+	struct kheap_granules *map;
+	/* The first granules of the blocks that are marked, but have not been scanned yet. */
+	u32 *head;
+	u32 *tail;
+	/* The mutator's address of offset 0, and the lowest offset that keeps no block. */
 	unsigned long base;
 	unsigned long limit;
 	unsigned int granule_shift;
 	unsigned int word_size;
-	/* Some block is full: see struct kheap_counts. */
-	bool has_full;
 };
+
+static size_t map_length(const struct kheap *heap, u64 bytes)
+{
+	return (bytes >> heap->arena->granule_shift) / BITS_PER_LONG + 1;
+}
 
 static size_t scanner_bytes(const struct kheap *heap)
 {
-	u64 granules = heap->range.size >> heap->arena->granule_shift;
-
-	return sizeof(struct kheap_scanner) + BITS_TO_LONGS(granules) * sizeof(struct kheap_starts);
+	return sizeof(struct kheap_scanner) +
+	       map_length(heap, heap->range.size) * sizeof(struct kheap_granules);
 }
 
 /* Only a conservative heap gets one. */
@@ -67,71 +75,107 @@ void kheap_scanner_destroy(struct kheap *heap, struct kheap_scanner *scanner)
 	kheap_charged_free(heap, scanner, scanner_bytes(heap));
 }
 
-/* How many blocks start at or below @offset. */
-static __always_inline unsigned long rank_of(const struct scan *scan, unsigned long offset)
+/* In the element of the map that has granule @from: the bits from there up to @end. */
+static __always_inline unsigned long bits_between(unsigned long from, unsigned long end)
 {
-	unsigned long granule = offset >> scan->granule_shift;
-	const struct kheap_starts *starts = &scan->starts[BIT_WORD(granule)];
-
-	return starts->below + hweight_long(starts->bits << (~granule % BITS_PER_LONG));
+	return BITMAP_FIRST_WORD_MASK(from) & (BIT_WORD(end) > BIT_WORD(from) ? ~0UL :
+										 BIT_MASK(end) - 1);
 }
 
-static void rank_blocks(struct scan *scan, struct kheap_starts *starts, u32 count)
+static __always_inline unsigned long next_element(unsigned long granule)
 {
-	unsigned long words = BITS_TO_LONGS(scan->limit >> scan->granule_shift), blocks = 0;
-	const struct kheap_objects *objects = scan->objects;
-
-	memset(starts, 0, words * sizeof(*starts));
-	for (u32 index = 0; index < count; index++) {
-		unsigned long granule = scan->entries[index].offset >> scan->granule_shift;
-
-		if (test_bit(index, objects->live))
-			starts[BIT_WORD(granule)].bits |= BIT_MASK(granule);
-		yield_now_and_then(index);
-	}
-	for (unsigned long word = 0; word < words; word++) {
-		starts[word].below = blocks;
-		blocks += hweight_long(starts[word].bits);
-		yield_now_and_then(word);
-	}
-	for (u32 index = 0; index < count; index++) {
-		if (test_bit(index, objects->live)) {
-			objects->by_place[rank_of(scan, scan->entries[index].offset) - 1] = index;
-			scan->has_full |= objects->counts[index].full;
-		}
-		yield_now_and_then(index);
-	}
+	return (granule | (BITS_PER_LONG - 1)) + 1;
 }
 
-static __always_inline unsigned long end_of(const struct scan *scan, u32 index)
+/* On a conservative heap, put a block on the map. Its counts and pointer slots are set. */
+void kheap_scanner_add(struct kheap *heap, const struct kheap_block *block)
 {
-	return scan->entries[index].offset +
-	       ((u64)scan->objects->counts[index].granules << scan->granule_shift);
+	struct kheap_scanner *scanner = reclaim_of(heap)->scanner;
+	unsigned long first = block->offset >> heap->arena->granule_shift;
+	unsigned long end = first + (block->granted >> heap->arena->granule_shift);
+	u32 index = kheap_handle_index(block->handle);
+
+	if (!scanner)
+		return;
+	for (unsigned long at = first; at < end; at = next_element(at))
+		scanner->map[BIT_WORD(at)].used |= bits_between(at, end);
+	scanner->map[BIT_WORD(first)].first |= BIT_MASK(first);
+	if (block->size == block->granted && !objects_of(heap)->counts[index].padded)
+		scanner->map[BIT_WORD(end - 1)].full |= BIT_MASK(end - 1);
+	scanner->linked_blocks += !!objects_of(heap)->links[index].count;
 }
 
-/* Mark the block of this @rank, which starts at or below @offset, if it reaches that far. */
-static __always_inline void consider_block(struct scan *scan, unsigned long rank,
-					   unsigned long offset)
+void kheap_scanner_remove(struct kheap *heap, u32 index, const struct kheap_request *block)
 {
-	u32 index = scan->objects->by_place[rank - 1];
+	struct kheap_scanner *scanner = reclaim_of(heap)->scanner;
+	unsigned long first = block->offset >> heap->arena->granule_shift;
+	unsigned long end = first + (block->granted >> heap->arena->granule_shift);
 
-	if (!test_bit(index, scan->marker.marked) &&
-	    offset < end_of(scan, index) + scan->objects->counts[index].full)
-		mark(&scan->marker, index);
+	if (!scanner)
+		return;
+	for (unsigned long at = first; at < end; at = next_element(at))
+		scanner->map[BIT_WORD(at)].used &= ~bits_between(at, end);
+	scanner->map[BIT_WORD(first)].first &= ~BIT_MASK(first);
+	scanner->map[BIT_WORD(end - 1)].full &= ~BIT_MASK(end - 1);
+	scanner->linked_blocks -= !!objects_of(heap)->links[index].count;
+}
+
+/* The first granule of the block that has @granule. */
+static __always_inline unsigned long first_of(const struct kheap_granules *map,
+					      unsigned long granule)
+{
+	unsigned long word = BIT_WORD(granule);
+	unsigned long firsts = map[word].first & BITMAP_LAST_WORD_MASK(granule + 1);
+
+	while (unlikely(!firsts))
+		firsts = map[--word].first;
+	return word * BITS_PER_LONG + __fls(firsts);
+}
+
+/* The granule that follows the block that has @granule. */
+static __always_inline unsigned long end_of(const struct kheap_granules *map, unsigned long granule)
+{
+	unsigned long word = BIT_WORD(granule);
+	unsigned long above = ~1UL << granule % BITS_PER_LONG;
+	unsigned long ends = (map[word].first | ~map[word].used) & above;
+
+	while (unlikely(!ends)) {
+		word++;
+		ends = map[word].first | ~map[word].used;
+	}
+	return word * BITS_PER_LONG + __ffs(ends);
+}
+
+static __always_inline bool is_unmarked(const struct kheap_granules *map, unsigned long granule)
+{
+	return map[BIT_WORD(granule)].unmarked & BIT_MASK(granule);
+}
+
+/* If @granule is a part of a block that has no mark yet, mark and queue that block. */
+static __always_inline void mark(struct scan *scan, unsigned long granule)
+{
+	struct kheap_granules *map = scan->map;
+	unsigned long at, end;
+
+	if (!is_unmarked(map, granule))
+		return;
+	at = map[BIT_WORD(granule)].first & BIT_MASK(granule) ? granule : first_of(map, granule);
+	end = end_of(map, granule);
+	*scan->tail++ = at;
+	for (; at < end; at = next_element(at))
+		map[BIT_WORD(at)].unmarked &= ~bits_between(at, end);
 }
 
 static __always_inline void consider(struct scan *scan, unsigned long word)
 {
-	unsigned long offset = word - scan->base, rank;
+	unsigned long offset = word - scan->base, before = (offset - 1) >> scan->granule_shift;
 
-	if (offset > scan->limit || !scan->limit)
+	if (offset >= scan->limit)
 		return;
-	rank = rank_of(scan, min(offset, scan->limit - 1));
-	if (rank)
-		consider_block(scan, rank, offset);
-	/* The start of one block may also be the end of the block before it. */
-	if (scan->has_full && rank > 1)
-		consider_block(scan, rank - 1, offset);
+	mark(scan, offset >> scan->granule_shift);
+	/* The word may also point just past the block before. */
+	if (offset && unlikely(scan->map[BIT_WORD(before)].full & BIT_MASK(before)))
+		mark(scan, before);
 }
 
 /* Only whole, aligned words can be pointers. */
@@ -176,25 +220,78 @@ static void scan_driver(struct scan *scan, const struct kheap_mutator *driver)
 	}
 }
 
-static void trace(struct scan *scan, const void *memory)
+static void mark_index(struct scan *scan, const struct kheap *heap, u32 index)
 {
-	const struct kheap_objects *objects = scan->objects;
-	struct kheap_marker *marker = &scan->marker;
+	mark(scan, heap->handles.entries[index].offset >> scan->granule_shift);
+}
 
-	while (marker->head < marker->tail) {
-		u32 later = coming_up(marker, 2 * PREFETCH_AHEAD);
-		u32 soon = coming_up(marker, PREFETCH_AHEAD), index = *marker->head++;
+static int compare_offsets(const void *a, const void *b, const void *heap)
+{
+	const struct kheap_entry *entries = ((const struct kheap *)heap)->handles.entries;
 
-		__builtin_prefetch(&scan->entries[later]);
-		__builtin_prefetch(&objects->counts[later]);
-		__builtin_prefetch(&objects->links[later]);
-		__builtin_prefetch(memory + scan->entries[soon].offset);
-		mark_links(marker, &objects->links[index]);
-		if (test_bit(index, objects->live))
-			scan_memory(scan, memory + scan->entries[index].offset,
-				    memory + end_of(scan, index));
-		if (unlikely(need_resched()))
-			cond_resched();
+	cond_resched();
+	return entries[*(const u32 *)a].offset < entries[*(const u32 *)b].offset ? -1 : 1;
+}
+
+/* Few conservative heaps have blocks with pointer slots. List those in by_place, by offset. */
+static void sort_linked_blocks(const struct kheap *heap)
+{
+	const struct kheap_objects *objects = objects_of(heap);
+	unsigned long index, count = 0;
+
+	for_each_set_bit(index, objects->live, objects->capacity) {
+		if (objects->links[index].count)
+			objects->by_place[count++] = index;
+		yield_now_and_then(index);
+	}
+	sort_r(objects->by_place, count, sizeof(u32), compare_offsets, NULL, heap);
+}
+
+/* If the block at @offset has pointer slots, mark their targets. Returns the new tail. */
+static noinline u32 *follow_links(struct scan scan, const struct kheap *heap, u64 offset)
+{
+	const struct kheap_objects *objects = objects_of(heap);
+	const struct kheap_entry *entries = heap->handles.entries;
+	u32 low = 0, high = reclaim_of(heap)->scanner->linked_blocks - 1;
+	union kheap_links *links;
+
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (entries[objects->by_place[middle]].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (entries[objects->by_place[low]].offset != offset)
+		return scan.tail;
+	links = &objects->links[objects->by_place[low]];
+	for (u32 slot = 0; slot < links->count; slot++) {
+		u32 target = targets_of(links)[slot];
+
+		if (target != NULL_LINK && test_bit(target, objects->live))
+			mark_index(&scan, heap, target);
+		yield_now_and_then(slot);
+	}
+	return scan.tail;
+}
+
+/* Scan the blocks in the queue until it is empty. @scan is a copy, to be kept in registers. */
+static noinline void trace(struct scan scan, const struct kheap *heap)
+{
+	bool has_links = reclaim_of(heap)->scanner->linked_blocks;
+	const void *memory = heap->range.memory;
+	unsigned int shift = scan.granule_shift;
+
+	for (unsigned long step = 0; scan.head < scan.tail; step++) {
+		unsigned long first = *scan.head++, end = end_of(scan.map, first);
+
+		if (scan.tail - scan.head > PREFETCH_AHEAD)
+			__builtin_prefetch(memory + ((size_t)scan.head[PREFETCH_AHEAD] << shift));
+		if (unlikely(has_links))
+			scan.tail = follow_links(scan, heap, first << shift);
+		scan_memory(&scan, memory + (first << shift), memory + (end << shift));
+		yield_now_and_then(step);
 	}
 }
 
@@ -212,21 +309,34 @@ static int check_snapshot(struct kheap *heap, struct kheap_why *why)
 	return 0;
 }
 
-/* @marker holds the rooted blocks. */
-int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, struct kheap_why *why)
+static void mark_rooted_blocks(struct scan *scan, const struct kheap *heap)
+{
+	const struct kheap_objects *objects = objects_of(heap);
+	unsigned long index;
+
+	for (size_t word = 0; word < map_length(heap, heap->tally.high_water); word++) {
+		scan->map[word].unmarked = scan->map[word].used;
+		yield_now_and_then(word);
+	}
+	for_each_set_bit(index, objects->rooted, objects->capacity) {
+		mark_index(scan, heap, index);
+		yield_now_and_then(scan->tail - scan->head);
+	}
+}
+
+int kheap_trace_conservative(struct kheap *heap, struct kheap_why *why)
 {
 	struct kheap_scanner *scanner = reclaim_of(heap)->scanner;
 	const struct kheap_mutator *mutator = &scanner->mutator;
 	bool thread_has_roots = mutator->range_count && kheap_is_mutator(heap);
 	int err = kheap_mutator_check_stopped(heap, why);
 	struct scan scan = {
-		.marker = marker,
-		.objects = objects_of(heap),
-		.entries = heap->handles.entries,
-		.starts = scanner->starts,
+		.map = scanner->map,
+		.head = objects_of(heap)->work,
+		.tail = objects_of(heap)->work,
 		.base = mutator->address,
 		/* A heap that was never mapped has no addresses. */
-		.limit = mutator->address ? heap->tally.high_water : 0,
+		.limit = mutator->address ? heap->tally.high_water + 1 : 0,
 		.granule_shift = heap->arena->granule_shift,
 		.word_size = mutator->word_size,
 	};
@@ -235,12 +345,40 @@ int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, str
 		err = check_snapshot(heap, why);
 	if (err)
 		return err;
-	if (scan.limit)
-		rank_blocks(&scan, scanner->starts, heap->handles.count);
+	mark_rooted_blocks(&scan, heap);
+	if (scanner->linked_blocks)
+		sort_linked_blocks(heap);
 	if (heap->driver)
 		scan_driver(&scan, mutator);
 	else if (thread_has_roots)
 		scan_thread(&scan, scanner->snapshot);
-	trace(&scan, heap->range.memory);
+	trace(scan, heap);
 	return 0;
+}
+
+/* After a trace: whether any block was not reached. */
+bool kheap_scanner_found_garbage(const struct kheap *heap)
+{
+	const struct kheap_granules *map = reclaim_of(heap)->scanner->map;
+
+	for (size_t word = 0; word < map_length(heap, heap->tally.high_water); word++) {
+		if (map[word].unmarked)
+			return true;
+		yield_now_and_then(word);
+	}
+	return false;
+}
+
+/* After a trace: of the live blocks in this @word of the bitmap, those that were not reached. */
+unsigned long kheap_scanner_garbage(const struct kheap *heap, u32 word)
+{
+	const struct kheap_entry *entries = &heap->handles.entries[word * BITS_PER_LONG];
+	const struct kheap_granules *map = reclaim_of(heap)->scanner->map;
+	unsigned int shift = heap->arena->granule_shift;
+	unsigned long garbage = 0;
+
+	for (unsigned long live = objects_of(heap)->live[word]; live; live &= live - 1)
+		if (is_unmarked(map, entries[__ffs(live)].offset >> shift))
+			garbage |= live & -live;
+	return garbage;
 }

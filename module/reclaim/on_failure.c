@@ -17,15 +17,27 @@ bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *requ
 static int collect(struct kheap *heap)
 {
 	const struct kheap_reclaim *reclaim = reclaim_of(heap);
-	u64 before = reclaim->reclaimed_blocks;
-	struct kheap_why why;
+	struct kheap_collection result;
 
 	/* A conservative heap's pointers change where the module cannot see. */
 	if (!reclaim->scanner && reclaim->garbage_known && !reclaim->garbage_blocks)
 		return -ENOSPC;
-	if (kheap_mark_and_sweep(heap, &why) == KHEAP_CALL_AGAIN)
+	if (kheap_mark_and_sweep(heap, &result) == KHEAP_CALL_AGAIN)
 		return KHEAP_CALL_AGAIN;
-	return reclaim->reclaimed_blocks == before ? -ENOSPC : 0;
+	return result.freed_blocks ? 0 : -ENOSPC;
+}
+
+/* Carry on with a lazy sweep, if there is one: by a step, or until @attempt succeeds. */
+static int sweep_and_attempt(struct kheap *heap, struct kheap_request *request,
+			     struct kheap_block *block, kheap_attempt_t attempt)
+{
+	for (;; cond_resched()) {
+		bool swept = reclaim_of(heap)->unswept_words && kheap_sweep_some(heap);
+		int err = attempt(heap, request, block);
+
+		if (likely(!swept) || (err != -ENOSPC && err != -ENOMEM))
+			return err;
+	}
 }
 
 /* Run @attempt, and again after each answer that the heap has to a lack of room. */
@@ -37,7 +49,7 @@ int kheap_try_on_failure(struct kheap *heap, struct kheap_request *request,
 
 	/* A waiter's request has the cause that its last turn found. */
 	request->cause = KHEAP_CAUSE_NONE;
-	err = attempt(heap, request, block);
+	err = sweep_and_attempt(heap, request, block, attempt);
 	/* Collecting can help after -ENOMEM too, since garbage also holds records. */
 	if (likely(err != -ENOSPC && err != -ENOMEM) || kheap_never_fits(heap, request))
 		return err;
@@ -45,7 +57,7 @@ int kheap_try_on_failure(struct kheap *heap, struct kheap_request *request,
 		int collected = collect(heap);
 
 		if (collected != -ENOSPC)
-			err = collected ?: attempt(heap, request, block);
+			err = collected ?: sweep_and_attempt(heap, request, block, attempt);
 	}
 	if (err == -ENOSPC && (answers & KHEAP_TRY_COMPACT))
 		err = kheap_compact_for(heap, request, block, attempt);

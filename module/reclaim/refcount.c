@@ -8,7 +8,7 @@
  * with none. They wait on a list and not on the kernel's stack, so a chain may be
  * of any length.
  */
-#include "state.h"
+#include "scanner.h"
 
 struct unreferenced {
 	struct kheap *heap;
@@ -33,7 +33,7 @@ static void lose_link(struct unreferenced *unreferenced, u32 target)
 		return;
 	if (test_bit(target, objects->live))
 		add_if_unreferenced(unreferenced, target);
-	else
+	else if (!test_bit(target, objects->unswept))
 		kheap_entry_recycle(&unreferenced->heap->handles, target);
 }
 
@@ -43,16 +43,21 @@ static int destroy(struct unreferenced *unreferenced, u32 index)
 	struct kheap_objects *objects = objects_of(heap);
 	union kheap_links *links = &objects->links[index];
 	struct kheap_request freed = { .offset = heap->handles.entries[index].offset };
+	/* A lazy sweep has already ended such a block's life, and only its space is left. */
+	bool was_live = !__test_and_clear_bit(index, objects->unswept);
 	int err = kheap_block_free(heap, &freed);
 
 	if (err)
 		return err;
-	kheap_entry_invalidate(&heap->handles.entries[index]);
 	kheap_poison(heap, freed.offset, freed.granted);
-	if (links->count || !test_bit(index, objects->rooted))
-		reclaim_of(heap)->garbage_known = false;
-	__clear_bit(index, objects->live);
-	__clear_bit(index, objects->rooted);
+	kheap_scanner_remove(heap, index, &freed);
+	if (was_live) {
+		kheap_entry_invalidate(&heap->handles.entries[index]);
+		if (links->count || !test_bit(index, objects->rooted))
+			reclaim_of(heap)->garbage_known = false;
+		__clear_bit(index, objects->live);
+		__clear_bit(index, objects->rooted);
+	}
 	if (!objects->counts[index].links)
 		kheap_entry_recycle(&heap->handles, index);
 	for (u32 slot = 0; slot < links->count; slot++) {

@@ -3,12 +3,17 @@
 #ifndef _KHEAP_SCANNER_H
 #define _KHEAP_SCANNER_H
 
-#include "marker.h"
+#include "state.h"
 
-/* For BITS_PER_LONG granules: at which of them blocks start, and how many start below. */
-struct kheap_starts {
-	unsigned long bits;
-	unsigned long below;
+/* A bit for each of BITS_PER_LONG granules, in words that are read together. */
+struct kheap_granules {
+	/* The granule is a part of a block; and it is the first of that block. */
+	unsigned long used;
+	unsigned long first;
+	/* It is the last of a block that uses every byte, whose end pointer lies outside it. */
+	unsigned long full;
+	/* During a collection: it is a part of a block that has not been reached. */
+	unsigned long unmarked;
 };
 
 /* Whoever keeps pointers into the heap: a driver, or the one thread that has mapped it. */
@@ -41,13 +46,20 @@ struct kheap_scanner {
 	struct kheap_mutator mutator;
 	/* NULL except during one call of the mutator's. */
 	struct kheap_root_snapshot *snapshot;
-	struct kheap_starts starts[];
+	/* How many blocks have pointer slots as well as bytes. */
+	u32 linked_blocks;
+	/* It has at least one granule to spare, where a search for the end of a block stops. */
+	struct kheap_granules map[];
 };
 
 /* conservative.c */
 int kheap_scanner_create(struct kheap *heap, struct kheap_scanner **scanner);
 void kheap_scanner_destroy(struct kheap *heap, struct kheap_scanner *scanner);
-int kheap_trace_conservative(struct kheap *heap, struct kheap_marker marker, struct kheap_why *why);
+void kheap_scanner_add(struct kheap *heap, const struct kheap_block *block);
+void kheap_scanner_remove(struct kheap *heap, u32 index, const struct kheap_request *block);
+int kheap_trace_conservative(struct kheap *heap, struct kheap_why *why);
+bool kheap_scanner_found_garbage(const struct kheap *heap);
+unsigned long kheap_scanner_garbage(const struct kheap *heap, u32 word);
 
 /* mutator.c */
 bool kheap_is_mutator(const struct kheap *heap);

@@ -9,7 +9,7 @@ static size_t objects_bytes(size_t capacity)
 {
 	/* Marking writes one entry past the last block that it queues. */
 	return capacity * (sizeof(union kheap_links) + sizeof(struct kheap_counts)) +
-	       3 * capacity / BITS_PER_BYTE + (2 * capacity + 1) * sizeof(u32);
+	       4 * capacity / BITS_PER_BYTE + (2 * capacity + 1) * sizeof(u32);
 }
 
 static void lay_out(struct kheap_objects *objects)
@@ -20,7 +20,8 @@ static void lay_out(struct kheap_objects *objects)
 	objects->live = (void *)(objects->counts + objects->capacity);
 	objects->rooted = objects->live + words;
 	objects->marked = objects->rooted + words;
-	objects->by_place = (void *)(objects->marked + words);
+	objects->unswept = objects->marked + words;
+	objects->by_place = (void *)(objects->unswept + words);
 	objects->work = objects->by_place + objects->capacity;
 }
 
@@ -41,6 +42,7 @@ static int grow(struct kheap *heap, struct kheap_objects *old)
 	if (old->capacity) {
 		bitmap_copy(new.live, old->live, old->capacity);
 		bitmap_copy(new.rooted, old->rooted, old->capacity);
+		bitmap_copy(new.unswept, old->unswept, old->capacity);
 	}
 	kheap_charged_free(heap, old->links, objects_bytes(old->capacity));
 	*old = new;
@@ -217,6 +219,7 @@ static const struct kheap_manager manager = {
 	.free = kheap_reclaim_free,
 	.may_free = kheap_reclaim_may_free,
 	.finish_call = kheap_mutator_finish_call,
+	.flush = kheap_sweep_all,
 	.frees_blocks = frees_blocks,
 	.info = add_info,
 	.stats = add_stats,

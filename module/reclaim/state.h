@@ -30,6 +30,7 @@
 
 #define NULL_LINK	U32_MAX
 #define NEAR_LINKS	3
+#define KHEAP_LENGTH_BITS 30
 
 /*
  * A block's pointer slots. They are kept apart from its counts, since marking reads nothing else.
@@ -53,12 +54,10 @@ struct kheap_counts {
 	u16 pins;
 	/* It belongs to the module: see hold.h. */
 	u32 owned : 1;
-	/* The rest is for a conservative heap. This is the block's length. */
-	u32 granules : 29;
 	/* It was allocated with KHEAP_BLOCK_PADDED. */
 	u32 padded : 1;
-	/* It uses every byte that it was granted, so a pointer past its last lies outside it. */
-	u32 full : 1;
+	/* Its length, or 0 if that does not fit here. */
+	u32 granules : KHEAP_LENGTH_BITS;
 };
 
 /* Arrays of @capacity, all in one allocation, which starts at @links. */
@@ -69,6 +68,8 @@ struct kheap_objects {
 	unsigned long *live;
 	unsigned long *rooted;
 	unsigned long *marked;
+	/* Blocks that are no longer live, but that the policy still has: see sweep.c. */
+	unsigned long *unswept;
 	/* Scratch, for one operation at a time: an index by offset, and a list of blocks. */
 	u32 *by_place;
 	u32 *work;
@@ -96,6 +97,8 @@ struct kheap_reclaim {
 	struct kheap_objects objects;
 	struct kheap_scanner *scanner;
 	struct list_head queue;
+	/* Only so many words of the bitmap of unswept blocks can have a bit set. */
+	u32 unswept_words;
 	/* No reference has changed since @garbage_blocks was counted. */
 	bool garbage_known;
 	/* The last damage to free space that was found. */
@@ -197,8 +200,13 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 		      kheap_attempt_t attempt);
 
 /* collect.c */
-int kheap_mark_and_sweep(struct kheap *heap, struct kheap_why *why);
+int kheap_mark_and_sweep(struct kheap *heap, struct kheap_collection *result);
 void kheap_count_garbage(struct kheap *heap);
+
+/* sweep.c */
+void kheap_sweep(struct kheap *heap, struct kheap_collection *result);
+bool kheap_sweep_some(struct kheap *heap);
+void kheap_sweep_all(struct kheap *heap);
 
 /* poison.c: with poison=off, all but the first do nothing */
 void kheap_fill(struct kheap *heap, u64 offset, u64 size, u8 byte);
