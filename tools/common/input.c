@@ -96,7 +96,10 @@ double input_progress(const struct input *in)
 	return state->file_size ? (double)state->consumed / state->file_size : -1;
 }
 
-/* This and the next two return how many bytes they stored: 0 at the end, or on an error. */
+/*
+ * read_raw(), read_packed() and read_text() return how many bytes they stored, which is 0 at
+ * the end or after an error.
+ */
 static size_t read_raw(struct input *in, void *to)
 {
 	ssize_t count;
@@ -202,7 +205,7 @@ static char *take_line(struct input *in, char *stop)
 	state->after_cr = *stop == '\r';
 	state->next = stop + (stop < state->end);
 	*stop = '\0';
-	/* Not only on line 1: files are joined with cat. */
+	/* A byte order mark can start any line, since people join files with cat. */
 	if (line[0] == UTF8_BOM[0] && !strncmp(line, UTF8_BOM, strlen(UTF8_BOM)))
 		line += strlen(UTF8_BOM);
 	return line;

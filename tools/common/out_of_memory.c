@@ -16,10 +16,10 @@
 
 int out_of_memory_status = EXIT_FAILURE;
 
-/* A sanitizer has to have these names for itself. */
+/* A sanitizer defines these functions itself, so its build leaves ours out. */
 #ifndef SANITIZED
 
-/* fail() would need memory. */
+/* This cannot call fail(), which allocates. */
 static G_NORETURN void run_out(void)
 {
 	static atomic_flag exiting = ATOMIC_FLAG_INIT;
@@ -64,7 +64,7 @@ void *realloc(void *block, size_t size)
 	return checked(NEXT(realloc)(block, size), size);
 }
 
-/* GLib's slices come from this one. */
+/* GLib's slice allocator gets its memory from this function. */
 int posix_memalign(void **block, size_t align, size_t size)
 {
 	int err = NEXT(posix_memalign)(block, align, size);

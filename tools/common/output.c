@@ -16,7 +16,7 @@
 #include "temporary.h"
 
 #define DRAFT_NAME	".kheap-XXXXXX"
-/* As many as the kernel follows. */
+/* The kernel gives up after this many symbolic links, and so do we. */
 #define LINKS_MAX	40
 
 int output_failure_status = EXIT_FAILURE;
@@ -26,10 +26,10 @@ static struct {
 	char *name;
 	/* The same, with its symbolic links followed. */
 	char *target;
-	/* For a name that is to be an unused one: its two parts. */
+	/* After output_prepare_unused(), these go before and after the name's number. */
 	char *stem;
 	const char *suffix;
-	/* The descriptor of ours that the name stands for, or -1. */
+	/* If the name is one like /dev/stdout, the descriptor that it stands for; otherwise -1. */
 	int descriptor;
 	/* NULL if the bytes go straight to their place. */
 	const char *draft;

@@ -15,7 +15,7 @@
 
 static bool shown;
 
-/* Not at the first call, so that quick work shows nothing. */
+/* Nothing is due at the first call, so quick work shows no progress line. */
 static bool is_due(void)
 {
 	static gint64 last;

@@ -127,7 +127,7 @@ uint32_t clamp_to_u32(uint64_t number)
 
 struct size_text size_exact(uint64_t size)
 {
-	/* Descriptions go no higher than G. */
+	/* The module reads no unit above G in a description. */
 	static const char * const suffixes[] = { "", "K", "M", "G" };
 	struct size_text out;
 	size_t unit = 0;

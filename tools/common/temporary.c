@@ -14,7 +14,10 @@
 
 #define TEMPORARIES_MAX 8
 
-/* Fixed arrays, since a signal handler reads them. An empty string is a free place. */
+/*
+ * These are fixed arrays because a signal handler reads them. An empty string marks an unused
+ * entry.
+ */
 static char paths[TEMPORARIES_MAX][PATH_MAX];
 static pid_t owner;
 
@@ -57,7 +60,7 @@ static void do_nothing(int number G_GNUC_UNUSED)
 {
 }
 
-/* A signal that is ignored, as under nohup, or that the command handles, is left so. */
+/* Leaves a signal alone if it is ignored, as under nohup, or the command has a handler. */
 static void handle_if_fatal(int number, void (*handler)(int))
 {
 	struct sigaction action;

@@ -18,56 +18,59 @@ static enum log_obstacle foresee_obstacle(char *const *environment)
 	return getuid() != geteuid() || getgid() != getegid() ? LOG_MIXED_IDS : LOG_NO_OBSTACLE;
 }
 
-/* @searched says that a @name with no slash is looked for in PATH. Returns the entry's turn. */
+/*
+ * @searched says that a @name with no slash is looked for in PATH. Returns the entry's
+ * sequence number.
+ */
 static uint32_t note_program(pid_t pid, const char *name, bool searched, char *const *environment)
 {
 	bool relative = *name != '/' && (!searched || strchr(name, '/'));
 	struct log_entry entry = { .address = pid };
 	int saved_errno = errno;
 	char folder[PATH_MAX];
-	uint32_t turn;
+	uint32_t seq;
 
-	ready();
+	set_up();
 	entry.detail = foresee_obstacle(environment);
-	turn = writer_program(entry, relative ? getcwd(folder, sizeof(folder)) : NULL, name);
+	seq = writer_program(entry, relative ? getcwd(folder, sizeof(folder)) : NULL, name);
 	errno = saved_errno;
-	return turn;
+	return seq;
 }
 
 /* An exec returns only if it fails. */
-static int note_failure(uint32_t turn, int result)
+static int note_failure(uint32_t seq, int result)
 {
-	writer_append(LOG_PROGRAM_FAILED, (struct log_entry){ .detail = turn });
+	writer_append(LOG_PROGRAM_FAILED, (struct log_entry){ .detail = seq });
 	return result;
 }
 
 int execve(const char *path, char *const words[], char *const environment[])
 {
-	uint32_t turn = note_program(getpid(), path, false, environment);
+	uint32_t seq = note_program(getpid(), path, false, environment);
 
-	return note_failure(turn, next.execve(path, words, environment));
+	return note_failure(seq, next.execve(path, words, environment));
 }
 
 int execvpe(const char *name, char *const words[], char *const environment[])
 {
-	uint32_t turn = note_program(getpid(), name, true, environment);
+	uint32_t seq = note_program(getpid(), name, true, environment);
 
-	return note_failure(turn, next.execvpe(name, words, environment));
+	return note_failure(seq, next.execvpe(name, words, environment));
 }
 
 /* These two are given a descriptor, so the program goes by its first word. */
 int fexecve(int fd, char *const words[], char *const environment[])
 {
-	uint32_t turn = note_program(getpid(), words[0] ?: "", true, environment);
+	uint32_t seq = note_program(getpid(), words[0] ?: "", true, environment);
 
-	return note_failure(turn, next.fexecve(fd, words, environment));
+	return note_failure(seq, next.fexecve(fd, words, environment));
 }
 
 int execveat(int fd, const char *path, char *const words[], char *const environment[], int flags)
 {
-	uint32_t turn = note_program(getpid(), words[0] ?: path, true, environment);
+	uint32_t seq = note_program(getpid(), words[0] ?: path, true, environment);
 
-	return note_failure(turn, next.execveat(fd, path, words, environment, flags));
+	return note_failure(seq, next.execveat(fd, path, words, environment, flags));
 }
 
 int execv(const char *path, char *const words[])
@@ -139,14 +142,14 @@ static int spawn(bool searched, pid_t *result, const char *name,
 		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
 		 char *const words[], char *const environment[])
 {
-	uint32_t turn = note_program(0, name, searched, environment);
+	uint32_t seq = note_program(0, name, searched, environment);
 	typeof(posix_spawn) *real = searched ? next.posix_spawnp : next.posix_spawn;
 	pid_t pid;
 	int err = real(&pid, name, actions, attributes, words, environment);
 
 	if (err)
-		return note_failure(turn, err);
-	writer_append(LOG_PROGRAM_SPAWNED, (struct log_entry){ .address = pid, .detail = turn });
+		return note_failure(seq, err);
+	writer_append(LOG_PROGRAM_SPAWNED, (struct log_entry){ .address = pid, .detail = seq });
 	if (result)
 		*result = pid;
 	return 0;
@@ -165,10 +168,10 @@ int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_actions_t 
 	return spawn(true, pid, name, actions, attributes, words, environment);
 }
 
-/* The shell's pid is not to be had, so it is noted only if it is sure to be missed. */
+/* The shell's pid cannot be learned, so the shell is logged only if it is sure to be missed. */
 static void note_shell(void)
 {
-	if (ready() && foresee_obstacle(environ))
+	if (set_up() && foresee_obstacle(environ))
 		note_program(0, "/bin/sh", false, environ);
 }
 

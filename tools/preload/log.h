@@ -6,13 +6,13 @@
  * it. So nothing is lost when a process dies without warning, and a process needs
  * little address space and no descriptor.
  *
- * A call takes the next turn with one atomic operation: before it gives up an
- * address, and after it gets one. So the order of the turns is a possible order of
- * the calls, whatever the threads do, and no lock is held across a fork.
+ * A call takes the next sequence number with one atomic operation: before it gives up
+ * an address, and after it gets one. So the order of the numbers is a possible order
+ * of the calls, whatever the threads do, and no lock is held across a fork.
  *
- * Turn T uses slot T % LOG_SLOTS. A thread may be stopped or killed between taking
- * its turn and filling the slot. Nobody waits for it: the slot stays that thread's,
- * and later turns that fall on the slot are passed over until it has been filled.
+ * Number N uses slot N % LOG_SLOTS. A thread may be stopped or killed between taking
+ * its number and filling the slot. Nobody waits for it: the slot stays that thread's,
+ * and later numbers that fall on the slot are passed over until it has been filled.
  */
 #ifndef KHEAP_PRELOAD_LOG_H
 #define KHEAP_PRELOAD_LOG_H
@@ -31,7 +31,7 @@
 /* Half a megabyte, which a process that locks all its memory can spare. */
 #define LOG_SLOTS	16384
 /* The recorder is woken this often, so that it works while there is still room. */
-#define LOG_BELL_TURNS	(LOG_SLOTS / 4)
+#define LOG_WAKE_EVERY	(LOG_SLOTS / 4)
 
 enum log_kind {
 	/* The slot has not been filled. */
@@ -42,8 +42,8 @@ enum log_kind {
 	LOG_ALLOC,
 	LOG_FREE,
 	/*
-	 * Between a realloc's two entries, another thread may be given the old address.
-	 * The second one's @detail is the turn of the first.
+	 * Between a realloc's two entries, another thread may be given the old address. The
+	 * second entry's @detail is the sequence number of the first.
 	 */
 	LOG_REALLOC_BEGIN,
 	LOG_REALLOC_END,
@@ -53,7 +53,7 @@ enum log_kind {
 	 * its pid if that is known, and @detail is an enum log_obstacle.
 	 */
 	LOG_PROGRAM,
-	/* In these, @detail is the turn of a LOG_PROGRAM. They give part of its path... */
+	/* In these, @detail is a LOG_PROGRAM's sequence number. They give part of its path... */
 	LOG_PROGRAM_TEXT,
 	/* ...its pid, in @address... */
 	LOG_PROGRAM_SPAWNED,
@@ -87,8 +87,8 @@ struct log_entry {
 
 struct log_slot {
 	struct log_entry entry;
-	/* The one turn that may fill it. Only the recorder changes this. */
-	_Atomic uint32_t turn;
+	/* The only sequence number that may fill it. Only the recorder changes this. */
+	_Atomic uint32_t seq;
 	/* An enum log_kind, and stored last. */
 	_Atomic uint32_t kind;
 };
@@ -98,12 +98,12 @@ struct log {
 	/* The recorder's thread id, until it closes the log or the kernel sees it die. */
 	_Atomic uint32_t recorder;
 	_Atomic uint32_t processes;
-	/* The recorder closes the log long before the turns could wrap around. */
-	_Atomic uint32_t next_turn;
-	/* The first turn for which there is no room yet. Processes sleep on it. */
+	/* The recorder closes the log long before the numbers could wrap around. */
+	_Atomic uint32_t next_seq;
+	/* The first number for which there is no room yet. Processes sleep on it. */
 	_Atomic uint32_t limit;
 	/* The recorder sleeps on this. */
-	_Atomic uint32_t bell;
+	_Atomic uint32_t doorbell;
 	struct log_slot slots[LOG_SLOTS] __attribute__((aligned(64)));
 };
 

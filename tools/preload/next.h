@@ -33,7 +33,7 @@ extern struct next_functions {
 } next;
 
 /* Fills in @next and maps the log, if that has not been done. False only while it does so. */
-bool ready(void);
+bool set_up(void);
 
 #pragma GCC visibility pop
 

@@ -25,10 +25,11 @@ const char *__asan_default_options(void)
 }
 
 /*
- * The first call comes before any second thread. An older dlsym() allocates, and
- * then this returns false: it copes with being refused.
+ * This needs no lock, since the first call comes before any second thread exists. An older
+ * dlsym() calls malloc(), which comes back here and gets false. dlsym() copes with that
+ * failure.
  */
-bool ready(void)
+bool set_up(void)
 {
 	static bool started, finished;
 	int saved_errno;
@@ -62,7 +63,7 @@ bool ready(void)
 	return true;
 }
 
-static uint32_t note(enum log_kind kind, const void *block, size_t size, uint32_t detail)
+static uint32_t log_call(enum log_kind kind, const void *block, size_t size, uint32_t detail)
 {
 	struct log_entry entry = { .address = (uintptr_t)block, .size = size, .detail = detail };
 
@@ -74,7 +75,7 @@ static uint32_t note(enum log_kind kind, const void *block, size_t size, uint32_
 
 static void *allocated(void *block, size_t size, size_t align)
 {
-	note(LOG_ALLOC, block, size, align ? __builtin_ctzl(align) : 0);
+	log_call(LOG_ALLOC, block, size, align ? __builtin_ctzl(align) : 0);
 	return block;
 }
 
@@ -89,13 +90,16 @@ static bool has_own_malloc(void)
 	       found.dli_fbase != ours.dli_fbase;
 }
 
-/* So that a program which never allocates can be told from one that cannot be recorded. */
-static void __attribute__((constructor)) announce(void)
+/*
+ * Logs the process as it starts, so that a program which never allocates can be told from one
+ * that cannot be recorded.
+ */
+static void __attribute__((constructor)) log_start(void)
 {
 	struct log_entry entry = { .address = getpid() };
 	int saved_errno = errno;
 
-	ready();
+	set_up();
 	/* The first call may have come too early for this, before there was an environment. */
 	writer_attach();
 	entry.process = writer_process();
@@ -108,12 +112,12 @@ static void __attribute__((constructor)) announce(void)
 
 void *malloc(size_t size)
 {
-	return ready() ? allocated(next.malloc(size), size, 0) : NULL;
+	return set_up() ? allocated(next.malloc(size), size, 0) : NULL;
 }
 
 void *calloc(size_t count, size_t size)
 {
-	return ready() ? allocated(next.calloc(count, size), count * size, 0) : NULL;
+	return set_up() ? allocated(next.calloc(count, size), count * size, 0) : NULL;
 }
 
 void *realloc(void *block, size_t size)
@@ -121,31 +125,31 @@ void *realloc(void *block, size_t size)
 	uint32_t begin;
 	void *moved;
 
-	if (!ready())
+	if (!set_up())
 		return NULL;
 	if (!block)
 		return allocated(next.realloc(NULL, size), size, 0);
 	if (!size) {
-		note(LOG_FREE, block, 0, 0);
+		log_call(LOG_FREE, block, 0, 0);
 		return next.realloc(block, 0);
 	}
-	begin = note(LOG_REALLOC_BEGIN, block, 0, 0);
+	begin = log_call(LOG_REALLOC_BEGIN, block, 0, 0);
 	moved = next.realloc(block, size);
-	note(moved ? LOG_REALLOC_END : LOG_REALLOC_FAILED, moved ?: block, size, begin);
+	log_call(moved ? LOG_REALLOC_END : LOG_REALLOC_FAILED, moved ?: block, size, begin);
 	return moved;
 }
 
 void free(void *block)
 {
-	if (!ready())
+	if (!set_up())
 		return;
-	note(LOG_FREE, block, 0, 0);
+	log_call(LOG_FREE, block, 0, 0);
 	next.free(block);
 }
 
 int posix_memalign(void **block, size_t align, size_t size)
 {
-	int err = ready() ? next.posix_memalign(block, align, size) : ENOMEM;
+	int err = set_up() ? next.posix_memalign(block, align, size) : ENOMEM;
 
 	if (!err)
 		allocated(*block, size, align);
@@ -154,22 +158,22 @@ int posix_memalign(void **block, size_t align, size_t size)
 
 void *aligned_alloc(size_t align, size_t size)
 {
-	return ready() ? allocated(next.aligned_alloc(align, size), size, align) : NULL;
+	return set_up() ? allocated(next.aligned_alloc(align, size), size, align) : NULL;
 }
 
 void *memalign(size_t align, size_t size)
 {
-	return ready() ? allocated(next.memalign(align, size), size, align) : NULL;
+	return set_up() ? allocated(next.memalign(align, size), size, align) : NULL;
 }
 
 void *valloc(size_t size)
 {
-	return ready() ? allocated(next.valloc(size), size, getpagesize()) : NULL;
+	return set_up() ? allocated(next.valloc(size), size, getpagesize()) : NULL;
 }
 
 void *pvalloc(size_t size)
 {
 	size_t page = getpagesize();
 
-	return ready() ? allocated(next.pvalloc(size), (size + page - 1) & -page, page) : NULL;
+	return set_up() ? allocated(next.pvalloc(size), (size + page - 1) & -page, page) : NULL;
 }

@@ -10,7 +10,7 @@
 #include "writer.h"
 
 /* How often a process that waits for room looks whether the recorder has died. */
-#define PATIENCE_MS 100
+#define POLL_MS 100
 
 static struct log *_Atomic shared_log;
 
@@ -65,18 +65,18 @@ static void wait_for_room(struct log *log, uint32_t limit)
 	int saved_errno = errno;
 
 	if (log->recorder & FUTEX_TID_MASK)
-		log_sleep(&log->limit, limit, PATIENCE_MS);
+		log_sleep(&log->limit, limit, POLL_MS);
 	else
 		shared_log = NULL;
 	errno = saved_errno;
 }
 
-static void ring_bell(struct log *log)
+static void ring_doorbell(struct log *log)
 {
 	int saved_errno = errno;
 
-	log->bell++;
-	log_wake(&log->bell);
+	log->doorbell++;
+	log_wake(&log->doorbell);
 	errno = saved_errno;
 }
 
@@ -85,26 +85,26 @@ uint32_t writer_append(enum log_kind kind, struct log_entry entry)
 	struct log *log;
 
 	while ((log = shared_log)) {
-		uint32_t turn = log->next_turn, limit = log->limit;
-		struct log_slot *slot = &log->slots[turn % LOG_SLOTS];
+		uint32_t seq = log->next_seq, limit = log->limit;
+		struct log_slot *slot = &log->slots[seq % LOG_SLOTS];
 		bool is_ours;
 
-		/* No turn is held while waiting, so a process killed here costs no slot. */
-		if (turn >= limit) {
+		/* No number is held while waiting, so a process killed here costs no slot. */
+		if (seq >= limit) {
 			wait_for_room(log, limit);
 			continue;
 		}
-		if (!atomic_compare_exchange_weak(&log->next_turn, &turn, turn + 1))
+		if (!atomic_compare_exchange_weak(&log->next_seq, &seq, seq + 1))
 			continue;
-		is_ours = slot->turn == turn;
+		is_ours = slot->seq == seq;
 		if (is_ours) {
 			slot->entry = entry;
 			atomic_store_explicit(&slot->kind, kind, memory_order_release);
 		}
-		if (turn % LOG_BELL_TURNS == 0)
-			ring_bell(log);
+		if (seq % LOG_WAKE_EVERY == 0)
+			ring_doorbell(log);
 		if (is_ours)
-			return turn;
+			return seq;
 	}
 	return 0;
 }
@@ -138,14 +138,14 @@ static void append_text(uint32_t program, const char *text)
 
 uint32_t writer_program(struct log_entry entry, const char *folder, const char *name)
 {
-	uint32_t turn = writer_append(LOG_PROGRAM, entry);
+	uint32_t seq = writer_append(LOG_PROGRAM, entry);
 
 	if (folder) {
-		append_text(turn, folder);
-		append_text(turn, "/");
+		append_text(seq, folder);
+		append_text(seq, "/");
 	}
-	append_text(turn, name);
-	return turn;
+	append_text(seq, name);
+	return seq;
 }
 
 static bool has_setting(char *const *environment, const char *start, const char *part)

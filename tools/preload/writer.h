@@ -18,7 +18,7 @@ void writer_attach(void);
 /* This process's number in the log. Its first call after a fork or an exec logs the process. */
 uint32_t writer_process(void);
 
-/* Waits for room if it must. Returns the entry's turn. */
+/* Waits for room if it must. Returns the entry's sequence number. */
 uint32_t writer_append(enum log_kind kind, struct log_entry entry);
 
 /* Logs a LOG_PROGRAM and its path, which is @name in @folder unless that is NULL. */

@@ -9,7 +9,7 @@ void builder_init(struct builder *builder)
 {
 	*builder = (struct builder){
 		.trace = g_new0(struct trace, 1),
-		.spare_slots = g_array_new(false, false, sizeof(uint32_t)),
+		.spare_tags = g_array_new(false, false, sizeof(uint32_t)),
 		.offsets = g_array_new(false, false, sizeof(uint64_t)),
 	};
 	live_init(&builder->live);
@@ -18,7 +18,7 @@ void builder_init(struct builder *builder)
 struct trace *builder_finish(struct builder *builder)
 {
 	live_destroy(&builder->live);
-	g_array_unref(builder->spare_slots);
+	g_array_unref(builder->spare_tags);
 	builder->trace->offsets = (uint64_t *)g_array_free(builder->offsets, false);
 	return builder->trace;
 }
@@ -43,20 +43,20 @@ static void append(struct builder *builder, struct trace_op op)
 		trace->ops[trace->count++] = op;
 }
 
-static uint32_t take_slot(struct builder *builder)
+static uint32_t take_tag(struct builder *builder)
 {
-	GArray *spare = builder->spare_slots;
+	GArray *spare = builder->spare_tags;
 
-	return spare->len ? g_array_index(spare, uint32_t, --spare->len) : builder->trace->slots++;
+	return spare->len ? g_array_index(spare, uint32_t, --spare->len) : builder->trace->tags++;
 }
 
 /* Returns whether there was a block to free. */
-static bool free_slot(struct builder *builder, uint32_t slot)
+static bool free_tag(struct builder *builder, uint32_t tag)
 {
-	if (slot == NO_SLOT)
+	if (tag == NO_TAG)
 		return false;
-	append(builder, (struct trace_op){ .code = KHEAP_OP_FREE, .slot = slot });
-	g_array_append_val(builder->spare_slots, slot);
+	append(builder, (struct trace_op){ .code = KHEAP_OP_FREE, .tag = tag });
+	g_array_append_val(builder->spare_tags, tag);
 	return true;
 }
 
@@ -65,10 +65,10 @@ static bool add_block(struct builder *builder, struct block_name name, struct tr
 	bool was_live;
 
 	if (!op.size)
-		return free_slot(builder, live_take(&builder->live, name));
+		return free_tag(builder, live_take(&builder->live, name));
 	op.code = KHEAP_OP_ALLOC;
-	op.slot = take_slot(builder);
-	was_live = free_slot(builder, live_put(&builder->live, name, op.slot));
+	op.tag = take_tag(builder);
+	was_live = free_tag(builder, live_put(&builder->live, name, op.tag));
 	append(builder, op);
 	return was_live;
 }
@@ -92,13 +92,13 @@ static void change_block(struct builder *builder, struct block_name from, struct
 			 struct trace_op op)
 {
 	op.code = KHEAP_OP_REALLOC;
-	op.slot = live_take(&builder->live, from);
-	if (op.slot == NO_SLOT || !op.size) {
-		free_slot(builder, op.slot);
+	op.tag = live_take(&builder->live, from);
+	if (op.tag == NO_TAG || !op.size) {
+		free_tag(builder, op.tag);
 		builder_alloc(builder, to, op.size, 0);
 		return;
 	}
-	free_slot(builder, live_put(&builder->live, to, op.slot));
+	free_tag(builder, live_put(&builder->live, to, op.tag));
 	append(builder, op);
 }
 
@@ -108,24 +108,24 @@ void builder_realloc(struct builder *builder, struct block_name from, struct blo
 	change_block(builder, from, to, (struct trace_op){ .size = size });
 }
 
-void builder_resize(struct builder *builder, struct block_name name, uint64_t size)
+void builder_realloc_in_place(struct builder *builder, struct block_name name, uint64_t size)
 {
 	change_block(builder, name, name, (struct trace_op){ .size = size, .fixed = true });
 }
 
 bool builder_is_live(struct builder *builder, struct block_name name)
 {
-	uint32_t slot = live_take(&builder->live, name);
+	uint32_t tag = live_take(&builder->live, name);
 
-	if (slot != NO_SLOT)
-		live_put(&builder->live, name, slot);
-	return slot != NO_SLOT;
+	if (tag != NO_TAG)
+		live_put(&builder->live, name, tag);
+	return tag != NO_TAG;
 }
 
 uint32_t builder_adopt(struct builder *builder, struct block_name name)
 {
-	live_put(&builder->live, name, builder->trace->slots);
-	return builder->trace->slots++;
+	live_put(&builder->live, name, builder->trace->tags);
+	return builder->trace->tags++;
 }
 
 void builder_prepend(struct builder *builder, const GArray *ops, const GArray *offsets)
@@ -145,13 +145,13 @@ void builder_prepend(struct builder *builder, const GArray *ops, const GArray *o
 
 void builder_free(struct builder *builder, struct block_name name)
 {
-	free_slot(builder, live_take(&builder->live, name));
+	free_tag(builder, live_take(&builder->live, name));
 }
 
 void builder_rename(struct builder *builder, struct block_name from, struct block_name to)
 {
-	uint32_t slot = live_take(&builder->live, from);
+	uint32_t tag = live_take(&builder->live, from);
 
-	if (slot != NO_SLOT)
-		free_slot(builder, live_put(&builder->live, to, slot));
+	if (tag != NO_TAG)
+		free_tag(builder, live_put(&builder->live, to, tag));
 }

@@ -23,7 +23,10 @@ static bool leave_out(struct reader *reader)
 	return true;
 }
 
-/* People type this form, so only its header can show that more should follow. */
+/*
+ * People type this form by hand, so a missing line ending proves nothing. Only a header that
+ * counts more operations shows that the file was cut.
+ */
 static bool read_malloc_lab_line(struct reader *reader, char *line)
 {
 	size_t ops_read = reader->builder.trace->ops_read;

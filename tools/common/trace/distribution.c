@@ -12,15 +12,15 @@ struct distribution_kind {
 	const char *name;
 	/* For messages. */
 	const char *form;
-	/* 0 for any number of them. */
+	/* How many parameters it takes, or 0 if it takes any number. */
 	unsigned int parameters;
 	bool is_range;
 	/* The result is rounded down. */
 	double (*draw)(const struct distribution *of, GRand *random);
 };
 
-/* Never 0, so it has a logarithm. */
-static double chance(GRand *random)
+/* Returns a number above 0 and at most 1, so that its logarithm exists. */
+static double random_fraction(GRand *random)
 {
 	return 1 - g_rand_double(random);
 }
@@ -45,13 +45,13 @@ static double draw_log(const struct distribution *of, GRand *random)
 static double draw_exp(const struct distribution *of, GRand *random)
 {
 	/* Geometric, the exponential's form in whole numbers, so that the mean is exact. */
-	return 1 + log(chance(random)) / log1p(-1.0 / of->parameters[0]);
+	return 1 + log(random_fraction(random)) / log1p(-1.0 / of->parameters[0]);
 }
 
 static double draw_normal(const struct distribution *of, GRand *random)
 {
-	double radius = sqrt(-2 * log(chance(random)));
-	double angle = 2 * G_PI * chance(random);
+	double radius = sqrt(-2 * log(random_fraction(random)));
+	double angle = 2 * G_PI * random_fraction(random);
 
 	return 0.5 + of->parameters[0] + of->parameters[1] * radius * cos(angle);
 }

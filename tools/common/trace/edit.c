@@ -5,29 +5,32 @@
 
 #define LEFT_OUT 0
 
-/* Joined sizes are rounded as the default granule would, to take the same room. */
-#define GRANULE 8
-
 /* For each operation: is it an allocation whose block is never freed? */
 static bool *find_survivors(const struct trace *trace)
 {
-	g_autofree bool *freed = g_new0(bool, trace->slots);
+	g_autofree bool *freed = g_new0(bool, trace->tags);
 	bool *survives = g_new(bool, trace->count);
 
 	for (size_t i = trace->count; i--;) {
 		const struct trace_op *op = &trace->ops[i];
 
-		survives[i] = op->code == KHEAP_OP_ALLOC && !freed[op->slot];
-		freed[op->slot] |= op->code == KHEAP_OP_FREE;
+		survives[i] = op->code == KHEAP_OP_ALLOC && !freed[op->tag];
+		freed[op->tag] |= op->code == KHEAP_OP_FREE;
 	}
 	return survives;
 }
 
+static uint64_t whole_granules(uint64_t size)
+{
+	return (size + DEFAULT_GRANULE - 1) & -DEFAULT_GRANULE;
+}
+
+/* A joined block takes as much room as its parts did under the default granule. */
 static uint64_t joined_size(uint64_t first, uint64_t second)
 {
 	if (first > UINT64_MAX / 4 || second > UINT64_MAX / 4)
 		return MAX(first, second);
-	return ((first + GRANULE - 1) & -GRANULE) + ((second + GRANULE - 1) & -GRANULE);
+	return whole_granules(first) + whole_granules(second);
 }
 
 static bool join(struct trace_op *ops, size_t start, size_t end, const bool *only)
@@ -65,8 +68,11 @@ static bool edit_one(struct trace_op *op, enum edit edit)
 
 static struct trace *rebuild(const struct trace *trace, const struct trace_op *ops)
 {
-	/* Each slot's block is named by its birth, from 1; 0 if it is left out. */
-	g_autofree uint32_t *births = g_new(uint32_t, trace->slots);
+	/*
+	 * For each tag, the position of its block's allocation, counted from 1. That serves
+	 * as the block's name. It is 0 if the block is left out.
+	 */
+	g_autofree uint32_t *births = g_new(uint32_t, trace->tags);
 	const uint64_t *offsets = trace->offsets;
 	struct builder builder;
 
@@ -78,14 +84,14 @@ static struct trace *rebuild(const struct trace *trace, const struct trace_op *o
 		struct block_name name;
 
 		if (trace->ops[i].code == KHEAP_OP_ALLOC)
-			births[op->slot] = op->code == LEFT_OUT ? 0 : i + 1;
-		name = block_name(0, births[op->slot]);
+			births[op->tag] = op->code == LEFT_OUT ? 0 : i + 1;
+		name = block_name(0, births[op->tag]);
 		if (op->code == LEFT_OUT || !name.id)
 			continue;
 		if (is_reservation(op))
 			builder_reserve(&builder, name, op->size, offset);
 		else if (op->fixed)
-			builder_resize(&builder, name, op->size);
+			builder_realloc_in_place(&builder, name, op->size);
 		else if (op->code == KHEAP_OP_ALLOC)
 			builder_alloc(&builder, name, op->size, UINT64_C(1) << op->align_shift);
 		else if (op->code == KHEAP_OP_REALLOC)

@@ -6,11 +6,14 @@
 #include "trace.h"
 
 enum edit {
-	/* Leave out the blocks that are born in the range. */
+	/* Leave out the blocks that are allocated in the range. */
 	EDIT_DROP_BLOCKS,
-	/* Let one of them take the bytes of all: a full heap may otherwise need thousands. */
+	/*
+	 * Replace the blocks allocated in the range by one block of their total size.
+	 * Otherwise a failure that needs a full heap could need thousands of blocks.
+	 */
 	EDIT_JOIN_BLOCKS,
-	/* The same for only those that are never freed, which keeps the holes between. */
+	/* Join only the blocks that are never freed, so that the others still leave their holes. */
 	EDIT_JOIN_SURVIVORS,
 	/* Leave out the frees and reallocs in the range. */
 	EDIT_DROP_CHANGES,

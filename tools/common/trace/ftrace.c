@@ -12,7 +12,7 @@
 
 #include "ftrace.h"
 
-/* Heaps' ids name the other spaces. */
+/* The name space of kmalloc's blocks. A heap's blocks are in the space of its id. */
 #define KMEM_SPACE UINT32_MAX
 
 struct ftrace {
@@ -25,7 +25,7 @@ struct ftrace {
 struct event {
 	const char *name;
 	size_t length;
-	/* It has one of these. A heap's event starts with the heap's number. */
+	/* An event has one of these two readers. A heap's event starts with the heap's number. */
 	bool (*read)(struct reader *reader, const char *fields);
 	bool (*read_heap)(struct reader *reader, uint32_t heap, const char *fields);
 };
@@ -142,14 +142,14 @@ static bool note_old_block(struct reader *reader, struct block_name name, const 
 		return false;
 	block.requested = size;
 	block.size = granted;
-	inherited_claim(inherited_of(reader), &reader->builder, name, &block);
+	inherited_note_use(inherited_of(reader), &reader->builder, name, &block);
 	return true;
 }
 
 static void note_new_block(struct reader *reader, struct block_name name)
 {
 	if (inherited_of(reader))
-		inherited_disown(inherited_of(reader), name.id);
+		inherited_note_alloc(inherited_of(reader), name.id);
 }
 
 static bool read_heap_alloc(struct reader *reader, uint32_t heap, const char *fields)
@@ -181,7 +181,7 @@ static bool read_heap_realloc(struct reader *reader, uint32_t heap, const char *
 		return false;
 	note_new_block(reader, to);
 	if (field_is(fields, "may_move", '0'))
-		builder_resize(&reader->builder, from, size);
+		builder_realloc_in_place(&reader->builder, from, size);
 	else
 		builder_realloc(&reader->builder, from, to, size);
 	return true;
@@ -234,7 +234,7 @@ static bool read_heap_create(struct reader *reader, const char *fields)
 		return false;
 	if (granule & (granule - 1))
 		return input_fail(reader->in, "the granule is not a power of two");
-	/* With none to follow, the trace is taken to be of the last heap made before any call. */
+	/* If no heap was named, the trace is of the last heap made before any call. */
 	if (ftrace->followed ? follow_new_heap(ftrace->followed, heap, name) : !ftrace->has_space)
 		trace_set_heap(reader->builder.trace, granule, field_is(fields, "atomic", '1'));
 	return true;
@@ -294,7 +294,7 @@ static const struct event *find_event(const char *line, const char **fields)
 	return NULL;
 }
 
-/* How many events a line that is not one says were lost. */
+/* If @line is a note of lost events, returns how many were lost; otherwise 0. */
 static uint64_t count_lost(const char *line)
 {
 	uint64_t kept, count;
@@ -310,7 +310,7 @@ static uint64_t count_lost(const char *line)
 	return strstr(line, "[LOST EVENTS]") || strstr(line, "[EVENTS DROPPED]");
 }
 
-static bool claims(const char *line)
+static bool recognises(const char *line)
 {
 	/* What trace-cmd prints first, a note of lost events, or any other event. */
 	static const char others[] =
@@ -356,7 +356,7 @@ static void finish(struct reader *reader)
 }
 
 const struct trace_form ftrace_form = {
-	.claims = claims,
+	.recognises = recognises,
 	.state_size = sizeof(struct ftrace),
 	.read_line = read_line,
 	.finish = finish,

@@ -14,8 +14,8 @@
 
 struct old_extent {
 	struct kheap_extent extent;
-	/* NO_SLOT until the block has one in the trace. */
-	uint32_t slot;
+	/* NO_TAG until the block has one in the trace. */
+	uint32_t tag;
 };
 
 struct inherited {
@@ -39,46 +39,46 @@ struct inherited *inherited_new(void)
 	return inherited;
 }
 
-static void put(struct inherited *inherited, const struct kheap_extent *extent, uint32_t slot)
+static void put(struct inherited *inherited, const struct kheap_extent *extent, uint32_t tag)
 {
 	struct old_extent *old = g_new(struct old_extent, 1);
 
-	*old = (struct old_extent){ *extent, slot };
+	*old = (struct old_extent){ *extent, tag };
 	g_hash_table_replace(inherited->extents, &old->extent.offset, old);
 }
 
-void inherited_see(struct inherited *inherited, const struct kheap_extent *extent)
+void inherited_add_extent(struct inherited *inherited, const struct kheap_extent *extent)
 {
-	put(inherited, extent, NO_SLOT);
+	put(inherited, extent, NO_TAG);
 }
 
-void inherited_disown(struct inherited *inherited, uint64_t offset)
+void inherited_note_alloc(struct inherited *inherited, uint64_t offset)
 {
 	struct old_extent *old = g_hash_table_lookup(inherited->extents, &offset);
 
-	if (old && old->slot == NO_SLOT && old->extent.kind == KHEAP_EXTENT_BLOCK)
+	if (old && old->tag == NO_TAG && old->extent.kind == KHEAP_EXTENT_BLOCK)
 		g_hash_table_remove(inherited->extents, &offset);
 }
 
-void inherited_claim(struct inherited *inherited, struct builder *builder, struct block_name name,
-		     const struct kheap_extent *block)
+void inherited_note_use(struct inherited *inherited, struct builder *builder,
+			struct block_name name, const struct kheap_extent *block)
 {
 	const struct old_extent *old = g_hash_table_lookup(inherited->extents, &block->offset);
 	bool in_map = old && old->extent.kind == KHEAP_EXTENT_BLOCK;
 
 	/* Once events have been lost, a block that is not in the map was probably made in one. */
-	if (in_map ? old->slot == NO_SLOT : !builder->trace->facts[FACT_LOST])
+	if (in_map ? old->tag == NO_TAG : !builder->trace->facts[FACT_LOST])
 		put(inherited, block, builder_adopt(builder, name));
 }
 
-/* By slot: whether the first block to have the slot is ever resized. */
+/* By tag: whether the first block to have the tag is ever resized. */
 static bool *find_resized(const struct trace *trace)
 {
-	bool *resized = g_new0(bool, trace->slots);
+	bool *resized = g_new0(bool, trace->tags);
 
-	/* Going backwards, the slot's first operation has the last word. */
+	/* The loop runs backwards, so the tag's first operation decides. */
 	for (size_t i = trace->count; i--;)
-		resized[trace->ops[i].slot] = trace->ops[i].code == KHEAP_OP_REALLOC;
+		resized[trace->ops[i].tag] = trace->ops[i].code == KHEAP_OP_REALLOC;
 	return resized;
 }
 
@@ -106,7 +106,7 @@ static void add_block(struct opening *opening, const struct old_extent *old, uin
 		      bool resized)
 {
 	const struct kheap_extent *block = &old->extent;
-	struct trace_op op = { block->requested, old->slot, .code = KHEAP_OP_ALLOC };
+	struct trace_op op = { block->requested, old->tag, .code = KHEAP_OP_ALLOC };
 	unsigned int gap_shift = 0;
 
 	if (block->offset > opening->end) {
@@ -145,13 +145,13 @@ void inherited_finish(struct inherited *inherited, struct builder *builder)
 
 	for (GList *item = extents; item; item = item->next) {
 		struct old_extent *old = item->data;
-		bool has_events = old->slot != NO_SLOT;
+		bool has_events = old->tag != NO_TAG;
 
 		if (old->extent.kind == KHEAP_EXTENT_BLOCK) {
 			if (!has_events)
-				old->slot = trace->slots++;
+				old->tag = trace->tags++;
 			add_block(&opening, old, trace->facts[FACT_GRANULE] ?: DEFAULT_GRANULE,
-				  has_events && resized[old->slot]);
+				  has_events && resized[old->tag]);
 		}
 		opening.end = MAX(opening.end, old->extent.offset + old->extent.size);
 	}

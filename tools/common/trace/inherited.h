@@ -15,14 +15,14 @@
 struct inherited *inherited_new(void);
 
 /* Takes each extent of the map that is not a hole, before any event. */
-void inherited_see(struct inherited *inherited, const struct kheap_extent *extent);
+void inherited_add_extent(struct inherited *inherited, const struct kheap_extent *extent);
 
 /* An event has put a block at @offset. */
-void inherited_disown(struct inherited *inherited, uint64_t offset);
+void inherited_note_alloc(struct inherited *inherited, uint64_t offset);
 
 /* An event is about to free or resize @block, which no event made. This makes @name live. */
-void inherited_claim(struct inherited *inherited, struct builder *builder, struct block_name name,
-		     const struct kheap_extent *block);
+void inherited_note_use(struct inherited *inherited, struct builder *builder,
+			struct block_name name, const struct kheap_extent *block);
 
 /* Puts the blocks' allocations at the start of the trace, and frees @inherited. */
 void inherited_finish(struct inherited *inherited, struct builder *builder);

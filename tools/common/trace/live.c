@@ -16,8 +16,8 @@
 struct live_entry {
 	uint64_t id;
 	uint32_t space;
-	/* The slot plus one, so that an entry of zeroes is empty and holds NO_SLOT. */
-	uint32_t slot_above;
+	/* The tag plus one, so that an entry of zeroes is empty and holds NO_TAG. */
+	uint32_t tag_above;
 };
 
 static size_t mask_of(const struct live_map *map)
@@ -29,7 +29,7 @@ static size_t home_of(const struct live_map *map, uint64_t id, uint32_t space)
 {
 	uint64_t hash = (id + ((uint64_t)space << 40)) * GOLDEN_RATIO;
 
-	/* One multiplication leaves addresses with a regular stride in clusters. */
+	/* With only one multiplication, evenly spaced addresses would hash close together. */
 	return (hash ^ (hash >> 32)) * GOLDEN_RATIO >> (64 - map->bits);
 }
 
@@ -39,7 +39,7 @@ static struct live_entry *find(const struct live_map *map, uint64_t id, uint32_t
 	for (size_t at = home_of(map, id, space);; at = (at + 1) & mask_of(map)) {
 		struct live_entry *entry = &map->entries[at];
 
-		if (!entry->slot_above || (entry->id == id && entry->space == space))
+		if (!entry->tag_above || (entry->id == id && entry->space == space))
 			return entry;
 	}
 }
@@ -52,7 +52,7 @@ static void grow(struct live_map *map)
 	map->bits++;
 	map->entries = g_new0(struct live_entry, 2 * length);
 	for (size_t i = 0; i < length; i++)
-		if (old[i].slot_above)
+		if (old[i].tag_above)
 			*find(map, old[i].id, old[i].space) = old[i];
 }
 
@@ -61,7 +61,7 @@ static void close_gap(struct live_map *map, size_t gap)
 {
 	size_t mask = mask_of(map);
 
-	for (size_t at = (gap + 1) & mask; map->entries[at].slot_above; at = (at + 1) & mask) {
+	for (size_t at = (gap + 1) & mask; map->entries[at].tag_above; at = (at + 1) & mask) {
 		const struct live_entry *entry = &map->entries[at];
 
 		if (((at - home_of(map, entry->id, entry->space)) & mask) >= ((at - gap) & mask)) {
@@ -69,16 +69,16 @@ static void close_gap(struct live_map *map, size_t gap)
 			gap = at;
 		}
 	}
-	map->entries[gap].slot_above = 0;
+	map->entries[gap].tag_above = 0;
 }
 
-static uint32_t hash_put(struct live_map *map, struct block_name name, uint32_t slot)
+static uint32_t hash_put(struct live_map *map, struct block_name name, uint32_t tag)
 {
 	struct live_entry *entry = find(map, name.id, name.space);
-	uint32_t old = entry->slot_above - 1;
+	uint32_t old = entry->tag_above - 1;
 
-	*entry = (struct live_entry){ name.id, name.space, slot + 1 };
-	if (old == NO_SLOT && ++map->count > mask_of(map) / 2)
+	*entry = (struct live_entry){ name.id, name.space, tag + 1 };
+	if (old == NO_TAG && ++map->count > mask_of(map) / 2)
 		grow(map);
 	return old;
 }
@@ -86,9 +86,9 @@ static uint32_t hash_put(struct live_map *map, struct block_name name, uint32_t 
 static uint32_t hash_take(struct live_map *map, struct block_name name)
 {
 	struct live_entry *entry = find(map, name.id, name.space);
-	uint32_t old = entry->slot_above - 1;
+	uint32_t old = entry->tag_above - 1;
 
-	if (old != NO_SLOT) {
+	if (old != NO_TAG) {
 		close_gap(map, entry - map->entries);
 		map->count--;
 	}
@@ -117,15 +117,15 @@ void live_destroy(struct live_map *map)
 
 uint32_t live_take(struct live_map *map, struct block_name name)
 {
-	uint32_t old = name.space || name.id >= map->ids ? NO_SLOT : map->by_id[name.id];
+	uint32_t old = name.space || name.id >= map->ids ? NO_TAG : map->by_id[name.id];
 
-	if (old == NO_SLOT)
-		return map->count ? hash_take(map, name) : NO_SLOT;
-	map->by_id[name.id] = NO_SLOT;
+	if (old == NO_TAG)
+		return map->count ? hash_take(map, name) : NO_TAG;
+	map->by_id[name.id] = NO_TAG;
 	return old;
 }
 
-uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot)
+uint32_t live_put(struct live_map *map, struct block_name name, uint32_t tag)
 {
 	uint32_t old;
 
@@ -134,8 +134,8 @@ uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot)
 	if (!name.space && name.id >= map->ids && name.id / 2 < map->puts)
 		cover_ids(map, 2 * name.id);
 	if (name.space || name.id >= map->ids)
-		return hash_put(map, name, slot);
+		return hash_put(map, name, tag);
 	old = live_take(map, name);
-	map->by_id[name.id] = slot;
+	map->by_id[name.id] = tag;
 	return old;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The slot of each live block, by name. Reading a trace is mostly this look-up,
+ * The tag of each live block, by name. Reading a trace is mostly this look-up,
  * and a GHashTable would need an allocation for each key.
  */
 #ifndef KHEAP_TRACE_LIVE_H
@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define NO_SLOT UINT32_MAX
+#define NO_TAG UINT32_MAX
 
 struct block_name {
 	/* A number or an address, and the process or heap in which it means something. */
@@ -34,8 +34,8 @@ struct live_map {
 void live_init(struct live_map *map);
 void live_destroy(struct live_map *map);
 
-/* Each returns the slot that @name had, or NO_SLOT. */
-uint32_t live_put(struct live_map *map, struct block_name name, uint32_t slot);
+/* Each returns the tag that @name had, or NO_TAG. */
+uint32_t live_put(struct live_map *map, struct block_name name, uint32_t tag);
 uint32_t live_take(struct live_map *map, struct block_name name);
 
 #endif

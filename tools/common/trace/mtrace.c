@@ -18,7 +18,7 @@ struct mtrace {
 	uint64_t highest_pointer;
 };
 
-static bool claims(const char *line)
+static bool recognises(const char *line)
 {
 	return *line && strchr("=@+-<", *line) && is_blank(line[1]) &&
 	       (strchr("=@", *line) || !g_ascii_strncasecmp(skip_blanks(line + 1), "0x", 2));
@@ -104,7 +104,7 @@ static void finish(struct reader *reader)
 }
 
 const struct trace_form mtrace_form = {
-	.claims = claims,
+	.recognises = recognises,
 	.state_size = sizeof(struct mtrace),
 	.read_line = read_line,
 	.is_whole = is_whole,

@@ -8,7 +8,10 @@
 
 #define LINES_BETWEEN_PROGRESS 16384
 
-/* In the order in which they are asked: a task's name can look like anything. */
+/*
+ * The forms are tried in this order. ftrace comes first because its lines start with a task's
+ * name, which can look like a line of any other form.
+ */
 static const struct trace_form *const forms[] = { &ftrace_form, &mtrace_form, &rep_form };
 
 char *next_word(char **text)
@@ -80,7 +83,7 @@ static bool detect_form(struct reader *reader, const char *line)
 {
 	line = skip_blanks(line);
 	for (size_t i = 0; i < G_N_ELEMENTS(forms) && !reader->form; i++)
-		if (forms[i]->claims(line))
+		if (forms[i]->recognises(line))
 			reader_use_form(reader, forms[i]);
 	return reader->form || !*line || *line == '#';
 }

@@ -7,12 +7,12 @@
 #include "common/input.h"
 
 struct reader {
-	/* Gives errors their place, and holds the first. */
+	/* The file being read. It knows the line's number, and holds the first error. */
 	struct input *in;
 	struct builder builder;
 	/* NULL until a line shows which it is. */
 	const struct trace_form *form;
-	/* The form's own. */
+	/* Private to the form. */
 	void *state;
 	/* A trace may be empty only if it says so. */
 	bool may_be_empty;
@@ -21,7 +21,7 @@ struct reader {
 
 struct trace_form {
 	/* Does a file that starts with this line, less its indentation, have this form? */
-	bool (*claims)(const char *line);
+	bool (*recognises)(const char *line);
 	/* The size of &reader.state, which starts as zeroes. */
 	size_t state_size;
 	/* Takes a line that is not blank. Returns the result of input_fail(), or true. */

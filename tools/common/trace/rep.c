@@ -65,7 +65,7 @@ static enum trace_fact take_fact_key(char **text)
 }
 
 /* A script may start with "1. alloc A 100" or "A = 100K", and neither is a trace's line. */
-static bool claims(const char *line)
+static bool recognises(const char *line)
 {
 	char *text = (char *)line;
 
@@ -190,7 +190,7 @@ static bool read_realloc(struct reader *reader, char *text)
 	    !take_size(reader, &text, &size))
 		return false;
 	if (take_word(&text, "in-place"))
-		builder_resize(&reader->builder, block_name(0, id), size);
+		builder_realloc_in_place(&reader->builder, block_name(0, id), size);
 	else
 		builder_realloc(&reader->builder, block_name(0, id), block_name(0, id), size);
 	return expect_end(reader, text);
@@ -257,7 +257,7 @@ static void finish(struct reader *reader)
 }
 
 const struct trace_form rep_form = {
-	.claims = claims,
+	.recognises = recognises,
 	.state_size = sizeof(struct rep),
 	.read_line = read_line,
 	.finish = finish,

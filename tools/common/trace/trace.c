@@ -22,15 +22,15 @@ void trace_free(struct trace *trace)
 
 uint64_t trace_peak(const struct trace *trace)
 {
-	g_autofree uint64_t *sizes = g_new0(uint64_t, trace->slots);
+	g_autofree uint64_t *sizes = g_new0(uint64_t, trace->tags);
 	uint64_t live = 0, peak = 0;
 
 	for (size_t i = 0; i < trace->count; i++) {
 		const struct trace_op *op = &trace->ops[i];
 
-		if (__builtin_add_overflow(live - sizes[op->slot], op->size, &live))
+		if (__builtin_add_overflow(live - sizes[op->tag], op->size, &live))
 			return UINT64_MAX;
-		sizes[op->slot] = op->size;
+		sizes[op->tag] = op->size;
 		peak = MAX(peak, live);
 	}
 	return peak;

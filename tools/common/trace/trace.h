@@ -3,7 +3,7 @@
  * A trace in memory, the same whatever form it came in.
  *
  * Only operations that do something are kept: each realloc and free is of a
- * live block, and no size is 0. A live block has a slot, a small number that is
+ * live block, and no size is 0. A live block has a tag, a small number that is
  * used again once the block is freed, so that a replay needs only an array.
  */
 #ifndef KHEAP_TRACE_H
@@ -21,7 +21,7 @@
 
 struct trace_op {
 	uint64_t size;
-	uint32_t slot;
+	uint32_t tag;
 	/* An enum kheap_op_code. */
 	uint8_t code;
 	/* The alignment's logarithm. 0 asks for none. */
@@ -53,7 +53,7 @@ struct trace {
 	size_t count;
 	/* Operations in the file, including those that do nothing. */
 	size_t ops_read;
-	uint32_t slots;
+	uint32_t tags;
 	/* The offset of each reservation, in the order of the operations. */
 	uint64_t *offsets;
 	uint64_t facts[FACTS];

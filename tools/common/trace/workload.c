@@ -9,7 +9,10 @@
 
 #define TICKS_BETWEEN_PROGRESS 16384
 
-/* Wilson, Johnstone, Neely and Boles's three patterns of real programs, and none. */
+/*
+ * After "steady" come the three patterns that Wilson, Johnstone, Neely and Boles found in real
+ * programs.
+ */
 static const struct shape shapes[] = {
 	{ "steady", 0, 0, 1 },
 	{ "ramp", 1, 0.25, 1 },
@@ -25,7 +28,7 @@ struct generator {
 	uint32_t now;
 	uint32_t *first_to_die;
 	uint32_t *next_in_list;
-	/* A list too, with its length now and at its longest. */
+	/* The list of the blocks that the shape holds, with its present and its greatest length. */
 	uint32_t newest_held;
 	size_t held, most_held;
 };
@@ -55,7 +58,7 @@ static void free_first(struct generator *generator, uint32_t *list)
 	*list = generator->next_in_list[*list];
 }
 
-static void decide_fate(struct generator *generator)
+static void choose_lifetime(struct generator *generator)
 {
 	const struct workload *workload = generator->workload;
 	uint64_t death;
@@ -76,7 +79,7 @@ static void allocate(struct generator *generator)
 	const struct workload *workload = generator->workload;
 	struct block_name name = block_name(0, generator->now);
 
-	decide_fate(generator);
+	choose_lifetime(generator);
 	builder_alloc(&generator->builder, name,
 		      distribution_draw(&workload->sizes, generator->random), 0);
 	if (g_rand_double(generator->random) < workload->realloc_share)

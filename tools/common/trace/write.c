@@ -70,7 +70,7 @@ static size_t count_blocks(const struct trace *trace)
 void trace_write(const struct trace *trace, bool whole,
 		 void (*write)(const void *bytes, size_t length))
 {
-	g_autofree uint32_t *ids = g_new(uint32_t, trace->slots);
+	g_autofree uint32_t *ids = g_new(uint32_t, trace->tags);
 	const uint64_t *offsets = trace->offsets;
 	char text[CHUNK + LONGEST_LINE];
 	uint32_t next_id = 0;
@@ -84,8 +84,8 @@ void trace_write(const struct trace *trace, bool whole,
 		const struct trace_op *op = &trace->ops[i];
 
 		if (op->code == KHEAP_OP_ALLOC)
-			ids[op->slot] = next_id++;
-		end = put_op(end, op, ids[op->slot]);
+			ids[op->tag] = next_id++;
+		end = put_op(end, op, ids[op->tag]);
 		if (whole)
 			end = put_constraint(end, op, &offsets);
 		*end++ = '\n';

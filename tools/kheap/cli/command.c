@@ -56,7 +56,7 @@ static void print_help(void)
 		printf("  %s\n", *line);
 }
 
-static void teach_getopt(const struct command_option *option)
+static void fill_getopt_tables(const struct command_option *option)
 {
 	struct option entry = {
 		.name = option->name,
@@ -75,11 +75,14 @@ int command_run(const struct command *command, int argc, char **argv)
 	running = command;
 	long_options = g_array_new(true, true, sizeof(struct option));
 	short_options = g_string_new(command->wraps_program ? "+:" : ":");
-	visit_options(teach_getopt);
+	visit_options(fill_getopt_tables);
 	return command->run(argc, argv);
 }
 
-/* @word is the last that getopt has finished, which in "-xy" is the one before. */
+/*
+ * @word is the last word that getopt has finished. While it is inside a group such as "-xy",
+ * that is the word before the group.
+ */
 static G_NORETURN void reject_option(const char *word)
 {
 	g_autoptr(GString) known = g_string_new(NULL);

@@ -96,7 +96,10 @@ static bool find_callee(struct step *step, struct program *program, const char *
 	return !step->refusal.error;
 }
 
-/* With no COUNT a call passes all that wait, or those that came since a refused call. */
+/*
+ * A call with no COUNT passes all the parameters that are waiting or, after a refused call,
+ * only those that have come since.
+ */
 static uint64_t implied_count(const struct activity *activity, const struct procedure *callee)
 {
 	size_t waiting = waiting_count(activity);
@@ -204,7 +207,7 @@ static void refuse_return(struct step *step, struct program *program,
 			  const struct kheap_return *ret, int err)
 {
 	if (err == -EPERM)
-		refuse_buried(step, program, "end");
+		refuse_not_on_top(step, program, "end");
 	else if (err == -EXDEV)
 		step_refuse(step, EXDEV,
 			    "%s needs its record to outlive the call, which a stack cannot do",
@@ -280,15 +283,15 @@ static void run_return(struct step *step)
 	program = program_ready(step);
 	if (!program)
 		return;
-	if (has_value && !g_hash_table_size(program->world->nested)) {
-		step->vital = true;
+	if (has_value && !g_hash_table_size(program->global_scope->nested)) {
+		step->must_succeed = true;
 		step_refuse(step, ESRCH,
 			    "no procedure is running, and no block has that name; 'free NAME' frees a block");
 		return;
 	}
 	if (!evaluate(step, program, &expression, &ret.value)) {
-		step->vital = of_block && step->refusal.error == ENOENT;
-		if (step->vital)
+		step->must_succeed = of_block && step->refusal.error == ENOENT;
+		if (step->must_succeed)
 			step_refuse(step, ENOENT,
 				    "%s is a block: 'free %s' frees it, and 'return &%s' returns its address",
 				    name, name, name);

@@ -11,7 +11,7 @@ static void run_scope(struct step *step)
 	bool dynamic = take_keyword(step, "dynamic");
 
 	if (!dynamic && !take_keyword(step, "static"))
-		step_misformed(step, "the rule is neither static nor dynamic");
+		step_bad_usage(step, "the rule is neither static nor dynamic");
 	if (!step_parsed(step))
 		return;
 	step->script->dynamic_scope = dynamic;
@@ -151,7 +151,8 @@ static void run_proc(struct step *step)
 	row_string(step->row, "name", name);
 	/* The sort is stable. */
 	g_array_sort(variables, compare_roles);
-	parent = parent_name ? program_procedure_named(program, parent_name) : program->world;
+	parent = parent_name ? program_procedure_named(program, parent_name) :
+			       program->global_scope;
 	if (!parent)
 		step_refuse(step, ENOENT, "no procedure is named %s: declare it before %s",
 			    parent_name, name);
@@ -174,7 +175,7 @@ static struct activity *activity_named(const struct program *program, const char
 	for (size_t i = 0; i < program->activities->len; i++) {
 		struct activity *activity = program->activities->pdata[i];
 
-		if (names_match(activity->name, name))
+		if (name_equal(activity->name, name))
 			return activity;
 	}
 	return NULL;

@@ -114,7 +114,7 @@ void refuse_no_room(struct step *step, struct program *program, const char *what
 		    err == -EAGAIN ? ", and other requests wait for them" : "");
 }
 
-void refuse_buried(struct step *step, struct program *program, const char *action)
+void refuse_not_on_top(struct step *step, struct program *program, const char *action)
 {
 	const struct activation *running = program->activity->running;
 	g_autofree char *top = script_top_name(step->script);

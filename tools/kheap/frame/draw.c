@@ -6,7 +6,10 @@
 #include "common/error.h"
 #include "program.h"
 
-/* Unless all are asked for: records drawn from the top of a stack, and of those that rest. */
+/*
+ * Without `all`, at most this many records are drawn from the top of a stack, and of those
+ * that are not running.
+ */
 #define RUNNING_SHOWN	6
 #define RESTING_SHOWN	12
 /* Words shown of an array. */
@@ -164,7 +167,7 @@ static void print_heading(struct drawing *drawing, const struct activity *activi
 		puts("  the control stack is empty");
 }
 
-/* @handle is the first record not yet drawn, and so is the result. */
+/* Starts at the record @handle, and returns the first record that it has not drawn. */
 static uint64_t draw_activity(struct drawing *drawing, const struct activity *activity,
 			      const struct kheap_activity *state, uint64_t handle)
 {

@@ -5,7 +5,7 @@
 
 #include "expression.h"
 
-/* No variable lies here, so the module goes by the name. */
+/* No variable has this offset, so it tells the module to look the name up. */
 #define NO_OFFSET 0
 
 static struct kheap_access compile(const struct program *program, const char *name)
@@ -123,7 +123,7 @@ bool access_variable(struct step *step, struct program *program, const struct op
 static bool point_to(struct step *step, struct program *program, const char *name,
 		     struct kheap_value *value)
 {
-	/* With no row, since the block's name is not the step's. */
+	/* This step has no row, so that the block's name does not go into the real one. */
 	struct step lookup = { .script = step->script };
 	struct named_block *block = step_block(&lookup, name);
 	int heap = step->script->heap;
@@ -150,10 +150,10 @@ static bool evaluate_other_name(struct step *step, struct program *program, cons
 		closure.value.procedure = meaning.procedure->number;
 		err = kheap_closure(step->script->heap, &closure);
 		*value = closure.value;
-	} else if (names_match(name, "result")) {
+	} else if (name_equal(name, "result")) {
 		err = kheap_activity(step->script->heap, &state);
 		*value = state.result;
-	} else if (!names_match(name, "null")) {
+	} else if (!name_equal(name, "null")) {
 		refuse_unknown(step, program, name, "variable");
 	}
 	if (err)

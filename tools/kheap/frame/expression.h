@@ -12,7 +12,7 @@
 
 #include "program.h"
 
-/* A name, or if that is empty a number. */
+/* A name or, if @name is empty, a number. */
 struct atom {
 	char name[KHEAP_NAME_MAX];
 	int64_t number;

@@ -36,7 +36,7 @@ const char *take_name(struct step *step, const char *what)
 
 static int64_t parse_signed(struct step *step, const char *digits, bool negative)
 {
-	uint64_t magnitude = step_parse(step, "the number", digits, parse_size);
+	uint64_t magnitude = parse_operand(step, "the number", digits, parse_size);
 
 	if (magnitude > (uint64_t)INT64_MAX + negative)
 		step_malformed(step, "the number '%.80s' does not fit in 64 signed bits", digits);
@@ -88,7 +88,7 @@ struct operand take_variable(struct step *step)
 	struct operand variable = take_operand(step, "VAR");
 
 	if (!variable.atom.name[0])
-		step_misformed(step, "VAR must be a name");
+		step_bad_usage(step, "VAR must be a name");
 	return variable;
 }
 

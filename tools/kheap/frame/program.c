@@ -74,7 +74,7 @@ struct activity *program_add_activity(struct program *program, const char *name)
 
 	g_strlcpy(activity->name, name, sizeof(activity->name));
 	activity->number = program->activities->len;
-	activity->outside.procedure = program->world;
+	activity->outside.procedure = program->global_scope;
 	activity->running = &activity->outside;
 	activity->history = g_ptr_array_new_with_free_func(g_free);
 	activity->waiting = g_ptr_array_new();
@@ -113,10 +113,10 @@ static struct program *new_program(struct script *script)
 	program->procedures = g_ptr_array_new_with_free_func(free_procedure);
 	program->activities = g_ptr_array_new_with_free_func(free_activity);
 	program->variable_names = g_hash_table_new(g_str_hash, g_str_equal);
-	program->spellings = g_hash_table_new(hash_name, names_match);
+	program->spellings = g_hash_table_new(name_hash, name_equal);
 	program->pointees = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	program->strings = g_string_chunk_new(STRING_CHUNK);
-	program->world = new_procedure(program);
+	program->global_scope = new_procedure(program);
 	program->activity = program_add_activity(program, FIRST_ACTIVITY);
 	script->record_label = record_label;
 	g_datalist_set_data_full(&script->data, DATA_KEY, program, free_program);

@@ -47,16 +47,19 @@ struct activity {
 	struct activation *running;
 	/* Every activation, in the order of the calls. */
 	GPtrArray *history;
-	/* The parameters that wait, in words; and how many came since a call was last tried. */
+	/*
+	 * The parameters that are waiting for a call, as text. @fresh of them have come since
+	 * a call was last tried.
+	 */
 	GPtrArray *waiting;
 	size_t fresh;
 };
 
 struct program {
 	struct script *script;
-	/* Has no name or variables; the outermost procedures are nested in it. */
-	struct procedure *world;
-	/* By number, with the world at 0. */
+	/* A procedure with no name or variables, in which the outermost ones are nested. */
+	struct procedure *global_scope;
+	/* Indexed by the procedure's number. The global scope is number 0. */
 	GPtrArray *procedures;
 	/* The name of every variable, whatever its scope. */
 	GHashTable *variable_names;
@@ -69,7 +72,7 @@ struct program {
 	GStringChunk *strings;
 	/* The links that the last `get` or `set` followed. */
 	uint32_t hops;
-	/* No step has followed the last `scope`, which may thus be meant for the next heap. */
+	/* No step has run since the last `scope`, so its rule carries over to the next heap. */
 	bool scope_unused;
 };
 
@@ -120,6 +123,6 @@ void refuse_frame_error(struct step *step, int err);
 /* The same, for a call that needed room for @what. */
 void refuse_no_room(struct step *step, struct program *program, const char *what, int err);
 /* For the running record, which cannot end or grow since it is not on top of its stack. */
-void refuse_buried(struct step *step, struct program *program, const char *action);
+void refuse_not_on_top(struct step *step, struct program *program, const char *action);
 
 #endif

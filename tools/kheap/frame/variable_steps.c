@@ -63,7 +63,7 @@ static void run_get(struct step *step)
 		return;
 	row_string(step->row, "name", variable.atom.name);
 	g_string_truncate(step->script->last_value, 0);
-	if (!names_match(variable.atom.name, "result") || is_variable(program, "result")) {
+	if (!name_equal(variable.atom.name, "result") || is_variable(program, "result")) {
 		if (access_variable(step, program, &variable, kheap_load, &access))
 			report_access(step, program, &access);
 	} else if (evaluate_operand(step, program, &variable, &access.value)) {
@@ -88,7 +88,7 @@ static void refuse_array(struct step *step, struct program *program,
 		step_refuse(step, EPERM,
 			    "static storage allows no run-time array: every size is fixed before the first call");
 	else if (err == -EPERM)
-		refuse_buried(step, program, "grow");
+		refuse_not_on_top(step, program, "grow");
 	else if (err == -EINVAL)
 		step_refuse(step, EINVAL, "an array needs a length of at least 1");
 	else if (err == -EEXIST)
@@ -131,7 +131,7 @@ static void run_array(struct step *step)
 	int err;
 
 	if (variable.indexed)
-		step_misformed(step, "VAR cannot have an index");
+		step_bad_usage(step, "VAR cannot have an index");
 	program = program_ready(step);
 	if (!program)
 		return;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Editing a heap's description, POLICY[,KEY=VALUE]... Only the module knows what the
- * keys mean. All but description_tidy() take text that it has been through.
+ * Editing a heap's description, POLICY[,KEY=VALUE]... Only the module knows what the keys
+ * mean. Pass what a user typed through description_tidy() before any other function.
  */
 #ifndef KHEAP_DESCRIPTION_H
 #define KHEAP_DESCRIPTION_H

@@ -130,7 +130,7 @@ const struct kheap_policy_info *device_policy(const char *description)
 	return NULL;
 }
 
-/* There are none if the policy has been found at fault. */
+/* The array is empty if the module has caught the heap's policy giving a wrong answer. */
 GArray *device_extents(int heap)
 {
 	GArray *extents = g_array_new(false, false, sizeof(struct kheap_extent));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reaching the module. Where one of these cannot, it exits with the cause and the remedy. */
+/* Calls to the module. If one fails, it prints the cause and a remedy, and exits. */
 #ifndef KHEAP_DEVICE_H
 #define KHEAP_DEVICE_H
 

@@ -11,8 +11,8 @@
 #include "common/text.h"
 #include "refusal.h"
 
-static G_GNUC_PRINTF(3, 4) void word(struct refusal *refusal, const char *remedy,
-				     const char *format, ...)
+static G_GNUC_PRINTF(3, 4) void set_why(struct refusal *refusal, const char *remedy,
+					const char *format, ...)
 {
 	va_list args;
 
@@ -22,7 +22,7 @@ static G_GNUC_PRINTF(3, 4) void word(struct refusal *refusal, const char *remedy
 	refusal->remedy = remedy;
 }
 
-static void word_no_room(struct refusal *refusal, int heap, const struct kheap_block *request)
+static void explain_no_room(struct refusal *refusal, int heap, const struct kheap_block *request)
 {
 	static const char remedy[] = "Free some blocks, or make a larger heap with 'kheap create'.";
 	struct kheap_stats stats = {};
@@ -30,32 +30,32 @@ static void word_no_room(struct refusal *refusal, int heap, const struct kheap_b
 	kheap_stats(heap, &stats);
 	switch (refusal->cause) {
 	case KHEAP_CAUSE_FULL:
-		word(refusal, remedy, "too little is free: %llu bytes asked for, %llu free",
-		     request->size, stats.free_bytes);
+		set_why(refusal, remedy, "too little is free: %llu bytes asked for, %llu free",
+			request->size, stats.free_bytes);
 		break;
 	case KHEAP_CAUSE_ROUNDING:
-		word(refusal, remedy, "rounding: %llu bytes are free, but %llu round up to more",
-		     stats.free_bytes, request->size);
+		set_why(refusal, remedy, "rounding: %llu bytes are free, but %llu round up to more",
+			stats.free_bytes, request->size);
 		break;
 	case KHEAP_CAUSE_FRAGMENTED:
-		word(refusal, remedy,
-		     "fragmented: %llu bytes are free, but the largest hole has %llu",
-		     stats.free_bytes, stats.largest_hole);
+		set_why(refusal, remedy,
+			"fragmented: %llu bytes are free, but the largest hole has %llu",
+			stats.free_bytes, stats.largest_hole);
 		break;
 	case KHEAP_CAUSE_ALIGNMENT:
-		word(refusal, "Ask for less alignment, or free some blocks.",
-		     "alignment: a hole of %llu bytes is large enough, but not at an aligned place",
-		     stats.largest_hole);
+		set_why(refusal, "Ask for less alignment, or free some blocks.",
+			"alignment: a hole of %llu bytes is large enough, but not at an aligned place",
+			stats.largest_hole);
 		break;
 	case KHEAP_CAUSE_PINNED:
-		word(refusal, "Unpin some blocks.",
-		     "pinned blocks keep compaction from joining the %llu free bytes",
-		     stats.free_bytes);
+		set_why(refusal, "Unpin some blocks.",
+			"pinned blocks keep compaction from joining the %llu free bytes",
+			stats.free_bytes);
 		break;
 	}
 }
 
-static void word_invalid(struct refusal *refusal, int heap, const struct kheap_block *request)
+static void explain_invalid(struct refusal *refusal, int heap, const struct kheap_block *request)
 {
 	bool as_order = request->flags & KHEAP_BLOCK_ALIGN_ORDER;
 	long page = sysconf(_SC_PAGESIZE);
@@ -63,20 +63,20 @@ static void word_invalid(struct refusal *refusal, int heap, const struct kheap_b
 
 	kheap_info(heap, &info);
 	if (!request->size)
-		word(refusal, "Ask for at least one byte.", "a block cannot have size 0");
+		set_why(refusal, "Ask for at least one byte.", "a block cannot have size 0");
 	else if (!as_order && request->align & (request->align - 1))
-		word(refusal, NULL, "alignment must be a power of two");
+		set_why(refusal, NULL, "alignment must be a power of two");
 	else if ((as_order || request->align > page) && !(info.flags & KHEAP_HEAP_BARE))
-		word(refusal, NULL, "alignment above a page (%ld) needs a heap made with --bare",
-		     page);
+		set_why(refusal, NULL, "alignment above a page (%ld) needs a heap made with --bare",
+			page);
 	else if (request->fit)
-		word(refusal, "Make a heap such as 'first-fit,index=list'.",
-		     "a policy for one request needs a sequential fit with index=list");
+		set_why(refusal, "Make a heap such as 'first-fit,index=list'.",
+			"a policy for one request needs a sequential fit with index=list");
 	else
-		word(refusal, NULL, "this heap's policy does not allow the request");
+		set_why(refusal, NULL, "this heap's policy does not allow the request");
 }
 
-static void word_forbidden(struct refusal *refusal, int heap, uint64_t handle, const char *name)
+static void explain_forbidden(struct refusal *refusal, int heap, uint64_t handle, const char *name)
 {
 	struct kheap_record record;
 	struct kheap_info info = {};
@@ -84,17 +84,18 @@ static void word_forbidden(struct refusal *refusal, int heap, uint64_t handle, c
 
 	kheap_info(heap, &info);
 	if (handle && !kheap_record(heap, handle, &record, NULL))
-		word(refusal, NULL, "block %s is a record of the procedure %s", name, record.name);
+		set_why(refusal, NULL, "block %s is a record of the procedure %s", name,
+			record.name);
 	else if (!kheap_mark(heap, &mark))
-		word(refusal, "Free the blocks above it first.",
-		     "a stack is last in, first out, and block %#llx is on top", mark.handle);
+		set_why(refusal, "Free the blocks above it first.",
+			"a stack is last in, first out, and block %#llx is on top", mark.handle);
 	else if (strcmp(info.policy, "static"))
-		word(refusal, NULL, "%s", strerror(EPERM));
+		set_why(refusal, NULL, "%s", strerror(EPERM));
 	else if (handle)
-		word(refusal, NULL, "static storage is bound for good: block %s stays as it is",
-		     name);
+		set_why(refusal, NULL, "static storage is bound for good: block %s stays as it is",
+			name);
 	else
-		word(refusal, NULL, "static storage is sealed: nothing more can be allocated");
+		set_why(refusal, NULL, "static storage is sealed: nothing more can be allocated");
 }
 
 struct refusal refusal_of_request(int heap, int err, const struct kheap_block *request,
@@ -104,27 +105,28 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 
 	refusal.cause = request->cause ?: refusal.cause;
 	if (err == -ENOSPC)
-		word_no_room(&refusal, heap, request);
+		explain_no_room(&refusal, heap, request);
 	else if (err == -ETIMEDOUT)
-		word(&refusal, "Wait longer, or free some blocks.", "no room came in time");
+		set_why(&refusal, "Wait longer, or free some blocks.", "no room came in time");
 	else if (err == -EAGAIN)
-		word(&refusal, "Wait in turn, with --wait.", "other requests are waiting for room");
+		set_why(&refusal, "Wait in turn, with --wait.",
+			"other requests are waiting for room");
 	else if (err == -EDQUOT && request->cause == KHEAP_CAUSE_FULL)
-		word(&refusal, "Let some of them end, or have root raise user_waiters.",
-		     "you have reached your limit on waiting requests");
+		set_why(&refusal, "Let some of them end, or have root raise user_waiters.",
+			"you have reached your limit on waiting requests");
 	else if (err == -ENOBUFS)
-		word(&refusal, NULL, "%d requests are waiting already", KHEAP_TICKETS_MAX);
+		set_why(&refusal, NULL, "%d requests are waiting already", KHEAP_TICKETS_MAX);
 	else if (err == -E2BIG)
-		word(&refusal, NULL, "a block has at most %u pointers", KHEAP_POINTERS_MAX);
+		set_why(&refusal, NULL, "a block has at most %u pointers", KHEAP_POINTERS_MAX);
 	else if (err == -EOPNOTSUPP && request->handle)
-		word(&refusal, NULL, "block %s cannot grow in place, and this heap never moves it",
-		     name);
+		set_why(&refusal, NULL,
+			"block %s cannot grow in place, and this heap never moves it", name);
 	else if (err == -EOPNOTSUPP)
-		word(&refusal, NULL, "this heap's policy does not support the request");
+		set_why(&refusal, NULL, "this heap's policy does not support the request");
 	else if (err == -EINVAL)
-		word_invalid(&refusal, heap, request);
+		explain_invalid(&refusal, heap, request);
 	else if (refusal.cause == KHEAP_CAUSE_TAKEN)
-		word(&refusal, NULL, "the range at %llu is already in use", request->offset);
+		set_why(&refusal, NULL, "the range at %llu is already in use", request->offset);
 	return refusal;
 }
 
@@ -138,31 +140,31 @@ struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char 
 		refusal.cause = KHEAP_CAUSE_BAD_BLOCK;
 
 	if (err == -ESTALE)
-		word(&refusal, see_handles, "block %s was freed", name);
+		set_why(&refusal, see_handles, "block %s was freed", name);
 	else if (err == -ENOENT)
-		word(&refusal, see_handles, "this heap has no block %s", name);
+		set_why(&refusal, see_handles, "this heap has no block %s", name);
 	else if (err == -ERANGE && !kheap_locate(heap, handle, &block))
-		word(&refusal, "Keep within the block, or grow it with realloc.",
-		     "that passes the end of block %s, which has %llu bytes", name, block.size);
+		set_why(&refusal, "Keep within the block, or grow it with realloc.",
+			"that passes the end of block %s, which has %llu bytes", name, block.size);
 	else if (err == -EBUSY && handle)
-		word(&refusal, "Unpin it first.", "block %s is pinned", name);
+		set_why(&refusal, "Unpin it first.", "block %s is pinned", name);
 	else if (err == -EPERM)
-		word_forbidden(&refusal, heap, handle, name);
+		explain_forbidden(&refusal, heap, handle, name);
 	else if (err == -ENXIO)
-		word(&refusal, "Make the heap without --bare.", "a bare heap has no bytes");
+		set_why(&refusal, "Make the heap without --bare.", "a bare heap has no bytes");
 	else if (err == -EDQUOT)
-		word(&refusal,
-		     "Destroy one of your heaps, or have root raise the limit: see /proc/kheap/limits.",
-		     "you have reached your limit on blocks or on their bookkeeping");
+		set_why(&refusal,
+			"Destroy one of your heaps, or have root raise the limit: see /proc/kheap/limits.",
+			"you have reached your limit on blocks or on their bookkeeping");
 	else if (err == -ENOMEM)
-		word(&refusal, "Free some blocks, or some of the system's memory.",
-		     "there is no memory for bookkeeping");
+		set_why(&refusal, "Free some blocks, or some of the system's memory.",
+			"there is no memory for bookkeeping");
 	else if (err == -EUCLEAN && kheap_check(heap, refusal.why) == -EUCLEAN)
 		refusal.remedy = "The policy is at fault. Mend it, and make a new heap.";
 	else if (err == -ENODEV)
-		word(&refusal, NULL, "the heap has been destroyed");
+		set_why(&refusal, NULL, "the heap has been destroyed");
 	else
-		word(&refusal, NULL, "%s", strerror(-err));
+		set_why(&refusal, NULL, "%s", strerror(-err));
 	return refusal;
 }
 
@@ -175,9 +177,9 @@ struct refusal refusal_of_link(int heap, int err, uint64_t handle, const char *n
 						   holder_lives ? target_name : name);
 
 	if (err == -ERANGE)
-		word(&refusal, "Allocate the block with more pointers.",
-		     "no such slot: block %.80s has %u pointer%s, counted from 0", name,
-		     block.pointers, plural(block.pointers));
+		set_why(&refusal, "Allocate the block with more pointers.",
+			"no such slot: block %.80s has %u pointer%s, counted from 0", name,
+			block.pointers, plural(block.pointers));
 	return refusal;
 }
 
@@ -187,10 +189,10 @@ struct refusal refusal_of_count(int heap, int err, uint64_t handle, const char *
 	struct refusal refusal = refusal_of_handle(heap, err, handle, name);
 
 	if (err == -EINVAL)
-		word(&refusal, NULL, "block %.80s has no %s", name, reference);
+		set_why(&refusal, NULL, "block %.80s has no %s", name, reference);
 	else if (err == -EOVERFLOW)
-		word(&refusal, NULL, "block %.80s has %d %ss already", name, KHEAP_COUNT_MAX,
-		     reference);
+		set_why(&refusal, NULL, "block %.80s has %d %ss already", name, KHEAP_COUNT_MAX,
+			reference);
 	return refusal;
 }
 

@@ -78,7 +78,10 @@ void stats_print(const struct kheap_stats *stats)
 	for (const struct statistic *each = statistics; each < STATISTICS_END; each++) {
 		uint64_t value = statistic_value(each, stats);
 
-		/* Those of reclamation come last, and most heaps have no use for them. */
+		/*
+		 * The statistics of reclamation come last. Most heaps leave them at 0, and
+		 * then they are not shown.
+		 */
 		if (!value && each->offset >= offsetof(struct kheap_stats, pinned_blocks))
 			continue;
 		table_cell(table, "%s", each->name);

@@ -106,7 +106,7 @@ static G_NORETURN void refuse(const struct request *request, struct refusal refu
 	fail_refused(heap_row(request->json, request->heap_name), request->heap_name, refusal);
 }
 
-static int place(struct request *request, int (*call)(int, struct kheap_block *))
+static int place_block(struct request *request, int (*call)(int, struct kheap_block *))
 {
 	struct kheap_block *block = &request->block;
 	int heap = device_open_heap(request->heap_name);
@@ -130,7 +130,7 @@ static int place(struct request *request, int (*call)(int, struct kheap_block *)
 	return 0;
 }
 
-static int conclude(const struct request *request, int heap, int err)
+static int report_result(const struct request *request, int heap, int err)
 {
 	if (err)
 		refuse(request, refusal_of_handle(heap, err, request->block.handle,
@@ -144,7 +144,7 @@ static int run_alloc(int argc, char **argv)
 	struct request request = parse_request(argc, argv, 1, true);
 
 	request.block.size = size_argument("the size", request.operands[0]);
-	return place(&request, kheap_alloc);
+	return place_block(&request, kheap_alloc);
 }
 
 static int run_realloc(int argc, char **argv)
@@ -152,7 +152,7 @@ static int run_realloc(int argc, char **argv)
 	struct request request = parse_handle_request(argc, argv, 2, true);
 
 	request.block.size = size_argument("the size", request.operands[1]);
-	return place(&request, kheap_realloc);
+	return place_block(&request, kheap_realloc);
 }
 
 static int run_free(int argc, char **argv)
@@ -160,7 +160,7 @@ static int run_free(int argc, char **argv)
 	struct request request = parse_handle_request(argc, argv, 1, false);
 	int heap = device_open_heap(request.heap_name);
 
-	return conclude(&request, heap, kheap_free(heap, request.block.handle));
+	return report_result(&request, heap, kheap_free(heap, request.block.handle));
 }
 
 static int run_link(int argc, char **argv)
@@ -176,7 +176,7 @@ static int run_link(int argc, char **argv)
 	if (err)
 		refuse(&request, refusal_of_link(heap, err, request.block.handle,
 						 request.operands[0], name));
-	return conclude(&request, heap, 0);
+	return report_result(&request, heap, 0);
 }
 
 static int run_drop(int argc, char **argv)
@@ -188,7 +188,7 @@ static int run_drop(int argc, char **argv)
 	if (err)
 		refuse(&request, refusal_of_count(heap, err, request.block.handle,
 						  request.operands[0], "root"));
-	return conclude(&request, heap, 0);
+	return report_result(&request, heap, 0);
 }
 
 static int run_read(int argc, char **argv)
@@ -245,7 +245,8 @@ static int run_write(int argc, char **argv)
 		g_string_assign(bytes, request.operands[2]);
 	else if (!kheap_locate(heap, handle, &block))
 		read_standard_input(bytes, block.size);
-	return conclude(&request, heap, kheap_write(heap, handle, offset, bytes->str, bytes->len));
+	return report_result(&request, heap,
+			     kheap_write(heap, handle, offset, bytes->str, bytes->len));
 }
 
 static const struct command_option alloc_options[] = {

@@ -53,7 +53,7 @@ bool child_has_ended(pid_t child, int milliseconds, int *status)
 		*status = EXIT_SUCCESS;
 		return stop;
 	}
-	/* One from the terminal has reached the child already. */
+	/* A signal from the terminal has reached the child already. */
 	if (stop && info.si_code != SI_KERNEL)
 		kill(child, info.si_signo);
 	if (waitpid(child, &raw, WNOHANG) != child)

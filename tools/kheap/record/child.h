@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 /*
- * Exits as a shell would if the command cannot be run. An empty command starts
- * nothing and returns 0, and that child "ends" at a signal to stop.
+ * Exits as a shell would if the command cannot be run. An empty command starts nothing and
+ * returns 0; child_has_ended() then waits for a signal such as Ctrl-C.
  */
 pid_t child_start(char **command, char **environment);
 

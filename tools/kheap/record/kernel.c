@@ -25,7 +25,7 @@ static struct kheap_info find_heap(const char *name)
 	struct kheap_info info;
 	int err;
 
-	/* By the list, since a driver's heap cannot be opened. */
+	/* Search the list of heaps, since a driver's heap cannot be opened by name. */
 	for (uint32_t id = 0; !(err = kheap_list(fd, id, &info)); id = info.id + 1)
 		if (*name && !strcmp(info.name, name))
 			break;
@@ -52,7 +52,7 @@ static struct inherited *read_map(const char *name)
 			   &extent.requested, kind) != 4 || !strcmp(kind, "hole"))
 			continue;
 		extent.kind = strcmp(kind, "block") ? KHEAP_EXTENT_SLOT : KHEAP_EXTENT_BLOCK;
-		inherited_see(inherited, &extent);
+		inherited_add_extent(inherited, &extent);
 	}
 	if (!map || ferror(map))
 		fail(EXIT_FAILURE, NULL, "cannot read %s: %s", path, strerror(errno));

@@ -9,7 +9,10 @@
 #include "common/trace/builder.h"
 #include "merge.h"
 
-/* While it is being resized a block is named by a turn, in the space of no process. */
+/*
+ * During a realloc, a block's name is the sequence number of the call's first entry. Such
+ * names are in this space, which belongs to no process.
+ */
 #define IN_REALLOC 0
 
 #define ENTRIES_BETWEEN_PROGRESS 65536
@@ -66,7 +69,7 @@ static void add_process(struct merger *merger, const struct log_entry *entry)
 	process->number = entry->process;
 	g_hash_table_insert(merger->processes, GUINT_TO_POINTER(entry->process), process);
 	if (is_first)
-		merger->survivor = process;
+		merger->last_program = process;
 }
 
 void merger_add(struct merger *merger, const struct logged *logged)
@@ -104,7 +107,7 @@ static void apply(struct builder *builder, const struct logged *logged)
 		builder_free(builder, name);
 		break;
 	case LOG_REALLOC_BEGIN:
-		builder_rename(builder, name, block_name(IN_REALLOC, logged->turn));
+		builder_rename(builder, name, block_name(IN_REALLOC, logged->seq));
 		break;
 	case LOG_REALLOC_END:
 		builder_realloc(builder, resizing, name, entry->size);
@@ -115,8 +118,8 @@ static void apply(struct builder *builder, const struct logged *logged)
 	}
 }
 
-static void follow_mortal(struct builder *builder, struct process *process,
-			  const struct logged *logged, size_t index)
+static void free_after_last_call(struct builder *builder, struct process *process,
+				 const struct logged *logged, size_t index)
 {
 	GArray *addresses = process->addresses ?: g_array_new(false, false, sizeof(uint64_t));
 
@@ -148,8 +151,8 @@ struct trace *merger_finish(struct merger *merger)
 			fail_to_keep(errno);
 		process = find_process(merger, logged.entry.process);
 		apply(&builder, &logged);
-		if (process != merger->survivor)
-			follow_mortal(&builder, process, &logged, i);
+		if (process != merger->last_program)
+			free_after_last_call(&builder, process, &logged, i);
 	}
 	progress_clear();
 	if (builder.full || merger->cut_short)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One trace from the log's entries, as if all the processes shared a heap. Each
- * one's blocks are freed after its last call, but for the last program that the
- * first process ran, whose leaks are a part of the record.
+ * Makes one trace from the log's entries, as if all the processes shared a heap. A process's
+ * blocks are freed after its last call. The exception is the last program that the first
+ * process ran: what it leaks stays in the trace.
  */
 #ifndef KHEAP_RECORD_MERGE_H
 #define KHEAP_RECORD_MERGE_H
@@ -27,7 +27,7 @@ struct merger {
 	GHashTable *processes;
 	/* The one that was looked up last, which is nearly always the next one wanted. */
 	struct process *recent;
-	const struct process *survivor;
+	const struct process *last_program;
 };
 
 /* Set @merger->first before the first entry is added. */

@@ -16,7 +16,7 @@ struct program {
 	GString *name;
 	/* 0 if it is not known. */
 	pid_t pid;
-	uint32_t turn;
+	uint32_t seq;
 	uint32_t process;
 	enum log_obstacle obstacle;
 	bool failed;
@@ -55,7 +55,7 @@ static struct program *add_program(struct missed *missed, pid_t pid, const char 
 void missed_init(struct missed *missed, pid_t pid, const char *name)
 {
 	missed->programs = g_ptr_array_new_with_free_func(free_program);
-	missed->by_turn = g_hash_table_new(NULL, NULL);
+	missed->by_seq = g_hash_table_new(NULL, NULL);
 	missed->arrivals = g_hash_table_new(NULL, NULL);
 	add_program(missed, pid, name);
 }
@@ -80,15 +80,15 @@ void missed_add(struct missed *missed, const struct logged *logged)
 
 	if (logged->kind == LOG_PROCESS) {
 		g_hash_table_insert(missed->arrivals, GINT_TO_POINTER((pid_t)entry->address),
-				    GUINT_TO_POINTER(logged->turn + 1));
+				    GUINT_TO_POINTER(logged->seq + 1));
 	} else if (logged->kind == LOG_PROGRAM) {
 		program = add_program(missed, entry->address, "");
-		program->turn = logged->turn;
+		program->seq = logged->seq;
 		program->process = entry->process;
 		program->obstacle = entry->detail % LOG_OBSTACLES;
-		g_hash_table_insert(missed->by_turn, GUINT_TO_POINTER(logged->turn), program);
+		g_hash_table_insert(missed->by_seq, GUINT_TO_POINTER(logged->seq), program);
 	} else if (logged->kind > LOG_PROGRAM) {
-		program = g_hash_table_lookup(missed->by_turn, GUINT_TO_POINTER(entry->detail));
+		program = g_hash_table_lookup(missed->by_seq, GUINT_TO_POINTER(entry->detail));
 		if (program)
 			amend_program(program, logged);
 	}
@@ -106,7 +106,7 @@ static bool was_missed(const struct missed *missed, const struct program *progra
 		return !merger_has_calls(merger, program->process);
 	if (program->obstacle == LOG_SANITIZER)
 		return true;
-	return GPOINTER_TO_UINT(arrival) <= program->turn;
+	return GPOINTER_TO_UINT(arrival) <= program->seq;
 }
 
 /* What in the executable file @fd keeps the library out, or NULL. */
@@ -182,7 +182,7 @@ bool missed_finish(struct missed *missed, struct merger *merger)
 	for (guint i = 0; i < warnings->len; i++)
 		warn(warnings->pdata[i]);
 	g_hash_table_unref(missed->arrivals);
-	g_hash_table_unref(missed->by_turn);
+	g_hash_table_unref(missed->by_seq);
 	g_ptr_array_unref(missed->programs);
 	return warnings->len;
 }

@@ -6,10 +6,10 @@
 #include "merge.h"
 
 struct missed {
-	/* Each struct program that was run, in order; and the same by turn. */
+	/* Each struct program that was run, in order, and the same by sequence number. */
 	GPtrArray *programs;
-	GHashTable *by_turn;
-	/* For each pid, one more than the turn of its latest LOG_PROCESS. */
+	GHashTable *by_seq;
+	/* For each pid, the sequence number of its latest LOG_PROCESS, plus one. */
 	GHashTable *arrivals;
 };
 

@@ -28,10 +28,10 @@ static void take(const struct logged *logged, void *data)
 
 static bool has_room(const struct recorder *recorder)
 {
-	return !recorder->merger.error && recorder->ring.turn < TRACE_OPS_MAX;
+	return !recorder->merger.error && recorder->ring.seq < TRACE_OPS_MAX;
 }
 
-/* Our line would spoil what the program prints there, itself or through a pipe. */
+/* A progress line would spoil what the program, or a pipe after it, prints on the terminal. */
 static bool program_may_use_terminal(void)
 {
 	struct stat output;
@@ -48,7 +48,7 @@ static void follow(struct recorder *recorder, pid_t child, int *status)
 	while (!ended && has_room(recorder)) {
 		ring_wait(&recorder->ring, IDLE_MS);
 		ended = child_has_ended(child, 0, status);
-		ring_empty(&recorder->ring);
+		ring_drain(&recorder->ring);
 		if (show_progress)
 			progress_show(-1, "recording: %zu calls ", recorder->merger.length);
 	}
@@ -75,7 +75,7 @@ struct trace *record_program(struct recording *recording)
 	missed_init(&recorder.missed, child, *recording->command);
 	follow(&recorder, child, &recording->status);
 
-	recorder.merger.cut_short = recorder.ring.turn >= TRACE_OPS_MAX;
+	recorder.merger.cut_short = recorder.ring.seq >= TRACE_OPS_MAX;
 	missed = missed_finish(&recorder.missed, &recorder.merger);
 	trace = merger_finish(&recorder.merger);
 	if (!trace->count && missed)

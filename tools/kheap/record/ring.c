@@ -9,10 +9,10 @@
 #include "ring.h"
 
 /*
- * However we die, the kernel then clears our thread id from @word, as it would from
- * a robust mutex. So no process waits for room that will never come.
+ * Stores our thread id in @word, and has the kernel clear it when we die, as it would for a
+ * robust mutex. So no process waits for room that will never come.
  */
-static void hold_until_death(_Atomic uint32_t *word)
+static void set_until_exit(_Atomic uint32_t *word)
 {
 	static struct robust_list_head head;
 	static struct robust_list held = { &head.list };
@@ -37,9 +37,9 @@ void ring_open(struct ring *ring, int fd, void (*take)(const struct logged *logg
 		     "cannot make the log: %s", strerror(errno));
 	log->magic = LOG_MAGIC;
 	log->limit = LOG_SLOTS;
-	for (uint32_t turn = 0; turn < LOG_SLOTS; turn++)
-		log->slots[turn].turn = turn;
-	hold_until_death(&log->recorder);
+	for (uint32_t seq = 0; seq < LOG_SLOTS; seq++)
+		log->slots[seq].seq = seq;
+	set_until_exit(&log->recorder);
 	*ring = (struct ring){
 		.log = log,
 		.late = g_array_new(false, false, sizeof(uint32_t)),
@@ -48,62 +48,65 @@ void ring_open(struct ring *ring, int fd, void (*take)(const struct logged *logg
 	};
 }
 
-/* If the slot of @turn has been filled, takes its entry and gives the slot to @heir. */
-static bool take_slot(struct ring *ring, uint32_t turn, uint32_t heir)
+/* If the slot of @seq has been filled, takes its entry and reserves the slot for @next_user. */
+static bool take_slot(struct ring *ring, uint32_t seq, uint32_t next_user)
 {
-	struct log_slot *slot = &ring->log->slots[turn % LOG_SLOTS];
-	struct logged logged = { .turn = turn, .kind = slot->kind };
+	struct log_slot *slot = &ring->log->slots[seq % LOG_SLOTS];
+	struct logged logged = { .seq = seq, .kind = slot->kind };
 
 	if (!logged.kind)
 		return false;
 	logged.entry = slot->entry;
-	/* The new limit publishes these. */
+	/* These can be relaxed: no process uses the slot until it has seen the new limit. */
 	atomic_store_explicit(&slot->kind, LOG_NOTHING, memory_order_relaxed);
-	atomic_store_explicit(&slot->turn, heir, memory_order_relaxed);
+	atomic_store_explicit(&slot->seq, next_user, memory_order_relaxed);
 	ring->take(&logged, ring->data);
 	return true;
 }
 
 static void take_late_slots(struct ring *ring)
 {
-	/* A turn below the limit may have been taken, and have passed over its slot already. */
-	uint32_t limit = ring->turn + LOG_SLOTS;
+	/*
+	 * A call with a number below the limit may have passed over this slot already. So the
+	 * slot goes to the first number from the limit on that falls on it.
+	 */
+	uint32_t limit = ring->seq + LOG_SLOTS;
 	guint kept = 0;
 
 	for (guint i = 0; i < ring->late->len; i++) {
-		uint32_t turn = g_array_index(ring->late, uint32_t, i);
+		uint32_t seq = g_array_index(ring->late, uint32_t, i);
 
-		if (!take_slot(ring, turn, limit + (turn - limit) % LOG_SLOTS))
-			g_array_index(ring->late, uint32_t, kept++) = turn;
+		if (!take_slot(ring, seq, limit + (seq - limit) % LOG_SLOTS))
+			g_array_index(ring->late, uint32_t, kept++) = seq;
 	}
 	g_array_set_size(ring->late, kept);
 }
 
 /*
- * The end is read before any slot. If a slot is then found unfilled, its call had not
- * returned when the turns before the end were taken. So none of them depends on that
- * call, and it may come after them.
+ * The end is read before any slot. If a slot is then found unfilled, its call had not yet
+ * returned when the numbers before the end were taken. So none of those calls depends on it,
+ * and it may come after them in the trace.
  */
-void ring_empty(struct ring *ring)
+void ring_drain(struct ring *ring)
 {
 	struct log *log = ring->log;
 	uint32_t end;
 
-	ring->bell = log->bell;
-	end = log->next_turn;
-	end = MIN(end, ring->turn + LOG_SLOTS);
+	ring->doorbell = log->doorbell;
+	end = log->next_seq;
+	end = MIN(end, ring->seq + LOG_SLOTS);
 	take_late_slots(ring);
-	for (; ring->turn < end; ring->turn++)
-		if (log->slots[ring->turn % LOG_SLOTS].turn == ring->turn &&
-		    !take_slot(ring, ring->turn, ring->turn + LOG_SLOTS))
-			g_array_append_val(ring->late, ring->turn);
-	log->limit = ring->turn + LOG_SLOTS;
+	for (; ring->seq < end; ring->seq++)
+		if (log->slots[ring->seq % LOG_SLOTS].seq == ring->seq &&
+		    !take_slot(ring, ring->seq, ring->seq + LOG_SLOTS))
+			g_array_append_val(ring->late, ring->seq);
+	log->limit = ring->seq + LOG_SLOTS;
 	log_wake(&log->limit);
 }
 
 void ring_wait(struct ring *ring, int milliseconds)
 {
-	log_sleep(&ring->log->bell, ring->bell, milliseconds);
+	log_sleep(&ring->log->doorbell, ring->doorbell, milliseconds);
 }
 
 void ring_close(struct ring *ring)

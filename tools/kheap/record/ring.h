@@ -5,24 +5,24 @@
 
 #include <glib.h>
 
-#include "../../preload/log.h"
+#include "preload/log.h"
 
 /* An entry that has left the ring. A recorded program could have written anything in it. */
 struct logged {
 	struct log_entry entry;
-	uint32_t turn;
+	uint32_t seq;
 	/* An enum log_kind. */
 	uint32_t kind;
 };
 
 struct ring {
 	struct log *log;
-	/* The first turn that has not been looked at. */
-	uint32_t turn;
-	/* Earlier turns whose slots were not yet filled, in order. */
+	/* The first sequence number that has not been looked at. */
+	uint32_t seq;
+	/* The earlier numbers whose slots were not yet filled, in order. */
 	GArray *late;
-	/* The log's bell when the ring was last emptied. */
-	uint32_t bell;
+	/* The value of the log's doorbell when the ring was last drained. */
+	uint32_t doorbell;
 	void (*take)(const struct logged *logged, void *data);
 	void *data;
 };
@@ -32,9 +32,9 @@ void ring_open(struct ring *ring, int fd, void (*take)(const struct logged *logg
 	       void *data);
 
 /* Takes all the entries that are ready, in an order in which the calls could have come. */
-void ring_empty(struct ring *ring);
+void ring_drain(struct ring *ring);
 
-/* Sleeps until the ring should be emptied again, or for @milliseconds. */
+/* Sleeps until the ring should be drained again, or for @milliseconds. */
 void ring_wait(struct ring *ring, int milliseconds);
 
 /* Processes that are still running go on unrecorded. */

@@ -65,7 +65,7 @@ static enum drawback drawback_of(const struct trace *trace, const struct candida
 	return NO_DRAWBACK;
 }
 
-/* Those that serve come first, by their drawback and then by total. */
+/* Heaps that serve the trace come first, ordered by their drawback and then by their total. */
 static int compare_candidates(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
 	const struct candidate *first = a, *second = b;

@@ -230,7 +230,7 @@ static void print_footer(const struct comparison *comparison)
 		puts("--size gives larger heaps, and 'kheap advise' finds the size needed.");
 }
 
-/* "--policy buddy tlsf TRACE" */
+/* In "--policy buddy tlsf TRACE", the second policy would be taken for a trace. */
 static void check_not_a_policy(const char *path)
 {
 	if (access(path, F_OK) && device_policy(path))

@@ -16,15 +16,15 @@ struct demands {
 
 static struct demands demands_of(const struct trace *trace)
 {
-	g_autofree bool *aligned = g_new0(bool, trace->slots);
+	g_autofree bool *aligned = g_new0(bool, trace->tags);
 	struct demands demands = {};
 
 	for (const struct trace_op *op = trace->ops; op < trace->ops + trace->count; op++) {
 		if (op->code == KHEAP_OP_ALLOC)
-			aligned[op->slot] = op->align_shift;
+			aligned[op->tag] = op->align_shift;
 		demands.largest_align_shift = MAX(demands.largest_align_shift, op->align_shift);
 		demands.reserves |= is_reservation(op);
-		demands.resizes_aligned |= op->code == KHEAP_OP_REALLOC && aligned[op->slot];
+		demands.resizes_aligned |= op->code == KHEAP_OP_REALLOC && aligned[op->tag];
 	}
 	return demands;
 }

@@ -13,11 +13,11 @@
 #include "heap/stats.h"
 #include "replay.h"
 
-struct replay_slot {
+struct replay_tag {
 	/* As of the last batch; 0 if the allocation was refused. */
 	uint64_t handle;
 	uint64_t offset;
-	/* One more than the index of the last operation on the slot. */
+	/* One more than the index of the last operation on the tag. */
 	uint32_t used_until;
 	uint8_t align_shift;
 };
@@ -61,7 +61,7 @@ bool replay_try_open(struct replay *replay, const struct trace *trace, const cha
 		return false;
 	}
 	replay->batch = g_new(struct kheap_op, MIN(trace->count, REPLAY_BATCH));
-	replay->slots = g_new0(struct replay_slot, trace->slots);
+	replay->tags = g_new0(struct replay_tag, trace->tags);
 	return true;
 }
 
@@ -81,26 +81,26 @@ static size_t fill_batch(struct replay *replay, size_t most, bool reservations)
 
 	for (i = 0; i < most; i++) {
 		const struct trace_op *op = &replay->trace->ops[replay->done + i];
-		struct replay_slot *slot = &replay->slots[op->slot];
+		struct replay_tag *tag = &replay->tags[op->tag];
 		struct kheap_op *request = &replay->batch[i];
 
 		if (is_reservation(op) != reservations)
 			break;
 		*request = (struct kheap_op){ .code = op->code, .block.size = op->size };
 		if (op->code == KHEAP_OP_ALLOC) {
-			slot->align_shift = op->align_shift;
-		} else if (slot->used_until > replay->done) {
+			tag->align_shift = op->align_shift;
+		} else if (tag->used_until > replay->done) {
 			request->block.flags = KHEAP_BLOCK_EARLIER;
-			request->block.handle = slot->used_until - 1 - replay->done;
+			request->block.handle = tag->used_until - 1 - replay->done;
 		} else {
-			request->block.handle = slot->handle;
-			if (!slot->handle && op->code == KHEAP_OP_REALLOC)
+			request->block.handle = tag->handle;
+			if (!tag->handle && op->code == KHEAP_OP_REALLOC)
 				request->code = KHEAP_OP_ALLOC;
 		}
-		/* A realloc needs it too, since that of a refused block is an allocation. */
-		if (slot->align_shift && op->code != KHEAP_OP_FREE)
-			kheap_set_align(&request->block, UINT64_C(1) << slot->align_shift);
-		slot->used_until = replay->done + i + 1;
+		/* A realloc needs the alignment too: if its block was refused, it allocates. */
+		if (tag->align_shift && op->code != KHEAP_OP_FREE)
+			kheap_set_align(&request->block, UINT64_C(1) << tag->align_shift);
+		tag->used_until = replay->done + i + 1;
 	}
 	return i;
 }
@@ -113,7 +113,7 @@ static void reserve_each(struct replay *replay, size_t count)
 	}
 }
 
-/* Counted as a failure, it would be blamed on the policy. */
+/* A request that passes the user's limits says nothing about the policy, so it ends the replay. */
 static G_NORETURN void fail_over_limit(const struct replay *replay)
 {
 	struct refusal refusal = refusal_of_handle(replay->heap, -EDQUOT, 0, "");
@@ -121,7 +121,10 @@ static G_NORETURN void fail_over_limit(const struct replay *replay)
 	fail(EXIT_FAILURE, refusal.remedy, "cannot replay the trace: %s", refusal.why);
 }
 
-/* The module calls two refusals invalid that here are for want of room. */
+/*
+ * A reservation past the heap's end, and a block that cannot grow in place, are invalid
+ * requests to the module. In a replay they mean only that there is no room.
+ */
 static unsigned int cause_of(const struct kheap_op *answer)
 {
 	if (answer->error == ERANGE)
@@ -145,23 +148,23 @@ static void take_answers(struct replay *replay, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct trace_op *op = &replay->trace->ops[replay->done + i];
-		struct replay_slot *slot = &replay->slots[op->slot];
+		struct replay_tag *tag = &replay->tags[op->tag];
 		const struct kheap_op *answer = &replay->batch[i];
 
 		if (answer->error == EUCLEAN && !*result->fault)
 			kheap_check(replay->heap, result->fault);
 		if (op->code == KHEAP_OP_FREE) {
-			result->failed_frees += answer->error && slot->handle;
-			slot->handle = 0;
+			result->failed_frees += answer->error && tag->handle;
+			tag->handle = 0;
 		} else if (!answer->error) {
-			bool moved = slot->handle && slot->offset != answer->block.offset;
+			bool moved = tag->handle && tag->offset != answer->block.offset;
 
 			/* The driver's heap would have refused, where this one moves the block. */
 			if (moved && op->fixed)
 				count_refusal(result, replay->done + i, KHEAP_CAUSE_TAKEN);
 			result->moves += moved && !op->fixed;
-			slot->handle = answer->block.handle;
-			slot->offset = answer->block.offset;
+			tag->handle = answer->block.handle;
+			tag->offset = answer->block.offset;
 		} else if (answer->error == EDQUOT) {
 			fail_over_limit(replay);
 		} else {
@@ -206,7 +209,7 @@ struct replay_result replay_close(struct replay *replay)
 	replay->result.info = device_info(replay->heap);
 	close(replay->heap);
 	g_free(replay->batch);
-	g_free(replay->slots);
+	g_free(replay->tags);
 	return replay->result;
 }
 

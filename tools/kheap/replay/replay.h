@@ -41,7 +41,7 @@ struct replay {
 	const uint64_t *next_offset;
 	/* The last step's operations with their answers, one for each of the trace's. */
 	struct kheap_op *batch;
-	struct replay_slot *slots;
+	struct replay_tag *tags;
 	struct replay_result result;
 };
 

@@ -5,12 +5,15 @@
 
 #include "replay.h"
 
-/* The peak of live bytes over the high water, without and with the records; NaN for 0 over 0. */
+/*
+ * The peak of live bytes divided by the high water. The total adds the bookkeeping to the high
+ * water. Each is NaN for 0 divided by 0.
+ */
 double utilization(const struct kheap_stats *stats);
 double utilization_total(const struct kheap_stats *stats);
 double ns_per_op(const struct replay_result *result);
 
-/* If they are, the heading of a column of times has a star, and the note goes below. */
+/* If times are emulated, their column's heading has a star, and the note goes below the table. */
 bool times_are_emulated(void);
 const char *time_heading(void);
 #define EMULATED_NOTE "* Timed under emulation, which says little about real hardware."

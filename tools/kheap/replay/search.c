@@ -14,7 +14,7 @@ struct search {
 	const struct trace *trace;
 	const char *description;
 	struct search_result result;
-	/* The peak, below which nothing can serve, and the least that is known to. */
+	/* No size below @floor, the trace's peak, can serve. @best is the least known to serve. */
 	uint64_t floor, best;
 	GHashTable *failures;
 	/* The last try showed that no larger heap will serve. */
@@ -94,7 +94,10 @@ static void bisect(struct search *search)
 	uint64_t used = steps_for(search, search->result.run.stats.high_water);
 	uint64_t failing = search->floor - 1;
 
-	/* A policy that keeps to the low end needs just what it touched: two tries settle it. */
+	/*
+	 * A policy that fills the heap from its low end needs only as much as it used. So try
+	 * that size, and one step less.
+	 */
 	if (used < search->best && serves(search, used) && !serves(search, used - 1))
 		return;
 	while (search->best - failing > 1) {

@@ -25,7 +25,7 @@ void draw_chart(GString *out, const struct report *report, const struct chart *c
 /* The colour of the line of the heap with this index. */
 uint32_t line_colour(size_t index);
 
-/* slide.c: a whole SVG file of @chart, or of the heaps if that is NULL. */
+/* svg.c: a whole SVG file of @chart, or of the heaps if that is NULL. */
 void write_svg(GString *out, const struct report *report, const struct chart *chart);
 
 #endif

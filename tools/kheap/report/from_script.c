@@ -16,7 +16,7 @@
 #define SPANS_MAX (10 * SCRIPT_STEPS_MAX)
 
 /* A longer script is no exercise, and on every policy would make a very large page. */
-#define RIVALS_STEPS_MAX 250
+#define COMPARED_STEPS_MAX 250
 
 struct line {
 	unsigned long number;
@@ -31,7 +31,7 @@ struct watcher {
 	GArray *standing;
 	unsigned int heaps;
 	/* The script picks fits or heaps itself, so another policy would mean nothing. */
-	bool particular;
+	bool picks_policy;
 };
 
 static G_NORETURN void fail_too_long(const char *source)
@@ -47,7 +47,10 @@ static bool starts_with_word(const char *text, const char *word)
 	       !g_ascii_strncasecmp(text, word, strlen(word));
 }
 
-/* Kept, since standard input can be read only once. Expectations hold for one policy. */
+/*
+ * The lines are kept in memory, since standard input can be read only once. `expect` lines are
+ * left out, since they hold only for the script's own policy.
+ */
 static GPtrArray *read_lines(struct input *in, const char *text)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -131,12 +134,15 @@ static void observe(struct script *script, const struct script_outcome *outcome,
 		fail_too_long(watcher->source);
 
 	watcher->heaps += !strcmp(outcome->op, "heap");
-	watcher->particular |= watcher->heaps > 1 || starts_with_word(note.text, "rq") ||
+	watcher->picks_policy |= watcher->heaps > 1 || starts_with_word(note.text, "rq") ||
 			       outcome->picks_fit;
 	progress_show(-1, "%s: step %zu", history->result.info.policy, step);
 }
 
-/* @heap is NULL for the script's own. If @tentative, one that cannot run it gives no history. */
+/*
+ * Runs the script on @heap, or on its own heap if that is NULL. If the script cannot run
+ * there, this exits, or returns no history if @tentative.
+ */
 static struct watcher watch(const char *source, const GPtrArray *lines, const char *heap,
 			    const char *label, bool tentative)
 {
@@ -176,7 +182,7 @@ static struct watcher watch(const char *source, const GPtrArray *lines, const ch
 	return watcher;
 }
 
-/* @policy on the script's own heap, where it says nothing else. */
+/* Describes a heap with @policy, which takes the keys that it lacks from the script's heap. */
 static char *describe_like(const char *policy, const struct kheap_info *own, uint64_t size)
 {
 	static const char *const keys[] = { "size", "granule", "reclaim", "on-failure", "poison" };
@@ -200,19 +206,20 @@ static void watch_policy(struct report *report, const GPtrArray *lines, const ch
 }
 
 /* The script's heap, then each other general policy that can run the same exercise. */
-static void watch_rivals(struct report *report, const GPtrArray *lines, const struct watcher *own)
+static void watch_all_policies(struct report *report, const GPtrArray *lines,
+			       const struct watcher *own)
 {
 	const struct kheap_info *info = &own->history->result.info;
-	g_autoptr(GPtrArray) rivals = choice_new();
+	g_autoptr(GPtrArray) others = choice_new();
 
 	g_ptr_array_add(report->histories, own->history);
-	if (own->particular || own->history->notes->len > RIVALS_STEPS_MAX ||
+	if (own->picks_policy || own->history->notes->len > COMPARED_STEPS_MAX ||
 	    !(device_policy(info->policy)->flags & KHEAP_POLICY_GENERAL))
 		return;
-	choice_default(rivals);
-	for (size_t i = 0; i < rivals->len; i++)
-		if (strcmp(rivals->pdata[i], info->policy))
-			watch_policy(report, lines, rivals->pdata[i], info, 0, true);
+	choice_default(others);
+	for (size_t i = 0; i < others->len; i++)
+		if (strcmp(others->pdata[i], info->policy))
+			watch_policy(report, lines, others->pdata[i], info, 0, true);
 }
 
 /* How much of a heap the script uses. What `holes` reserves above its last hole is not use. */
@@ -249,7 +256,7 @@ void report_script(struct report *report, struct input *in, const char *first, G
 
 	report->is_script = true;
 	if (!choice->len && !size) {
-		watch_rivals(report, lines, &own);
+		watch_all_policies(report, lines, &own);
 	} else {
 		const struct kheap_info *info = &own.history->result.info;
 		bool named = choice->len;
@@ -257,7 +264,7 @@ void report_script(struct report *report, struct input *in, const char *first, G
 		choice_default(choice);
 		for (size_t i = 0; i < choice->len; i++)
 			watch_policy(report, lines, choice->pdata[i], info, size, !named);
-		/* No policy could run it, so let the script's own say why. */
+		/* No policy could run the script. Running its own again prints the reason. */
 		if (!report->histories->len)
 			watch_policy(report, lines, info->policy, info, size, false);
 		history_free(own.history);

@@ -27,7 +27,7 @@ struct place {
 struct artist {
 	struct replay replay;
 	struct raster *raster;
-	/* By slot. NULL if blocks are chains, whose pieces only a walk can find. */
+	/* By tag. NULL if blocks are chains, whose pieces only a walk can find. */
 	struct place *places;
 	size_t next_walk;
 };
@@ -97,7 +97,7 @@ static void follow_batch(struct artist *artist, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct kheap_block *block = &replay->batch[i].block;
-		struct place *place = &artist->places[ops[i].slot];
+		struct place *place = &artist->places[ops[i].tag];
 
 		if (replay->batch[i].error)
 			continue;
@@ -155,11 +155,11 @@ static void draw(struct history *history, const struct trace *trace, uint64_t si
 
 	if (obstacle)
 		complain("warning: %s cannot serve the trace: %s", history->label, obstacle);
-	/* With a little room above. */
+	/* Leave a little room above the highest block. */
 	history->top = MAX(high_water, high_water + high_water / 32);
 	artist.raster = raster_new(columns, &history->top);
 	if (!choice_is_chained(history->label))
-		artist.places = g_new0(struct place, trace->slots + 1);
+		artist.places = g_new0(struct place, trace->tags + 1);
 	replay_open(&artist.replay, trace, history->label, size);
 	history_sample(history, 0, artist.replay.heap);
 	for (uint64_t column = 1; column <= columns; column++) {

@@ -36,7 +36,7 @@ static void draw_span(const struct plot *plot, const struct span *span)
 
 	put(plot->out, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'", x, y, width,
 	    height, fill_of(span));
-	/* Only a hole's top edge: it parts buddies, while its sides would be clutter. */
+	/* Only a hole's top edge is drawn. It separates buddies; sides would be clutter. */
 	if (!used)
 		put(plot->out, " stroke-dasharray='%.1f 9999'", width);
 	put(plot->out, " data-span='%zu %zu %llu %llu %llu %d'><title>%s</title></rect>\n",

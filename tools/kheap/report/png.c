@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Four chunks around zlib, which spares every kheap command the loading of libpng. */
+/* A PNG file is four chunks around zlib's output. Writing them here saves loading libpng. */
 #include <string.h>
 #include <zlib.h>
 

@@ -21,7 +21,7 @@ static void report_place(struct step *step, struct named_block *block,
 	else
 		step_say(step, "%llu bytes at %llu (%s at %s)", place->granted, place->offset,
 			 size_exact(place->granted).text, size_exact(place->offset).text);
-	step_name_hole(step, place, just_cut);
+	step_mention_hole(step, place, just_cut);
 }
 
 static void bind_name(struct named_block *block, uint64_t handle)
@@ -37,7 +37,10 @@ void step_name_block(struct step *step, struct named_block *block, const struct 
 	report_place(step, block, place, false);
 }
 
-/* With no list, a request that names a fit is refused, and that is no answer to an exercise. */
+/*
+ * A heap with no list of holes refuses any request that names a fit. Such a refusal must not
+ * pass for the answer to an exercise.
+ */
 static bool lacks_list(const struct step *step)
 {
 	const struct kheap_info *info = &step->script->info;
@@ -53,7 +56,7 @@ static bool check_request(struct step *step, const struct named_block *block, in
 	if (err && err != -EINPROGRESS)
 		step->refusal = refusal_of_request(step->script->heap, err, &step->request,
 						   block->name);
-	step_name_top(step, block->name);
+	step_mention_top(step, block->name);
 	return !err;
 }
 
@@ -67,7 +70,7 @@ bool step_alloc(struct step *step, const char *name)
 		return false;
 	err = script->info.flags & KHEAP_HEAP_WAITS ? step_alloc_or_wait(step, block) :
 						      kheap_alloc(script->heap, &step->request);
-	step->vital = err == -EINVAL && script->separators->len && lacks_list(step);
+	step->must_succeed = err == -EINVAL && script->separators->len && lacks_list(step);
 	if (!check_request(step, block, err))
 		return false;
 	bind_name(block, step->request.handle);
@@ -96,11 +99,12 @@ static void take_alloc_option(struct step *step)
 		const struct alloc_option *option = registry_entry(kheap_alloc_options, i);
 
 		if (!g_ascii_strcasecmp(option->key, key)) {
-			option->apply(&step->request, step_parse(step, key, value, option->parse));
+			option->apply(&step->request,
+				      parse_operand(step, key, value, option->parse));
 			return;
 		}
 	}
-	step_misformed(step, "alloc has no option '%.80s'%s", key, step_list_hint(step));
+	step_bad_usage(step, "alloc has no option '%.80s'%s", key, step_list_hint(step));
 }
 
 void take_request(struct step *step)
@@ -142,7 +146,7 @@ static void run_realloc(struct step *step)
 {
 	const char *name = take_label(step, "NAME");
 	uint64_t size = take_size(step, "SIZE");
-	struct named_block *block = step_ready_on(step, name);
+	struct named_block *block = step_ready_block(step, name);
 
 	if (!block)
 		return;
@@ -174,7 +178,7 @@ static void run_write(struct step *step)
 	const char *name = take_word(step, "NAME");
 	uint64_t offset = take_value(step, "OFFSET", parse_size);
 	g_autoptr(GString) text = take_text(step);
-	struct named_block *block = step_ready_on(step, name);
+	struct named_block *block = step_ready_block(step, name);
 
 	if (block)
 		step_check_handle(step, block, kheap_write(step->script->heap, block->handle,
@@ -192,7 +196,7 @@ static void run_read(struct step *step)
 	const char *name = take_word(step, "NAME");
 	uint64_t offset = take_size(step, "OFFSET");
 	uint64_t length = take_size(step, "LENGTH");
-	struct named_block *block = step_ready_on(step, name);
+	struct named_block *block = step_ready_block(step, name);
 	GString *value = step->script->last_value;
 	g_autoptr(GString) bytes = NULL;
 	g_autofree char *text = NULL;

@@ -124,11 +124,11 @@ static void take_extent(struct step *step, GString *list)
 	uint64_t size;
 
 	if (g_strv_length(parts) < 2) {
-		step_misformed(step, "'%.80s' is not SIZE@OFFSET", parts[0] ?: "");
+		step_bad_usage(step, "'%.80s' is not SIZE@OFFSET", parts[0] ?: "");
 		return;
 	}
-	size = step_parse(step, "SIZE", parts[0], parse_size);
-	append_extent(list, size, step_parse(step, "OFFSET", parts[1], parse_size));
+	size = parse_operand(step, "SIZE", parts[0], parse_size);
+	append_extent(list, size, parse_operand(step, "OFFSET", parts[1], parse_size));
 }
 
 static void expect_block(struct step *step)
@@ -140,7 +140,7 @@ static void expect_block(struct step *step)
 	struct kheap_block place;
 
 	take_extent(step, wanted);
-	block = step_ready_on(step, name);
+	block = step_ready_block(step, name);
 	if (block && step_check_handle(step, block,
 				       kheap_locate(step->script->heap, block->handle, &place))) {
 		append_extent(actual, place.granted, place.offset);
@@ -192,7 +192,7 @@ static void expect_statistic(struct step *step)
 	struct kheap_stats stats;
 
 	if (!statistic)
-		step_misformed(step, "cannot expect '%.80s', which 'stats' does not list", name);
+		step_bad_usage(step, "cannot expect '%.80s', which 'stats' does not list", name);
 	wanted = take_comparison(step);
 	if (!step_ready(step))
 		return;

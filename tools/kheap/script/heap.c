@@ -121,7 +121,10 @@ static bool are_multiples(const uint64_t *sizes, size_t count, uint64_t granule)
 	return true;
 }
 
-/* The holes and the granules between them; UINT64_MAX, which no heap has, if that overflows. */
+/*
+ * The bytes that the holes and the granules between them need. If that overflows it is
+ * UINT64_MAX, which no heap has.
+ */
 static uint64_t room_for(const uint64_t *sizes, size_t count, uint64_t granule)
 {
 	uint64_t room = (count - 1) * granule;
@@ -132,7 +135,7 @@ static uint64_t room_for(const uint64_t *sizes, size_t count, uint64_t granule)
 	return room;
 }
 
-/* The holes settle only what the user has left open: a size or granule that was given stays. */
+/* The holes decide the heap's size and granule, but only if the user has not given them. */
 bool step_suit_heap(struct step *step, const uint64_t *sizes, size_t count)
 {
 	static const struct dialect exercise = { NULL, true };

@@ -93,8 +93,9 @@ static int compare_with_hole(const void *offset, const void *element)
 }
 
 /*
- * A fit that merges its holes cuts an unaligned block from the low end of one, so what
- * follows the block is all the rest. Under other rules the map does not tell, and this is false.
+ * Finds what is left of the hole that @place was cut from. A fit that merges its holes cuts an
+ * unaligned block from the low end, so the hole after the block is the whole remainder. In any
+ * other case the map does not show the remainder, and this returns false.
  */
 static bool find_remainder(const struct step *step, const struct kheap_block *place,
 			   uint64_t *remainder)
@@ -113,7 +114,7 @@ static bool find_remainder(const struct step *step, const struct kheap_block *pl
 	return count > 0;
 }
 
-void step_name_hole(struct step *step, const struct kheap_block *place, bool just_cut)
+void step_mention_hole(struct step *step, const struct kheap_block *place, bool just_cut)
 {
 	const GArray *holes = g_datalist_get_data(&step->script->data, DATA_KEY);
 	uint64_t offset = place->offset, number, remainder, found;
@@ -156,7 +157,7 @@ static void take_sizes(struct step *step, GArray *sizes)
 		take_keyword(step, ",");
 		in_prose |= take_keyword(step, "and");
 		text = take_phrase(step, "SIZE");
-		size = step_parse(step, "SIZE", text, parse_size);
+		size = parse_operand(step, "SIZE", text, parse_size);
 		g_array_append_val(sizes, size);
 		in_prose |= !!strchr(text, ' ');
 		/* In "100, 500 and 200 KB", the unit may be meant for all. */
@@ -166,7 +167,7 @@ static void take_sizes(struct step *step, GArray *sizes)
 				       text);
 		any_plain |= !text[strspn(text, G_CSET_DIGITS)];
 		if (take_keyword(step, "(in") && !take_keyword(step, "order)"))
-			step_misformed(step, "unexpected '(in'");
+			step_bad_usage(step, "unexpected '(in'");
 	} while (step_has_words(step));
 }
 

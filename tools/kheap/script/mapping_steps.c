@@ -70,8 +70,8 @@ static void run_store(struct step *step)
 	if (address && !address[0])
 		step_malformed(step, "'&' needs a block's name after it");
 	else if (!address || address[1])
-		value = step_parse(step, "WORD", address ? address[1] : text, parse_size);
-	block = step_ready_on(step, name);
+		value = parse_operand(step, "WORD", address ? address[1] : text, parse_size);
+	block = step_ready_block(step, name);
 	base = block ? mapped_heap(step) : NULL;
 	if (!base || (address && !add_address(step, base, address[0], &value)))
 		return;
@@ -94,7 +94,7 @@ static void run_poke(struct step *step)
 	const char *name = take_word(step, "NAME");
 	uint64_t offset = take_value(step, "OFFSET", parse_size);
 	g_autoptr(GString) text = take_text(step);
-	struct named_block *block = step_ready_on(step, name);
+	struct named_block *block = step_ready_block(step, name);
 	char *base = block ? mapped_heap(step) : NULL;
 	uint64_t room;
 

@@ -9,7 +9,7 @@
 
 #include "step.h"
 
-guint hash_name(const void *name)
+guint name_hash(const void *name)
 {
 	guint hash = 0;
 
@@ -18,28 +18,28 @@ guint hash_name(const void *name)
 	return hash;
 }
 
-gboolean names_match(const void *a, const void *b)
+gboolean name_equal(const void *a, const void *b)
 {
 	return !g_ascii_strcasecmp(a, b);
 }
 
-static void free_homonyms(void *first)
+static void free_spellings(void *first)
 {
 	for (struct named_block *block = first, *next; block; block = next) {
-		next = block->homonym;
+		next = block->next_spelling;
 		g_free(block);
 	}
 }
 
 GHashTable *names_new(void)
 {
-	return g_hash_table_new_full(hash_name, names_match, NULL, free_homonyms);
+	return g_hash_table_new_full(name_hash, name_equal, NULL, free_spellings);
 }
 
 static struct named_block *find_exactly(struct named_block *block, const char *name)
 {
 	while (block && strcmp(block->name, name))
-		block = block->homonym;
+		block = block->next_spelling;
 	return block;
 }
 
@@ -47,7 +47,7 @@ struct named_block *script_find_name(const struct script *script, const char *na
 {
 	struct named_block *block = g_hash_table_lookup(script->names, name);
 
-	return block && block->homonym ? find_exactly(block, name) : block;
+	return block && block->next_spelling ? find_exactly(block, name) : block;
 }
 
 struct named_block *step_other_block(struct step *step, const char *key, const char *name)
@@ -71,7 +71,7 @@ struct named_block *step_block(struct step *step, const char *name)
 	return step_other_block(step, "name", name);
 }
 
-struct named_block *step_ready_on(struct step *step, const char *name)
+struct named_block *step_ready_block(struct step *step, const char *name)
 {
 	return step_ready(step) ? step_block(step, name) : NULL;
 }
@@ -116,8 +116,8 @@ struct named_block *step_new_block(struct step *step, const char *name)
 	block = g_malloc0(sizeof(*block) + length + 1);
 	memcpy(block->name, name, length);
 	if (first) {
-		block->homonym = first->homonym;
-		first->homonym = block;
+		block->next_spelling = first->next_spelling;
+		first->next_spelling = block;
 	} else {
 		g_hash_table_insert(step->script->names, block->name, block);
 	}
@@ -129,7 +129,7 @@ bool step_check_handle(struct step *step, const struct named_block *block, int e
 	if (err)
 		step->refusal = refusal_of_handle(step->script->heap, err, block->handle,
 						  block->name);
-	step_name_top(step, block->name);
+	step_mention_top(step, block->name);
 	return !err;
 }
 
@@ -158,7 +158,7 @@ GHashTable *script_block_names(struct script *script)
 
 	for (g_hash_table_iter_init(&names, script->names);
 	     g_hash_table_iter_next(&names, NULL, &first);)
-		for (struct named_block *block = first; block; block = block->homonym)
+		for (struct named_block *block = first; block; block = block->next_spelling)
 			if (locate(script, block, &place))
 				name_offset(by_offset, place.offset, block->name);
 	for (size_t i = 0; i < script->separators->len; i++)

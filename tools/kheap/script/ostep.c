@@ -79,7 +79,7 @@ static void run_plus(struct step *step)
 	struct simulator *simulator;
 
 	step->op = "alloc";
-	if (!step_ready_in(step, &ostep))
+	if (!step_ready_for(step, &ostep))
 		return;
 	simulator = simulator_of(script);
 	name = g_strdup_printf("ptr[%" PRIu64 "]", simulator->allocations++);
@@ -96,7 +96,7 @@ static void run_minus(struct step *step)
 	g_autofree char *name = g_strdup_printf("ptr[%" PRIu64 "]", index);
 
 	step->op = "free";
-	if (!step_ready_in(step, &ostep))
+	if (!step_ready_for(step, &ostep))
 		return;
 	if (step_free(step, name))
 		step_say(step, "Free(%s) returned 0", name);
@@ -139,15 +139,15 @@ static void run_settings(struct step *step)
 		const char *value, *key = take_option(step, &value);
 
 		if (!g_ascii_strcasecmp(key, "base"))
-			base = step_parse(step, key, value, parse_size);
+			base = parse_operand(step, key, value, parse_size);
 		else if (!g_ascii_strcasecmp(key, "align"))
-			alignment = step_parse(step, key, value, parse_size);
+			alignment = parse_operand(step, key, value, parse_size);
 		else
-			step_misformed(step, "ostep has no option '%.80s'", key);
+			step_bad_usage(step, "ostep has no option '%.80s'", key);
 	}
 	if (base > INT64_MAX)
 		step_malformed(step, "the base address is too large");
-	if (!step_ready_in(step, &ostep))
+	if (!step_ready_for(step, &ostep))
 		return;
 	simulator = simulator_of(step->script);
 	simulator->base = base;

@@ -24,7 +24,7 @@ static void name_by_letter(struct step *step, char *name)
 {
 	for (*name = 'A'; script_find_name(step->script, name); ++*name) {
 		if (*name == 'Z') {
-			step_misformed(step, "A to Z are taken, so this request needs a name");
+			step_bad_usage(step, "A to Z are taken, so this request needs a name");
 			return;
 		}
 	}

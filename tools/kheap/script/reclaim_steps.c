@@ -48,7 +48,7 @@ static bool check_count(struct step *step, const struct named_block *block, cons
 
 static void run_pin(struct step *step)
 {
-	struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+	struct named_block *block = step_ready_block(step, take_word(step, "NAME"));
 
 	if (block)
 		check_count(step, block, "pin", kheap_pin(step->script->heap, block->handle, NULL));
@@ -60,7 +60,7 @@ REGISTER_STEP(pin_step);
 
 static void run_unpin(struct step *step)
 {
-	struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+	struct named_block *block = step_ready_block(step, take_word(step, "NAME"));
 
 	if (block)
 		check_count(step, block, "pin", kheap_unpin(step->script->heap, block->handle));
@@ -84,7 +84,7 @@ static void run_link(struct step *step)
 	const char *name = take_word(step, "NAME");
 	uint32_t slot = clamp_to_u32(take_value(step, "SLOT", parse_number));
 	const char *target_name = take_keyword(step, "null") ? NULL : take_word(step, "TARGET");
-	struct named_block *block = step_ready_on(step, name), *target = NULL;
+	struct named_block *block = step_ready_block(step, name), *target = NULL;
 	int heap = step->script->heap, err;
 
 	if (block && target_name)
@@ -106,7 +106,7 @@ REGISTER_STEP(link_step);
 /* Each name has one root, and may not give up another name's. */
 static void run_drop(struct step *step)
 {
-	struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+	struct named_block *block = step_ready_block(step, take_word(step, "NAME"));
 	int heap = step->script->heap;
 	struct kheap_block place;
 
@@ -190,7 +190,7 @@ REGISTER_STEP(follow_step);
 
 static void expect_life(struct step *step, bool wanted)
 {
-	struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+	struct named_block *block = step_ready_block(step, take_word(step, "NAME"));
 	struct kheap_block place;
 
 	if (step->refusal.error)

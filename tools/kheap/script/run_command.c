@@ -9,7 +9,7 @@
 
 enum { OPTION_HEAP = OPTION_LONG_ONLY };
 
-/* Or a file that was taken for the option's value would leave us waiting for a script. */
+/* In "--heap FILE", the file is taken for a description, and we would wait for a script. */
 static void check_policy(const char *heap)
 {
 	if (!device_policy(heap))

@@ -83,12 +83,12 @@ bool step_parsed(struct step *step)
 		step->row = row_new();
 	row_u64(step->row, "line", script->line);
 	row_string(step->row, "op", step->op);
-	/* Holds its place near the front; a refusal overwrites it. */
+	/* Adding "ok" now keeps it near the front of the row. A refusal overwrites it. */
 	row_bool(step->row, "ok", true);
 	return true;
 }
 
-bool step_ready_in(struct step *step, const struct dialect *dialect)
+bool step_ready_for(struct step *step, const struct dialect *dialect)
 {
 	enum setup failed = step->script->failed_setup;
 
@@ -101,7 +101,7 @@ bool step_ready_in(struct step *step, const struct dialect *dialect)
 
 bool step_ready(struct step *step)
 {
-	return step_ready_in(step, NULL);
+	return step_ready_for(step, NULL);
 }
 
 static const char *step_message(const struct step *step)
@@ -181,6 +181,7 @@ void script_allow_refusal(struct script *script)
 static void note_consequences(struct step *step)
 {
 	struct script *script = step->script;
+	bool must_succeed = step->must_succeed || step->setup;
 	bool refused = step->refusal.error;
 
 	if (step->refusal.error == ENXIO && script->outgrew_region)
@@ -195,7 +196,7 @@ static void note_consequences(struct step *step)
 		return;
 	script->last_setup = refused ? SETUP_NONE : step->setup;
 	if (!step->observes_only)
-		script->halt_line = refused && (step->vital || step->setup) ? script->line : 0;
+		script->halt_line = refused && must_succeed ? script->line : 0;
 }
 
 void script_run_step(struct script *script, const struct step_type *type, const char *text,
@@ -254,7 +255,7 @@ static void run_named_step(struct script *script, const char *text)
 	const char *name = take_word(&naming, "");
 	const struct step_type *type = step_type_named(name);
 
-	/* Blocks are called C and X too, and the steps of those names take no operands. */
+	/* C and X are steps with no operands, so "C = 100K" must be about a block called C. */
 	if (!(type && *type->operands) && script_run_equation(script, text))
 		return;
 	if (type)

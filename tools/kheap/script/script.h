@@ -74,7 +74,7 @@ char *script_clean_line(const char *line);
 /* Returns false after a syntax error, which it has reported, or a step that ends the script. */
 bool script_run_line(struct script *script, unsigned long line, const char *text);
 
-/* As `expect refused` does, lets the script go on after the last step, even if that was vital. */
+/* As `expect refused` does, lets the script go on after a step that had to succeed. */
 void script_allow_refusal(struct script *script);
 
 /* Frees the script and its heap. Returns as script_run_file() does. */

@@ -12,21 +12,21 @@
 
 static const struct dialect silberschatz = { "first-fit,size=1M", true };
 
-static void run_request(struct step *step)
+static void run_rq(struct step *step)
 {
 	const char *name = take_label(step, "NAME");
 	const char *size = take_phrase(step, "SIZE");
 	const struct kheap_policy_info *policy;
 
 	step->op = "alloc";
-	step->request.size = step_parse(step, "SIZE", size, parse_size);
+	step->request.size = parse_operand(step, "SIZE", size, parse_size);
 	/* A B that ends the line is best fit, though it was taken for the unit of bytes. */
 	if (g_str_has_suffix(size, " B") || g_str_has_suffix(size, " b"))
 		step->request.fit = KHEAP_FIT_BEST;
 	if (step_has_words(step))
-		step->request.fit = step_parse(step, "the strategy", take_phrase(step, ""),
-					       parse_fit);
-	if (!step_ready_in(step, &silberschatz))
+		step->request.fit = parse_operand(step, "the strategy", take_phrase(step, ""),
+						  parse_fit);
+	if (!step_ready_for(step, &silberschatz))
 		return;
 	/* The letter means nothing to a policy that has no fits to choose from. */
 	policy = device_policy(step->script->info.policy);
@@ -35,35 +35,35 @@ static void run_request(struct step *step)
 	step_alloc(step, name);
 }
 
-static const struct step_type request_step = {
-	"rq", "NAME SIZE [F|B|W|N]", "Silberschatz's alloc, with its fit", run_request
+static const struct step_type rq_step = {
+	"rq", "NAME SIZE [F|B|W|N]", "Silberschatz's alloc, with its fit", run_rq
 };
 
-REGISTER_STEP(request_step);
+REGISTER_STEP(rq_step);
 
-static void run_release(struct step *step)
+static void run_rl(struct step *step)
 {
 	const char *name = take_word(step, "NAME");
 
 	step->op = "free";
-	if (step_ready_in(step, &silberschatz))
+	if (step_ready_for(step, &silberschatz))
 		step_free(step, name);
 }
 
-static const struct step_type release_step = { "rl", "NAME", "Silberschatz's free", run_release };
+static const struct step_type rl_step = { "rl", "NAME", "Silberschatz's free", run_rl };
 
-REGISTER_STEP(release_step);
+REGISTER_STEP(rl_step);
 
-static void run_compact(struct step *step)
+static void run_c(struct step *step)
 {
 	step->op = "compact";
-	if (step_ready_in(step, &silberschatz))
+	if (step_ready_for(step, &silberschatz))
 		step_reclaim(step, reclaim_compact);
 }
 
-static const struct step_type compact_step = { "c", "", "Silberschatz's compact", run_compact };
+static const struct step_type c_step = { "c", "", "Silberschatz's compact", run_c };
 
-REGISTER_STEP(compact_step);
+REGISTER_STEP(c_step);
 
 static void print_addresses(const struct map *map)
 {
@@ -77,13 +77,13 @@ static void print_addresses(const struct map *map)
 	}
 }
 
-static void run_status(struct step *step)
+static void run_stat(struct step *step)
 {
 	struct kheap_stats stats;
 	struct map map;
 
 	step->op = "stats";
-	if (!step_ready_in(step, &silberschatz))
+	if (!step_ready_for(step, &silberschatz))
 		return;
 	stats = stats_of(step->script->heap);
 	map = map_read(step->script->heap, script_block_names(step->script));
@@ -94,8 +94,8 @@ static void run_status(struct step *step)
 	map_release(&map);
 }
 
-static const struct step_type status_step = {
-	"stat", "", "Silberschatz's list of addresses", run_status
+static const struct step_type stat_step = {
+	"stat", "", "Silberschatz's list of addresses", run_stat
 };
 
-REGISTER_STEP(status_step);
+REGISTER_STEP(stat_step);

@@ -17,7 +17,7 @@ static const char *name_of_block(struct script *script, uint64_t handle)
 
 	for (g_hash_table_iter_init(&names, script->names);
 	     g_hash_table_iter_next(&names, NULL, &first);)
-		for (const struct named_block *block = first; block; block = block->homonym)
+		for (const struct named_block *block = first; block; block = block->next_spelling)
 			if (block->handle == handle)
 				return block->name;
 	return NULL;
@@ -39,7 +39,7 @@ char *script_top_name(struct script *script)
 	return kheap_mark(script->heap, &mark) ? NULL : describe_block(script, mark.handle);
 }
 
-void step_name_top(struct step *step, const char *name)
+void step_mention_top(struct step *step, const char *name)
 {
 	g_autofree char *top = step->refusal.error == EPERM ? script_top_name(step->script) : NULL;
 
@@ -75,7 +75,7 @@ static GHashTable *marks_of(struct script *script)
 {
 	if (!g_datalist_get_data(&script->data, DATA_KEY))
 		g_datalist_set_data_full(&script->data, DATA_KEY,
-					 g_hash_table_new_full(hash_name, names_match, g_free,
+					 g_hash_table_new_full(name_hash, name_equal, g_free,
 							       g_free),
 					 (GDestroyNotify)g_hash_table_unref);
 	return g_datalist_get_data(&script->data, DATA_KEY);
@@ -151,7 +151,7 @@ static void run_release(struct step *step)
 	} else if (frees) {
 		step_free(step, name);
 	} else {
-		step->vital = strcmp(script->info.policy, "stack");
+		step->must_succeed = strcmp(script->info.policy, "stack");
 		step_refuse(step, ENOENT,
 			    "no block or mark is named %.80s; 'free NAME' frees a block", name);
 	}

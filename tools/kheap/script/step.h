@@ -4,7 +4,7 @@
  *
  *	static void run_pin(struct step *step)
  *	{
- *		struct named_block *block = step_ready_on(step, take_word(step, "NAME"));
+ *		struct named_block *block = step_ready_block(step, take_word(step, "NAME"));
  *		int heap = step->script->heap;
  *
  *		if (block)
@@ -37,8 +37,8 @@ struct named_block {
 	uint64_t offset;
 	/* Not 0 while its allocation is waiting. */
 	uint64_t ticket;
-	/* The next whose name differs only in letter case. */
-	struct named_block *homonym;
+	/* The next block whose name differs from this one's only in letter case. */
+	struct named_block *next_spelling;
 	char name[];
 };
 
@@ -72,9 +72,12 @@ struct script {
 	GString *last_value;
 	enum setup last_setup;
 
-	/* Not 0 if that refusal was of a vital step, on this line, and has not been expected. */
+	/*
+	 * If that step had to succeed and no `expect` has allowed its refusal: its line.
+	 * Otherwise 0.
+	 */
 	unsigned long halt_line;
-	/* The prompt outlives a set-up that failed, but gives no answer until it has been done. */
+	/* At the prompt a failed set-up ends nothing, but no answer comes until it is redone. */
 	enum setup failed_setup;
 
 	/* From here on, all is reset by a `heap` step. */
@@ -118,8 +121,11 @@ struct step {
 	bool shown;
 	/* An `expect` leaves the script's record of the last step alone. */
 	bool observes_only;
-	/* Its refusal stops the script, since later answers would be wrong. So does a set-up's. */
-	bool vital;
+	/*
+	 * If set, a refusal stops the script, since later answers would be wrong. A refused
+	 * set-up always does.
+	 */
+	bool must_succeed;
 	enum setup setup;
 	/* For --explain: what was asked of the policy, and whether to keep quiet about it. */
 	struct kheap_block request;
@@ -161,7 +167,7 @@ void script_run_step(struct script *script, const struct step_type *type, const 
 
 /* Ends the parsing. If true, the step is to run, and there is a heap. */
 bool step_ready(struct step *step);
-bool step_ready_in(struct step *step, const struct dialect *dialect);
+bool step_ready_for(struct step *step, const struct dialect *dialect);
 /* The same for a step that needs no heap. */
 bool step_parsed(struct step *step);
 
@@ -198,9 +204,9 @@ bool take_keyword(struct step *step, const char *keyword);
 const char *take_option(struct step *step, const char **value);
 /* The rest of the line; in double quotes, it may hold C's escapes. Free it. */
 GString *take_text(struct step *step);
-uint64_t step_parse(struct step *step, const char *what, const char *text, value_parser parse);
+uint64_t parse_operand(struct step *step, const char *what, const char *text, value_parser parse);
 /* As step_malformed(), and adds the step's form. */
-void step_misformed(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void step_bad_usage(struct step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Reports the next word as one too many. */
 void step_unexpected(struct step *step);
 /* Words to add to such a report if the line looks like a list of steps; or "". */
@@ -209,8 +215,8 @@ const char *step_list_hint(const struct step *step);
 /* names.c */
 
 /* For hash tables whose keys are names in any letter case. */
-guint hash_name(const void *name);
-gboolean names_match(const void *a, const void *b);
+guint name_hash(const void *name);
+gboolean name_equal(const void *a, const void *b);
 GHashTable *names_new(void);
 /* Refuses the step and returns NULL if the name has never had a block. */
 struct named_block *step_block(struct step *step, const char *name);
@@ -221,7 +227,7 @@ struct named_block *script_find_name(const struct script *script, const char *na
 /* Brings a live block's offset up to date, since compaction may have moved it. */
 void script_track(const struct script *script, struct named_block *block);
 /* step_ready(), then step_block(). */
-struct named_block *step_ready_on(struct step *step, const char *name);
+struct named_block *step_ready_block(struct step *step, const char *name);
 /* Refuses the step and returns NULL if the name has a live block. */
 struct named_block *step_new_block(struct step *step, const char *name);
 /* Refuses the step if @err, from a call on @block, says so. Returns true if it does not. */
@@ -243,7 +249,7 @@ uint64_t script_header_size(const struct script *script);
  * After `holes`, adds to the step's result which of them the block at @place lies in.
  * If @just_cut, nothing has happened since its allocation.
  */
-void step_name_hole(struct step *step, const struct kheap_block *place, bool just_cut);
+void step_mention_hole(struct step *step, const struct kheap_block *place, bool just_cut);
 
 /* page_steps.c */
 
@@ -275,7 +281,7 @@ void script_report_grants(struct script *script, const struct step_type *after);
 /* What is on top of a stack heap, in words; NULL under another policy. Free it. */
 char *script_top_name(struct script *script);
 /* If a stack heap refused to change the block @name, says which is on top, by its name. */
-void step_name_top(struct step *step, const char *name);
+void step_mention_top(struct step *step, const char *name);
 
 /* expect.c */
 

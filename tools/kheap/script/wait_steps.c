@@ -61,7 +61,7 @@ static void run_granted(struct step *step)
 
 static const struct step_type granted_step = { "granted", "", "", run_granted };
 
-/* The module serves in order, so each outcome is that of the oldest name. */
+/* The module serves waiters in order, so each outcome belongs to the oldest waiting name. */
 void script_report_grants(struct script *script, const struct step_type *after)
 {
 	struct kheap_wait outcome;

@@ -78,7 +78,7 @@ bool step_has_words(const struct step *step)
 	return *step->rest && !step->malformed;
 }
 
-void step_misformed(struct step *step, const char *format, ...)
+void step_bad_usage(struct step *step, const char *format, ...)
 {
 	const struct step_type *type = step->type;
 	g_autofree char *problem = NULL;
@@ -96,7 +96,7 @@ const char *take_rest(struct step *step, const char *what)
 	const char *rest = step->rest;
 
 	if (!*rest)
-		step_misformed(step, "%s is missing", what);
+		step_bad_usage(step, "%s is missing", what);
 	step->rest += strlen(rest);
 	return rest;
 }
@@ -117,7 +117,7 @@ static char *take_until(struct step *step, const char *what, char *end)
 	char *start = step->rest;
 
 	if (!*start)
-		step_misformed(step, "%s is missing", what);
+		step_bad_usage(step, "%s is missing", what);
 	step->rest = after_spaces(end);
 	start[unpunctuated(start, end)] = '\0';
 	return start;
@@ -178,24 +178,24 @@ const char *take_label(struct step *step, const char *what)
 	return label;
 }
 
-uint64_t step_parse(struct step *step, const char *what, const char *text, value_parser parse)
+uint64_t parse_operand(struct step *step, const char *what, const char *text, value_parser parse)
 {
 	uint64_t value;
 	const char *problem = parse(text, &value);
 
 	if (problem)
-		step_misformed(step, "%s '%.80s' %s", what, text, problem);
+		step_bad_usage(step, "%s '%.80s' %s", what, text, problem);
 	return problem ? 0 : value;
 }
 
 uint64_t take_value(struct step *step, const char *what, value_parser parse)
 {
-	return step_parse(step, what, take_word(step, what), parse);
+	return parse_operand(step, what, take_word(step, what), parse);
 }
 
 uint64_t take_size(struct step *step, const char *what)
 {
-	return step_parse(step, what, take_phrase(step, what), parse_size);
+	return parse_operand(step, what, take_phrase(step, what), parse_size);
 }
 
 bool take_keyword(struct step *step, const char *keyword)
@@ -232,7 +232,7 @@ const char *step_list_hint(const struct step *step)
 
 void step_unexpected(struct step *step)
 {
-	step_misformed(step, "unexpected '%.80s'%s", take_word(step, ""), step_list_hint(step));
+	step_bad_usage(step, "unexpected '%.80s'%s", take_word(step, ""), step_list_hint(step));
 }
 
 /* g_strcompress() would lose what follows a NUL, and does not know \x. */

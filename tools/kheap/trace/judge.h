@@ -5,7 +5,7 @@
 
 #include "common/trace/trace.h"
 
-/* One or the other. */
+/* A judge has either a heap or a command. */
 struct judge {
 	/* A trace fails if this heap refuses a request or fails its check. */
 	char *heap;

@@ -28,7 +28,7 @@ struct shrinker {
 
 static atomic_int interrupted;
 
-/* The first signal asks for the best trace so far, and the second for nothing. */
+/* After the first signal the best trace so far is written. A second one ends the program. */
 static void interrupt(int signal)
 {
 	if (interrupted)
@@ -68,7 +68,7 @@ static bool try_edit(struct shrinker *shrinker, enum edit edit, size_t start, si
 	return true;
 }
 
-/* From the end, so that an edit does not move the ranges that are still to come. */
+/* Works from the end, so that an edit does not move the ranges that are still to come. */
 static bool sweep(struct shrinker *shrinker, enum edit edit, size_t width)
 {
 	bool improved = false;

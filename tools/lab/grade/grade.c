@@ -94,7 +94,7 @@ static void run_test(struct guest *guest, const struct test *test, struct result
 	if (test->command)
 		run_command_test(guest, test, result);
 	else
-		run_game(guest, test, result);
+		run_trace_test(guest, test, result);
 	if (test->hint && strcmp(result->verdict, VERDICT_PASS))
 		g_string_append_printf(result->output, "Hint: %s\n", test->hint);
 }

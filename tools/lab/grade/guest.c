@@ -8,12 +8,15 @@
 
 #include "guest.h"
 
-/* The first trouble stops the kernel, so that it falls on the test that caused it. */
+/*
+ * The first warning or bad access stops the kernel, so it counts against the test that caused
+ * it.
+ */
 #define KERNEL_ARGS "panic_on_warn=1 panic_on_taint=0x220 kmemleak=off"
 #define FIRST_COMMAND \
 	"insmod /modules/kheap_referee.ko && chmod 666 /dev/kheap && cd /work && exec agent"
 
-/* With interrupts off, a loop is beyond the referee's limit, and only this ends it. */
+/* The referee cannot stop a loop that runs with interrupts off. This limit does. */
 static void limit_cpu_time(void *lab)
 {
 	rlim_t seconds = ((const struct lab *)lab)->cpu_seconds;
@@ -27,7 +30,7 @@ static void spawn(struct guest *guest)
 	const struct course *course = submission->course;
 	g_autofree char *vm = g_build_filename(course->checkout, "tools/vm/kheap-vm", NULL);
 	g_autofree char *common = g_build_filename(course->scratch, "root", NULL);
-	/* Only for a guest that halts for good, and so uses no CPU time. */
+	/* This time-out is for a guest that halts for good, and so uses no CPU time. */
 	g_autofree char *patience = g_strdup_printf("%u", 10 * course->lab->cpu_seconds);
 	g_autofree char *errors = g_build_filename(submission->work, "vm.log", NULL);
 	const char *const words[] = {
@@ -87,7 +90,7 @@ static void *receive(struct guest *guest, struct request request, unsigned int *
 
 	if (!fread(&reply, sizeof(reply), 1, guest->replies))
 		return NULL;
-	if (request.kind == REQUEST_GAME ? reply.length != request.length :
+	if (request.kind == REQUEST_REPLAY ? reply.length != request.length :
 					   reply.length > COMMAND_OUTPUT_MAX)
 		return NULL;
 	body = g_malloc0(reply.length + 1);
@@ -110,6 +113,6 @@ void *guest_ask(struct guest *guest, struct request request, const void *body, u
 	if (reply)
 		return reply;
 	console = shut_down(guest);
-	diagnose_death(console, result);
+	diagnose_crash(console, result);
 	return NULL;
 }

@@ -25,9 +25,9 @@ void guest_stop(struct guest *guest);
 void *guest_ask(struct guest *guest, struct request request, const void *body, unsigned int *status,
 		struct result *result);
 
-void diagnose_death(const char *console, struct result *result);
+void diagnose_crash(const char *console, struct result *result);
 
 /* Fills in @result for a test that has a trace. */
-void run_game(struct guest *guest, const struct test *test, struct result *result);
+void run_trace_test(struct guest *guest, const struct test *test, struct result *result);
 
 #endif

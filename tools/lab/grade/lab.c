@@ -72,7 +72,7 @@ static bool take_flag(struct group group, const char *key)
 	return !g_ascii_strcasecmp(text, "true");
 }
 
-static void refuse_the_rest(struct group group)
+static void check_no_key_is_left(struct group group)
 {
 	g_auto(GStrv) keys = g_key_file_get_keys(group.file, group.name, NULL, NULL);
 
@@ -117,14 +117,14 @@ static struct trace *generate(struct group group, size_t ops)
 
 static struct trace *take_trace(struct group group)
 {
-	size_t ops = take_size(group, "ops", 0, GAME_STEPS_MAX), allocs = 0;
-	size_t align_every = take_size(group, "align-every", 0, GAME_STEPS_MAX);
+	size_t ops = take_size(group, "ops", 0, REPLAY_STEPS_MAX), allocs = 0;
+	size_t align_every = take_size(group, "align-every", 0, REPLAY_STEPS_MAX);
 	g_autofree char *path = take_text(group, "trace", NULL);
 	struct trace *trace = path ? trace_load(path) : generate(group, ops ?: 200);
 
 	if (ops)
 		trace->count = MIN(trace->count, ops);
-	if (!trace->count || trace->count > GAME_STEPS_MAX)
+	if (!trace->count || trace->count > REPLAY_STEPS_MAX)
 		bad_key(group, "trace",
 			"must have from 1 to 200000 operations; ops= takes its start");
 	for (struct trace_op *op = trace->ops; op < trace->ops + trace->count; op++)
@@ -133,7 +133,7 @@ static struct trace *take_trace(struct group group)
 	return trace;
 }
 
-static void take_game(struct group group, struct test *test)
+static void take_trace_test(struct group group, struct test *test)
 {
 	g_autofree char *rule = take_text(group, "rule", "any");
 
@@ -145,7 +145,7 @@ static void take_game(struct group group, struct test *test)
 	test->granule = take_size(group, "granule", 8, 1 << 30);
 	if (__builtin_popcountll(test->granule) != 1 || !test->heap || test->heap % test->granule)
 		bad_key(group, "granule", "must be a power of two that divides heap");
-	test->compact_every = take_size(group, "compact-every", 0, GAME_STEPS_MAX);
+	test->compact_every = take_size(group, "compact-every", 0, REPLAY_STEPS_MAX);
 	test->pin_every = take_size(group, "pin-every", 0, UINT32_MAX);
 	test->space = take_goal(group, "space-points", "space-target");
 	test->cost = take_goal(group, "cost-points", "cost-target");
@@ -168,11 +168,11 @@ static void take_test(struct group group, struct test *test)
 		test->expected = g_strcompress(escaped);
 		test->as_root = take_flag(group, "root");
 	} else {
-		take_game(group, test);
+		take_trace_test(group, test);
 	}
 	test->limit = take_size(group, "limit", test->command ? 3000 : 500 + test->trace->count / 2,
 				1000000);
-	refuse_the_rest(group);
+	check_no_key_is_left(group);
 }
 
 static GKeyFile *read_file(const char *path)
@@ -237,7 +237,7 @@ struct lab *lab_load(const char *folder, int number, const char *private_file)
 	lab->needs_tool = take_flag(head, "tool");
 	lab->guests = take_size(head, "guests", 2, 100) ?: 1;
 	lab->cpu_seconds = take_size(head, "cpu-seconds", 120, 86400);
-	refuse_the_rest(head);
+	check_no_key_is_left(head);
 
 	groups = g_key_file_get_groups(file, NULL);
 	lab->tests = g_new0(struct test, g_strv_length(groups));

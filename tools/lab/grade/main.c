@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kheap-grade, whose script of that name builds this and gives it two folders. */
+/* The grader. The script kheap-grade builds it, and names the checkout and a scratch folder. */
 #include <errno.h>
 #include <locale.h>
 #include <signal.h>
@@ -117,7 +117,7 @@ static void grade_one(void *data, void *finished)
 	g_async_queue_push(finished, submission);
 }
 
-/* They finish in any order, and are reported in the order given. */
+/* Submissions finish in any order, and are reported in the order given. */
 static void grade_all(const struct course *course, GPtrArray *all, GString *csv)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();

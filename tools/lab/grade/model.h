@@ -30,10 +30,10 @@ struct rule {
 	const char *words;
 	/* The struct ranges that a request may be cut from, in address order. */
 	GArray *(*holes)(const struct model *model);
-	/* The rule of last resort has none, and leaves the choice to the policy. */
+	/* Is @hole better than one at a lower address? NULL if the rule allows any hole. */
 	bool (*prefers)(struct range hole, struct range lower);
 	bool powers_of_two;
-	/* A walk must show just these holes. */
+	/* The messages for a policy whose walk() shows other holes than these. */
 	const char *too_many_holes, *too_few_holes;
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Judging a policy's answers, none of which is believed. */
+/* Judging a policy's answers, each of which is checked against the host's own model. */
 #ifndef GRADE_PLACEMENT_H
 #define GRADE_PLACEMENT_H
 
@@ -15,6 +15,6 @@ struct finding {
 };
 
 /* The questions are read from @plan, and only the answers from @played. */
-struct finding judge_placements(const struct plan *plan, const struct game *played);
+struct finding judge_placements(const struct plan *plan, const struct replay *played);
 
 #endif

@@ -10,13 +10,13 @@ struct planner {
 	const struct test *test;
 	GArray *steps, *ops_needed;
 	bool *live;
-	uint32_t slots;
+	uint32_t tags;
 	size_t ops, frees;
 };
 
 static void add_step(struct planner *planner, struct step step)
 {
-	if (planner->steps->len == GAME_STEPS_MAX)
+	if (planner->steps->len == REPLAY_STEPS_MAX)
 		fail(EXIT_USAGE, "Raise compact-every.", "[%s] has too many steps",
 		     planner->test->name);
 	g_array_append_val(planner->steps, step);
@@ -26,16 +26,16 @@ static void add_step(struct planner *planner, struct step step)
 static void add_compaction(struct planner *planner)
 {
 	add_step(planner, (struct step){ .code = STEP_COMPACT });
-	for (uint32_t slot = 0; slot < planner->slots; slot++)
-		if (planner->live[slot])
-			add_step(planner, (struct step){ .code = STEP_FIND, .slot = slot });
+	for (uint32_t tag = 0; tag < planner->tags; tag++)
+		if (planner->live[tag])
+			add_step(planner, (struct step){ .code = STEP_FIND, .tag = tag });
 }
 
 /* Pins go by size, so that a block keeps its pin while the trace around it is shrunk. */
 static void add_op(struct planner *planner, const struct trace_op *op, bool audit)
 {
 	const struct test *test = planner->test;
-	struct step step = { op->size, .slot = op->slot, .code = STEP_REALLOC, .audit = audit };
+	struct step step = { op->size, .tag = op->tag, .code = STEP_REALLOC, .audit = audit };
 
 	planner->ops++;
 	if (op->code == KHEAP_OP_ALLOC) {
@@ -47,7 +47,7 @@ static void add_op(struct planner *planner, const struct trace_op *op, bool audi
 	} else if (op->code == KHEAP_OP_FREE) {
 		step.code = STEP_FREE;
 	}
-	planner->live[op->slot] = step.code != STEP_FREE;
+	planner->live[op->tag] = step.code != STEP_FREE;
 	add_step(planner, step);
 	if (step.code == STEP_FREE && test->compact_every &&
 	    ++planner->frees % test->compact_every == 0)
@@ -57,9 +57,9 @@ static void add_op(struct planner *planner, const struct trace_op *op, bool audi
 struct plan *plan_new(const struct test *test, const struct trace *trace)
 {
 	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
-	g_autofree bool *live = g_new0(bool, trace->slots);
+	g_autofree bool *live = g_new0(bool, trace->tags);
 	struct planner planner = {
-		test, steps, g_array_new(false, false, sizeof(size_t)), live, .slots = trace->slots,
+		test, steps, g_array_new(false, false, sizeof(size_t)), live, .tags = trace->tags,
 	};
 	bool is_short = trace->count <= AUDITED_OPS_MAX;
 	struct plan *plan = g_new0(struct plan, 1);
@@ -71,22 +71,22 @@ struct plan *plan_new(const struct test *test, const struct trace *trace)
 
 	plan->test = test;
 	plan->ops_needed = (size_t *)g_array_free(planner.ops_needed, false);
-	plan->bytes = sizeof(struct game) + steps->len * sizeof(struct step);
-	plan->game = g_malloc0(plan->bytes);
-	g_strlcpy(plan->game->policy, test->policy, sizeof(plan->game->policy));
-	plan->game->size = test->heap;
-	plan->game->granule = test->granule;
-	plan->game->steps = steps->len;
-	plan->game->slots = MAX(trace->slots, 1);
+	plan->bytes = sizeof(struct replay) + steps->len * sizeof(struct step);
+	plan->replay = g_malloc0(plan->bytes);
+	g_strlcpy(plan->replay->policy, test->policy, sizeof(plan->replay->policy));
+	plan->replay->size = test->heap;
+	plan->replay->granule = test->granule;
+	plan->replay->steps = steps->len;
+	plan->replay->tags = MAX(trace->tags, 1);
 	for (size_t i = 0; i < steps->len; i++)
-		plan->game->step[i] = g_array_index(steps, struct step, i);
+		plan->replay->step[i] = g_array_index(steps, struct step, i);
 	return plan;
 }
 
 void plan_free(struct plan *plan)
 {
 	g_free(plan->ops_needed);
-	g_free(plan->game);
+	g_free(plan->replay);
 	g_free(plan);
 }
 
@@ -94,21 +94,21 @@ static void write_step(const struct step *step, bool *pinned, GString *script)
 {
 	switch (step->code) {
 	case STEP_ALLOC:
-		g_string_append_printf(script, "  alloc b%u %llu", step->slot, step->size);
+		g_string_append_printf(script, "  alloc b%u %llu", step->tag, step->size);
 		if (step->align)
 			g_string_append_printf(script, " align=%llu", step->align);
 		if (step->pinned)
-			g_string_append_printf(script, "\n  pin b%u", step->slot);
+			g_string_append_printf(script, "\n  pin b%u", step->tag);
 		g_string_append_c(script, '\n');
 		*pinned = step->pinned;
 		break;
 	case STEP_REALLOC:
-		g_string_append_printf(script, "  realloc b%u %llu\n", step->slot, step->size);
+		g_string_append_printf(script, "  realloc b%u %llu\n", step->tag, step->size);
 		break;
 	case STEP_FREE:
 		if (*pinned)
-			g_string_append_printf(script, "  unpin b%u\n", step->slot);
-		g_string_append_printf(script, "  free b%u\n", step->slot);
+			g_string_append_printf(script, "  unpin b%u\n", step->tag);
+		g_string_append_printf(script, "  free b%u\n", step->tag);
 		break;
 	case STEP_COMPACT:
 		g_string_append(script, "  compact\n");
@@ -118,12 +118,12 @@ static void write_step(const struct step *step, bool *pinned, GString *script)
 
 void plan_write_script(const struct plan *plan, size_t steps, GString *script)
 {
-	const struct game *game = plan->game;
-	g_autofree bool *pinned = g_new0(bool, game->slots);
+	const struct replay *replay = plan->replay;
+	g_autofree bool *pinned = g_new0(bool, replay->tags);
 
-	g_string_append_printf(script, "  heap %s,size=%llu,granule=%llu\n", game->policy,
-			       game->size, game->granule);
-	for (const struct step *step = game->step; step < game->step + steps; step++)
-		write_step(step, &pinned[step->slot], script);
+	g_string_append_printf(script, "  heap %s,size=%llu,granule=%llu\n", replay->policy,
+			       replay->size, replay->granule);
+	for (const struct step *step = replay->step; step < replay->step + steps; step++)
+		write_step(step, &pinned[step->tag], script);
 	g_string_append(script, "  map\n");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A test's trace as a game for the referee, with its compactions and audits. */
+/* A test's trace as a replay for the referee, with its compactions and audits. */
 #ifndef GRADE_PLAN_H
 #define GRADE_PLAN_H
 
@@ -8,7 +8,7 @@
 
 struct plan {
 	const struct test *test;
-	struct game *game;
+	struct replay *replay;
 	size_t bytes;
 	/* For each step: how many of the trace's operations it takes to get there. */
 	size_t *ops_needed;

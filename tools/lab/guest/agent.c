@@ -72,13 +72,13 @@ int main(void)
 			errx(1, "a request is cut short");
 		/* The limit covers no waiting for the host, whose speed must not matter. */
 		ioctl(referee, REFEREE_LIMIT, (unsigned long)request.limit);
-		if (request.kind == REQUEST_GAME)
+		if (request.kind == REQUEST_REPLAY)
 			status = ioctl(referee, REFEREE_PLAY, body) ? errno : 0;
 		else
 			status = run_command(body, request.kind == REQUEST_ROOT_COMMAND, output,
 					     &length);
 		ioctl(referee, REFEREE_LIMIT, 0UL);
-		send_reply(status, request.kind == REQUEST_GAME ? body : output, length);
+		send_reply(status, request.kind == REQUEST_REPLAY ? body : output, length);
 		free(body);
 	}
 	return 0;

@@ -15,7 +15,10 @@
 /* In millions of instructions; 0 if there is no limit. */
 static long allowance;
 
-/* An idle guest's clock jumps when the host is busy. Counting ticks makes that cost only one. */
+/*
+ * An idle guest's clock jumps when the host is busy. This counts ticks and not time, so a jump
+ * costs only one tick.
+ */
 static void tick(struct timer_list *timer)
 {
 	long left = READ_ONCE(allowance);
@@ -37,33 +40,33 @@ static long set_limit(unsigned long millions)
 	return 0;
 }
 
-static bool is_sound(const struct game *game, u32 steps)
+static bool is_sound(const struct replay *replay, u32 steps)
 {
 	for (u32 i = 0; i < steps; i++)
-		if (game->step[i].slot >= game->slots)
+		if (replay->step[i].tag >= replay->tags)
 			return false;
-	return game->steps == steps && !game->policy[sizeof(game->policy) - 1];
+	return replay->steps == steps && !replay->policy[sizeof(replay->policy) - 1];
 }
 
-static long play(struct game __user *user)
+static long play(struct replay __user *user)
 {
-	struct game *game;
+	struct replay *replay;
 	size_t bytes;
 	u32 steps;
 	int err;
 
 	if (get_user(steps, &user->steps))
 		return -EFAULT;
-	if (steps > GAME_STEPS_MAX)
+	if (steps > REPLAY_STEPS_MAX)
 		return -E2BIG;
-	bytes = struct_size(game, step, steps);
-	game = vmemdup_user(user, bytes);
-	if (IS_ERR(game))
-		return PTR_ERR(game);
-	err = is_sound(game, steps) ? referee_play(game) : -EPROTO;
-	if (copy_to_user(user, game, bytes))
+	bytes = struct_size(replay, step, steps);
+	replay = vmemdup_user(user, bytes);
+	if (IS_ERR(replay))
+		return PTR_ERR(replay);
+	err = is_sound(replay, steps) ? referee_play(replay) : -EPROTO;
+	if (copy_to_user(user, replay, bytes))
 		err = -EFAULT;
-	kvfree(game);
+	kvfree(replay);
 	return err;
 }
 
@@ -71,7 +74,7 @@ static long referee_ioctl(struct file *file, unsigned int command, unsigned long
 {
 	if (command == REFEREE_LIMIT)
 		return set_limit(argument);
-	return command == REFEREE_PLAY ? play((struct game __user *)argument) : -ENOTTY;
+	return command == REFEREE_PLAY ? play((struct replay __user *)argument) : -ENOTTY;
 }
 
 static const struct file_operations referee_fops = {

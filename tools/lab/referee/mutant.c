@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The policy "subject": first fit, with a fault to order, for a student's own tests to catch. */
+/* The policy "subject" is first fit with a chosen fault, which a student's tests must catch. */
 #include <linux/module.h>
 #include <linux/string.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Plays a game's steps on a policy, as an atomic heap would, and writes down the answers. */
+/* Plays a replay's steps on a policy, as an atomic heap would, and writes down the answers. */
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -13,9 +13,9 @@ struct block {
 	bool pinned;
 };
 
-struct table {
+struct player {
 	struct kheap_mover mover;
-	struct game *game;
+	struct replay *replay;
 	struct kheap_arena *arena;
 	const struct kheap_policy *policy;
 	struct block *blocks;
@@ -26,9 +26,9 @@ static DEFINE_SPINLOCK(heap_lock);
 
 static struct block *block_at(struct kheap_mover *mover, u64 offset)
 {
-	struct table *table = container_of(mover, struct table, mover);
+	struct player *player = container_of(mover, struct player, mover);
 
-	for (struct block *block = table->blocks; block < table->blocks + table->game->slots;
+	for (struct block *block = player->blocks; block < player->blocks + player->replay->tags;
 	     block++)
 		if (block->live && block->offset == offset)
 			return block;
@@ -51,38 +51,39 @@ static void move(struct kheap_mover *mover, const struct kheap_request *old, u64
 		block->offset = to;
 }
 
-static int reallocate(struct table *table, struct kheap_request *request)
+static int reallocate(struct player *player, struct kheap_request *request)
 {
 	struct kheap_request old = { .offset = request->offset };
-	const struct kheap_policy *policy = table->policy;
-	int err = policy->resize ? policy->resize(table->arena, request) : -ENOSPC;
+	const struct kheap_policy *policy = player->policy;
+	int err = policy->resize ? policy->resize(player->arena, request) : -ENOSPC;
 
 	if (err != -ENOSPC)
 		return err;
-	return policy->alloc(table->arena, request) ?: policy->free(table->arena, &old);
+	return policy->alloc(player->arena, request) ?: policy->free(player->arena, &old);
 }
 
-static int call(struct table *table, enum step_code code, struct kheap_request *request)
+static int call(struct player *player, enum step_code code, struct kheap_request *request)
 {
-	const struct kheap_policy *policy = table->policy;
+	const struct kheap_policy *policy = player->policy;
 
 	switch (code) {
 	case STEP_ALLOC:
-		return policy->alloc(table->arena, request);
+		return policy->alloc(player->arena, request);
 	case STEP_REALLOC:
-		return reallocate(table, request);
+		return reallocate(player, request);
 	case STEP_FREE:
-		return policy->free(table->arena, request);
+		return policy->free(player->arena, request);
 	case STEP_COMPACT:
-		return policy->compact ? policy->compact(table->arena, &table->mover) : -EOPNOTSUPP;
+		return policy->compact ? policy->compact(player->arena, &player->mover) :
+					 -EOPNOTSUPP;
 	default:
-		return policy->find(table->arena, request);
+		return policy->find(player->arena, request);
 	}
 }
 
-static void play_step(struct table *table, struct step *step)
+static void play_step(struct player *player, struct step *step)
 {
-	struct block *block = &table->blocks[step->slot];
+	struct block *block = &player->blocks[step->tag];
 	struct kheap_request request = { .size = step->size };
 
 	if (step->code == STEP_ALLOC)
@@ -93,7 +94,7 @@ static void play_step(struct table *table, struct step *step)
 	request.align = block->align;
 
 	meter_start();
-	step->error = call(table, step->code, &request);
+	step->error = call(player, step->code, &request);
 	meter_stop();
 
 	step->offset = request.offset;
@@ -115,31 +116,31 @@ static bool add_hole(const struct kheap_extent *extent, void *context)
 	return true;
 }
 
-static void audit(struct table *table, struct step *step)
+static void audit(struct player *player, struct step *step)
 {
 	struct kheap_why why = {};
 
-	step->check_failed = !!table->policy->check(table->arena, &why);
+	step->check_failed = !!player->policy->check(player->arena, &why);
 	if (step->check_failed)
-		strscpy(table->game->why, why.text, sizeof(table->game->why));
+		strscpy(player->replay->why, why.text, sizeof(player->replay->why));
 	while (!step->check_failed &&
-	       table->policy->walk(table->arena, 0, add_hole, step) == -EAGAIN)
+	       player->policy->walk(player->arena, 0, add_hole, step) == -EAGAIN)
 		;
 }
 
-static void play_steps(struct table *table)
+static void play_steps(struct player *player)
 {
-	struct game *game = table->game;
+	struct replay *replay = player->replay;
 
-	for (struct step *step = game->step; step < game->step + game->steps; step++) {
+	for (struct step *step = replay->step; step < replay->step + replay->steps; step++) {
 		spin_lock(&heap_lock);
-		if (game->metered)
+		if (replay->metered)
 			local_irq_disable();
-		play_step(table, step);
-		if (game->metered)
+		play_step(player, step);
+		if (replay->metered)
 			local_irq_enable();
 		if (step->audit)
-			audit(table, step);
+			audit(player, step);
 		spin_unlock(&heap_lock);
 		/* Going on with broken records would turn a clear message into a crash. */
 		if (step->check_failed)
@@ -147,52 +148,55 @@ static void play_steps(struct table *table)
 	}
 }
 
-static int play_on(struct table *table)
+static int play_on(struct player *player)
 {
-	/* With no owner it runs unchecked, so that the host sees its answers as they are. */
-	struct kheap_policy unchecked = *table->policy;
-	struct game *game = table->game;
+	/*
+	 * The module does not check a policy that has no owner, so the host gets its raw
+	 * answers.
+	 */
+	struct kheap_policy unchecked = *player->policy;
+	struct replay *replay = player->replay;
 	struct kheap_arena_spec spec = {
 		.policy = &unchecked,
-		.size = game->size,
-		.granule = game->granule,
+		.size = replay->size,
+		.granule = replay->granule,
 		.gfp = GFP_KERNEL,
 		.atomic = true,
 	};
 	struct kheap_why why = {};
 
 	unchecked.owner = NULL;
-	referee_meter = (struct meter){ .exact = game->metered };
-	table->arena = kheap_arena_create(&spec, &why);
-	if (IS_ERR(table->arena)) {
-		strscpy(game->why, why.text, sizeof(game->why));
+	referee_meter = (struct meter){ .exact = replay->metered };
+	player->arena = kheap_arena_create(&spec, &why);
+	if (IS_ERR(player->arena)) {
+		strscpy(replay->why, why.text, sizeof(replay->why));
 		return -EINVAL;
 	}
 	referee_meter.instructions = 0;
-	play_steps(table);
-	game->instructions = referee_meter.instructions;
-	game->bookkeeping_peak = referee_meter.peak + unchecked.state_size;
-	kheap_arena_destroy(table->arena);
-	game->leaked = referee_meter.held;
+	play_steps(player);
+	replay->instructions = referee_meter.instructions;
+	replay->bookkeeping_peak = referee_meter.peak + unchecked.state_size;
+	kheap_arena_destroy(player->arena);
+	replay->leaked = referee_meter.held;
 	referee_meter.exact = false;
 	return 0;
 }
 
 /* -ENOENT if there is no such policy; -EINVAL if its init() fails. */
-int referee_play(struct game *game)
+int referee_play(struct replay *replay)
 {
-	struct table table = {
+	struct player player = {
 		.mover = { may_move, move, .has_pins = true, .has_aligned = true },
-		.game = game,
+		.replay = replay,
 	};
 	int err;
 
-	table.policy = kheap_policy_get(game->policy);
-	if (!table.policy)
+	player.policy = kheap_policy_get(replay->policy);
+	if (!player.policy)
 		return -ENOENT;
-	table.blocks = kvcalloc(game->slots, sizeof(*table.blocks), GFP_KERNEL);
-	err = table.blocks ? play_on(&table) : -ENOMEM;
-	kvfree(table.blocks);
-	kheap_policy_put(table.policy);
+	player.blocks = kvcalloc(replay->tags, sizeof(*player.blocks), GFP_KERNEL);
+	err = player.blocks ? play_on(&player) : -ENOMEM;
+	kvfree(player.blocks);
+	kheap_policy_put(player.policy);
 	return err;
 }

@@ -3,8 +3,8 @@
  * What the grader on the host says to the agent in the guest, and the agent to the
  * referee module. The guest only reports what a policy answered; the host judges.
  *
- *   request:  struct request, then a command's text or a struct game and its steps
- *   reply:    struct reply, then the command's output or the game, filled in
+ *   request:  struct request, then a command's text or a struct replay and its steps
+ *   reply:    struct reply, then the command's output or the replay, filled in
  */
 #ifndef KHEAP_LAB_PROTOCOL_H
 #define KHEAP_LAB_PROTOCOL_H
@@ -12,13 +12,13 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define GAME_STEPS_MAX		200000
+#define REPLAY_STEPS_MAX		200000
 #define COMMAND_OUTPUT_MAX	65536
 
 /* The referee panics with this when a request has used up its instructions. */
 #define OUT_OF_INSTRUCTIONS "referee: out of instructions"
 
-enum request_kind { REQUEST_GAME, REQUEST_COMMAND, REQUEST_ROOT_COMMAND };
+enum request_kind { REQUEST_REPLAY, REQUEST_COMMAND, REQUEST_ROOT_COMMAND };
 
 struct request {
 	__u32 kind;
@@ -28,7 +28,7 @@ struct request {
 };
 
 struct reply {
-	/* A command's exit status, or the errno of a game that could not start. */
+	/* A command's exit status, or the errno of a replay that could not start. */
 	__u32 status;
 	__u32 length;
 };
@@ -38,7 +38,7 @@ enum step_code { STEP_ALLOC, STEP_REALLOC, STEP_FREE, STEP_COMPACT, STEP_FIND };
 struct step {
 	__u64 size;
 	__u64 align;
-	__u32 slot;
+	__u32 tag;
 	__u8 code;
 	__u8 pinned;
 	/* Also run check() and walk() afterwards. */
@@ -54,12 +54,12 @@ struct step {
 	__u64 free_bytes;
 };
 
-struct game {
+struct replay {
 	char policy[32];
 	__u64 size;
 	__u64 granule;
 	__u32 steps;
-	__u32 slots;
+	__u32 tags;
 	/* Keep interrupts off, so that the count of instructions is exact. */
 	__u64 metered;
 
@@ -76,6 +76,6 @@ struct game {
 #define REFEREE_DEVICE	"/dev/kheap-referee"
 /* The argument is a request's limit, or 0 for none. */
 #define REFEREE_LIMIT	_IO(0xD7, 0xf0)
-#define REFEREE_PLAY	_IOWR(0xD7, 0xf1, struct game)
+#define REFEREE_PLAY	_IOWR(0xD7, 0xf1, struct replay)
 
 #endif /* KHEAP_LAB_PROTOCOL_H */

@@ -28,7 +28,7 @@ static __always_inline void meter_stop(void)
 	referee_meter.instructions += get_cycles() - referee_meter.started;
 }
 
-int referee_play(struct game *game);
+int referee_play(struct replay *replay);
 int referee_mutant_register(void);
 
 /* What the linker's --wrap sends a submission's calls to. */

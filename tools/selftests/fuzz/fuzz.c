@@ -54,15 +54,15 @@ static struct trace *read_trace(const char *path, const struct trace_form *form)
 
 static void check_sound(const struct trace *trace)
 {
-	g_autofree bool *live = g_new0(bool, trace->slots);
+	g_autofree bool *live = g_new0(bool, trace->tags);
 
 	for (size_t i = 0; i < trace->count; i++) {
 		const struct trace_op *op = &trace->ops[i];
 
-		g_assert(op->slot < trace->slots);
-		g_assert(live[op->slot] == (op->code != KHEAP_OP_ALLOC));
-		live[op->slot] = op->code != KHEAP_OP_FREE;
-		g_assert(live[op->slot] == !!op->size);
+		g_assert(op->tag < trace->tags);
+		g_assert(live[op->tag] == (op->code != KHEAP_OP_ALLOC));
+		live[op->tag] = op->code != KHEAP_OP_FREE;
+		g_assert(live[op->tag] == !!op->size);
 	}
 }
 

@@ -207,7 +207,7 @@ static void run(unsigned long long operations, time_t end)
 		;
 }
 
-/* The random calls may have bent any name. */
+/* The random calls may have made heaps with any names. */
 static void destroy_named_heaps(int fd)
 {
 	struct kheap_info info;

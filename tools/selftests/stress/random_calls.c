@@ -200,7 +200,7 @@ static void prepare(const struct call *call, uint8_t *argument)
 		set_field(argument + field->offset, field);
 	if (_IOC_SIZE(call->command) && one_in(8))
 		argument[below(_IOC_SIZE(call->command))] = random();
-	/* Pointers last, since a bent one would let the kernel write over this program. */
+	/* Pointers are set last, since a corrupted one would let the kernel write over us. */
 	for (field = call->fields; field < end; field++)
 		if (field->meaning >= BUFFER)
 			*(uint64_t *)(argument + field->offset) =

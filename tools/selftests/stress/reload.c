@@ -112,20 +112,20 @@ TEST(each_allocation_in_a_load_may_fail)
 	CHECK_EQ(unload_module("kheap_starve"), 0);
 }
 
-/* Fill most of memory, and give back every other MiB. With @nail, a pipe holds what stays. */
-static void *fragment(size_t size, bool nail)
+/* Fill most of memory, and give back every other MiB. With @pin, a pipe holds what stays. */
+static void *fragment(size_t size, bool pin)
 {
 	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	int ends[2] = {};
 
 	CHECK(memory != MAP_FAILED);
-	if (nail) {
+	if (pin) {
 		CHECK_EQ(pipe(ends), 0);
 		CHECK(fcntl(ends[1], F_SETPIPE_SZ, size / MIB * getpagesize()) > 0);
 	}
 	for (size_t at = 0; at < size; at += 2 * MIB) {
-		if (nail)
+		if (pin)
 			CHECK_EQ(vmsplice(ends[1], &(struct iovec){ memory + at, 1 }, 1, 0), 1);
 		madvise(memory + at + MIB, MIB, MADV_DONTNEED);
 	}

@@ -12,7 +12,7 @@
 static int fail_nth;
 static uint64_t kept;
 
-/* Runs @call with its @nth chance of failure taken. Returns false if it had fewer. */
+/* Runs @call and fails its @nth allocation or copy. Returns false if it made fewer. */
 static bool starve(int nth, int (*call)(int heap), int heap, int *err)
 {
 	char text[16];

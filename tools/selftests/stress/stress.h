@@ -58,7 +58,7 @@ void require_sound(int heap);
 const char *shared_heap_name(unsigned int number);
 const char *random_heap_name(unsigned int number);
 
-/* Each is one short life, with a heap of its own choosing. */
+/* Each is the whole work of one short-lived process, on a heap that it chooses. */
 void verify_private_heap(void);
 void verify_shared_heap(void);
 void call_at_random(void);

@@ -9,13 +9,13 @@
 #include "guest.h"
 #include "placement.h"
 
-/* Each is a round trip to the guest. */
+/* Shrinking is limited, since each try is a round trip to the guest. */
 #define SHRINK_TRIES 80
 
 struct round {
 	struct plan *plan;
-	/* NULL if the game could not be played. */
-	struct game *played;
+	/* NULL if the replay could not be played. */
+	struct replay *played;
 	struct finding finding;
 };
 
@@ -29,12 +29,12 @@ static struct round play(struct guest *guest, const struct test *test, const str
 			 bool metered, struct result *result)
 {
 	struct round round = { .plan = plan_new(test, trace) };
-	struct request request = { REQUEST_GAME, round.plan->bytes, test->limit };
-	g_autofree struct game *played = NULL;
+	struct request request = { REQUEST_REPLAY, round.plan->bytes, test->limit };
+	g_autofree struct replay *played = NULL;
 	unsigned int status;
 
-	round.plan->game->metered = metered;
-	played = guest_ask(guest, request, round.plan->game, &status, result);
+	round.plan->replay->metered = metered;
+	played = guest_ask(guest, request, round.plan->replay, &status, result);
 	if (!played)
 		return round;
 	if (status == ENOENT) {
@@ -128,8 +128,8 @@ static void report_wrong_answer(struct guest *guest, struct round round, struct 
 }
 
 /* If this returns true, the caller must clear @round. */
-static bool play_rightly(struct guest *guest, const struct test *test, bool metered,
-			 struct round *round, struct result *result)
+static bool play_and_judge(struct guest *guest, const struct test *test, bool metered,
+			   struct round *round, struct result *result)
 {
 	*round = play(guest, test, test->trace, metered, result);
 	if (!round->played)
@@ -173,16 +173,19 @@ static void measure(const struct submission *submission, const struct round *rou
 	}
 }
 
-/* The limit on instructions needs interrupts, and an exact count needs none: hence two rounds. */
-void run_game(struct guest *guest, const struct test *test, struct result *result)
+/*
+ * The limit on instructions needs interrupts on, and an exact count needs them off. So a test
+ * of cost plays its trace twice.
+ */
+void run_trace_test(struct guest *guest, const struct test *test, struct result *result)
 {
 	struct round round;
 
-	if (!play_rightly(guest, test, false, &round, result))
+	if (!play_and_judge(guest, test, false, &round, result))
 		return;
 	if (test->cost.points) {
 		round_clear(&round);
-		if (!play_rightly(guest, test, true, &round, result))
+		if (!play_and_judge(guest, test, true, &round, result))
 			return;
 	}
 	result->score = test->points;

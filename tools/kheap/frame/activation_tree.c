@@ -5,7 +5,7 @@
 
 #include "program.h"
 
-/* Unless all is asked for. */
+/* Without `all`, the drawing stops at these limits. */
 #define DEPTH_SHOWN	16
 #define ROWS_SHOWN	100
 /* Deeper rows give their depth as a number, so that the drawing stays linear in size. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Why a guest died, from its log. A student can write there too, but only to lose marks. */
+/*
+ * Finds why a guest crashed, from its log. A student's code can write to the log too, but
+ * every cause loses marks, so a forged one gains nothing.
+ */
 #include <string.h>
 
 #include "guest.h"
@@ -51,7 +54,7 @@ static void name_frames(const char *report, struct result *result)
 	}
 }
 
-void diagnose_death(const char *console, struct result *result)
+void diagnose_crash(const char *console, struct result *result)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
 		g_autoptr(GRegex) regex = g_regex_new(causes[i].pattern, G_REGEX_RAW, 0, NULL);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The splits of a buddy heap. They follow from its extents: what no one extent covers is split. */
+/* The tree of splits in a buddy heap. A node that no single extent covers has been split. */
 #include <stdio.h>
 
 #include "common/size.h"
