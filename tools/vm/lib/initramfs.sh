@@ -15,13 +15,20 @@ quote() {
 	done
 }
 
-copy_boot_modules() {
-	local number=10 name path
+# kernel_module NAME: prints its file, or fails if the kernel has no such module.
+kernel_module() {
+	local path
 
-	[[ -e $kernel_modules/modules.order ]] || return 0
+	path=$(grep -sm1 -E "/${1//[-_]/[-_]}\.k?o\$" "$kernel_modules/modules.order") &&
+		compgen -G "$kernel_modules/${path%.*}.ko*" | head -n1
+}
+
+copy_boot_modules() {
+	local number=100 name path
+
 	for name in "${boot_modules[@]}"; do
-		path=$(grep -m1 -E "/$name\.k?o\$" "$kernel_modules/modules.order") || continue
-		xz -dcf "$kernel_modules/${path%.*}".ko* >"$1/$number-$name.ko"
+		path=$(kernel_module "$name") || continue
+		xz -dcf "$path" >"$1/$number-$name.ko"
 		number=$((number + 1))
 	done
 }

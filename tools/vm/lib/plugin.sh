@@ -10,6 +10,22 @@ build_plugin() {
 	folder=$(realpath "$1")
 	plugin_build=$build/plugins/$kernel_id-$(checksum <<<"$folder")
 	with_lock "$plugin_build.lock" update_plugin "$folder" "$2"
+	boot_with_dependencies "$2/submission.ko"
+}
+
+# boot_with_dependencies FILE: adds the kernel's modules that FILE needs to $boot_modules,
+# each after those that it needs itself. modprobe would serve neither a sealed guest nor a
+# build tree, since they have no /lib/modules.
+boot_with_dependencies() {
+	local name path
+
+	for name in $(modinfo -F depends "$1" | tr ,- ' _'); do
+		[[ $name != kheap && " ${boot_modules[*]} " != *" $name "* ]] || continue
+		path=$(kernel_module "$name") ||
+			die "--module: ${1##*/} needs the module $name, which this kernel lacks"
+		boot_with_dependencies "$path"
+		boot_modules+=("$name")
+	done
 }
 
 update_plugin() {
