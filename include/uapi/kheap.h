@@ -139,6 +139,27 @@ struct kheap_block {
 	__u32 pad;
 };
 
+/* Cut the block from the high end of its hole, and let ties go to the highest address. */
+#define KHEAP_PLACE_TOP		(1U << 0)
+/* Grant whole granules and no more, even under a policy that rounds to a power of two. */
+#define KHEAP_PLACE_EXACT	(1U << 1)
+
+/**
+ * struct kheap_placement - constraints on where a block goes; all zero for none
+ * @low: the block starts at this offset or later
+ * @high: it ends at this offset or earlier, which must be above @low; or 0 for no limit
+ * @boundary: 0, or a power of two, no multiple of which the block crosses
+ * @flags: KHEAP_PLACE_*
+ * @pad: zero
+ */
+struct kheap_placement {
+	__u64 low;
+	__u64 high;
+	__u64 boundary;
+	__u32 flags;
+	__u32 pad;
+};
+
 enum kheap_op_code {
 	KHEAP_OP_ALLOC = 1,
 	KHEAP_OP_REALLOC,

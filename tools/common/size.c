@@ -120,6 +120,15 @@ const char *parse_size(const char *text, uint64_t *size)
 	return decimals ? add_fraction(rest + 1, decimals, shift, size) : NULL;
 }
 
+const char *parse_window(const char *text, uint64_t *low, uint64_t *high)
+{
+	g_auto(GStrv) ends = g_strsplit(text, ":", 0);
+
+	if (g_strv_length(ends) != 2 || parse_size(ends[0], low) || parse_size(ends[1], high))
+		return "is not two sizes, as in 64K:1M";
+	return NULL;
+}
+
 uint32_t clamp_to_u32(uint64_t number)
 {
 	return MIN(number, UINT32_MAX);

@@ -14,6 +14,9 @@
 const char *parse_number(const char *text, uint64_t *number);
 const char *parse_size(const char *text, uint64_t *size);
 
+/* The same for two sizes, as in "64K:1M". It does not compare them. */
+const char *parse_window(const char *text, uint64_t *low, uint64_t *high);
+
 /* Such as "K", "KB", "KiB", "kilobytes" or "bytes", in any letter case. */
 bool is_size_unit(const char *text);
 

@@ -11,6 +11,7 @@ void builder_init(struct builder *builder)
 		.trace = g_new0(struct trace, 1),
 		.spare_tags = g_array_new(false, false, sizeof(uint32_t)),
 		.offsets = g_array_new(false, false, sizeof(uint64_t)),
+		.placements = g_array_new(false, false, sizeof(struct kheap_placement)),
 	};
 	live_init(&builder->live);
 }
@@ -20,6 +21,7 @@ struct trace *builder_finish(struct builder *builder)
 	live_destroy(&builder->live);
 	g_array_unref(builder->spare_tags);
 	builder->trace->offsets = (uint64_t *)g_array_free(builder->offsets, false);
+	builder->trace->placements = (void *)g_array_free(builder->placements, false);
 	return builder->trace;
 }
 
@@ -73,11 +75,23 @@ static bool add_block(struct builder *builder, struct block_name name, struct tr
 	return was_live;
 }
 
+bool builder_place(struct builder *builder, struct block_name name, uint64_t size, uint64_t align,
+		   const struct kheap_placement *placement)
+{
+	struct trace_op op = {
+		.size = size,
+		.align_shift = align ? __builtin_ctzll(align) : 0,
+		.constrained = size && constrains(placement),
+	};
+
+	if (op.constrained)
+		g_array_append_vals(builder->placements, placement, 1);
+	return add_block(builder, name, op);
+}
+
 bool builder_alloc(struct builder *builder, struct block_name name, uint64_t size, uint64_t align)
 {
-	struct trace_op op = { .size = size, .align_shift = align ? __builtin_ctzll(align) : 0 };
-
-	return add_block(builder, name, op);
+	return builder_place(builder, name, size, align, &(struct kheap_placement){});
 }
 
 bool builder_reserve(struct builder *builder, struct block_name name, uint64_t size,

@@ -16,6 +16,7 @@ struct builder {
 	GArray *spare_tags;
 	/* These become the trace's at the end. */
 	GArray *offsets;
+	GArray *placements;
 	/* Set once an operation has been left out because the trace has TRACE_OPS_MAX. */
 	bool full;
 };
@@ -33,6 +34,10 @@ bool builder_alloc(struct builder *builder, struct block_name name, uint64_t siz
 void builder_realloc(struct builder *builder, struct block_name from, struct block_name to,
 		     uint64_t size);
 void builder_free(struct builder *builder, struct block_name name);
+
+/* As builder_alloc(), with a placement, which may be all zero. Its window is in offsets. */
+bool builder_place(struct builder *builder, struct block_name name, uint64_t size, uint64_t align,
+		   const struct kheap_placement *placement);
 
 /* As builder_alloc() and builder_realloc(), for a block whose place is fixed. */
 bool builder_reserve(struct builder *builder, struct block_name name, uint64_t size,

@@ -39,7 +39,7 @@ static bool join(struct trace_op *ops, size_t start, size_t end, const bool *onl
 	bool changed = false;
 
 	for (size_t i = start; i < end; i++) {
-		if (ops[i].code != KHEAP_OP_ALLOC || (only && !only[i]))
+		if (ops[i].code != KHEAP_OP_ALLOC || ops[i].constrained || (only && !only[i]))
 			continue;
 		if (!first) {
 			first = &ops[i];
@@ -73,6 +73,7 @@ static struct trace *rebuild(const struct trace *trace, const struct trace_op *o
 	 * as the block's name. It is 0 if the block is left out.
 	 */
 	g_autofree uint32_t *births = g_new(uint32_t, trace->tags);
+	const struct kheap_placement *placements = trace->placements, anywhere = {};
 	const uint64_t *offsets = trace->offsets;
 	struct builder builder;
 
@@ -80,6 +81,7 @@ static struct trace *rebuild(const struct trace *trace, const struct trace_op *o
 	builder.trace->facts[FACT_GRANULE] = trace->facts[FACT_GRANULE];
 	for (size_t i = 0; i < trace->count; i++) {
 		const struct trace_op *op = &ops[i];
+		const struct kheap_placement *place = op->constrained ? placements++ : &anywhere;
 		uint64_t offset = is_reservation(&trace->ops[i]) ? *offsets++ : 0;
 		struct block_name name;
 
@@ -93,7 +95,7 @@ static struct trace *rebuild(const struct trace *trace, const struct trace_op *o
 		else if (op->fixed)
 			builder_realloc_in_place(&builder, name, op->size);
 		else if (op->code == KHEAP_OP_ALLOC)
-			builder_alloc(&builder, name, op->size, UINT64_C(1) << op->align_shift);
+			builder_place(&builder, name, op->size, 1ULL << op->align_shift, place);
 		else if (op->code == KHEAP_OP_REALLOC)
 			builder_realloc(&builder, name, name, op->size);
 		else

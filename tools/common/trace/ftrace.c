@@ -152,20 +152,44 @@ static void note_new_block(struct reader *reader, struct block_name name)
 		inherited_note_alloc(inherited_of(reader), name.id);
 }
 
+/* A text from an older module has none of these fields. */
+static bool take_placement(struct reader *reader, const char *fields,
+			   struct kheap_placement *placement)
+{
+	uint64_t low, high, boundary, top, exact;
+	const char *rest = fields;
+
+	if (!seek_field(&rest, "low"))
+		return true;
+	if (!take_decimal(reader, &fields, "low", &low) ||
+	    !take_decimal(reader, &fields, "high", &high) ||
+	    !take_decimal(reader, &fields, "boundary", &boundary) ||
+	    !take_decimal(reader, &fields, "top", &top) ||
+	    !take_decimal(reader, &fields, "exact", &exact))
+		return false;
+	if ((high && low >= high) || (boundary & (boundary - 1)))
+		return input_fail(reader->in, "the window is empty, or the boundary no power of two");
+	*placement = (struct kheap_placement){ .low = low, .high = high, .boundary = boundary };
+	placement->flags = (top ? KHEAP_PLACE_TOP : 0) | (exact ? KHEAP_PLACE_EXACT : 0);
+	return true;
+}
+
 static bool read_heap_alloc(struct reader *reader, uint32_t heap, const char *fields)
 {
 	struct block_name name = { .space = heap };
+	struct kheap_placement placement = {};
 	uint64_t size, align;
 
 	if (!take_decimal(reader, &fields, "offset", &name.id) ||
 	    !take_decimal(reader, &fields, "size", &size) ||
-	    !take_decimal(reader, &fields, "align", &align))
+	    !take_decimal(reader, &fields, "align", &align) ||
+	    !take_placement(reader, fields, &placement))
 		return false;
 	note_new_block(reader, name);
 	if (field_is(fields, "reserved", '1'))
 		builder_reserve(&reader->builder, name, size, name.id);
 	else
-		builder_alloc(&reader->builder, name, size, align);
+		builder_place(&reader->builder, name, size, align, &placement);
 	return true;
 }
 

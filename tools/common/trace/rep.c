@@ -2,7 +2,8 @@
 /*
  * The malloc labs' form, in all its dialects:
  *
- *	a ID SIZE [align=N | at=OFFSET]
+ *	a ID SIZE [align=N] [within=LOW:HIGH] [boundary=N] [from=top] [exact]
+ *	a ID SIZE at=OFFSET
  *	r ID SIZE [in-place]
  *	f ID [SIZE]
  *
@@ -158,9 +159,50 @@ static bool read_fact(struct reader *reader, char *text)
 	return taken && (at_end(text) || input_fail(reader->in, "%s= needs its own line", key));
 }
 
+static bool take_window(struct reader *reader, char **text, struct kheap_placement *placement)
+{
+	const char *word = next_word(text), *problem;
+	uint64_t low, high;
+
+	problem = parse_window(word, &low, &high);
+	if (!problem && low >= high)
+		problem = "is empty";
+	if (problem)
+		return input_fail(reader->in, "the window '%.60s' %s", word, problem);
+	placement->low = low;
+	placement->high = high;
+	return true;
+}
+
+/* The words may come in any order. This stops at one that it does not know, or at a second value. */
+static bool take_constraints(struct reader *reader, char **text, uint64_t *align,
+			     struct kheap_placement *placement)
+{
+	uint64_t boundary = 0;
+	bool good = true;
+
+	while (good && !at_end(*text)) {
+		if (!*align && take_word(text, "align="))
+			good = take_power_of_two(reader, text, "alignment", align);
+		else if (!placement->high && take_word(text, "within="))
+			good = take_window(reader, text, placement);
+		else if (!boundary && take_word(text, "boundary="))
+			good = take_power_of_two(reader, text, "boundary", &boundary);
+		else if (take_word(text, "from=top"))
+			placement->flags |= KHEAP_PLACE_TOP;
+		else if (take_word(text, "exact"))
+			placement->flags |= KHEAP_PLACE_EXACT;
+		else
+			break;
+	}
+	placement->boundary = boundary;
+	return good;
+}
+
 static bool read_alloc(struct reader *reader, char *text)
 {
 	struct rep *rep = reader->state;
+	struct kheap_placement placement = {};
 	uint64_t id, size, offset, align = 0;
 	bool was_live;
 
@@ -172,10 +214,10 @@ static bool read_alloc(struct reader *reader, char *text)
 			return false;
 		was_live = builder_reserve(&reader->builder, block_name(0, id), size, offset);
 	} else {
-		if (take_word(&text, "align=") &&
-		    !take_power_of_two(reader, &text, "alignment", &align))
+		if (!take_constraints(reader, &text, &align, &placement))
 			return false;
-		was_live = builder_alloc(&reader->builder, block_name(0, id), size, align);
+		was_live = builder_place(&reader->builder, block_name(0, id), size, align,
+					 &placement);
 	}
 	if (was_live)
 		oddity_note(reader, &rep->still_live);

@@ -17,6 +17,7 @@ void trace_free(struct trace *trace)
 		return;
 	g_free(trace->ops);
 	g_free(trace->offsets);
+	g_free(trace->placements);
 	g_free(trace);
 }
 

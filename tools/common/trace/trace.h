@@ -28,6 +28,8 @@ struct trace_op {
 	uint8_t align_shift;
 	/* The policy may not choose the place: it is a reservation, or a realloc in place. */
 	bool fixed;
+	/* It is an allocation that has a placement. */
+	bool constrained;
 };
 
 /* What a recording knows besides its operations. Each is 0 if there is nothing to say. */
@@ -56,12 +58,19 @@ struct trace {
 	uint32_t tags;
 	/* The offset of each reservation, in the order of the operations. */
 	uint64_t *offsets;
+	/* Likewise, the placement of each constrained allocation. */
+	struct kheap_placement *placements;
 	uint64_t facts[FACTS];
 };
 
 static inline bool is_reservation(const struct trace_op *op)
 {
 	return op->fixed && op->code == KHEAP_OP_ALLOC;
+}
+
+static inline bool constrains(const struct kheap_placement *placement)
+{
+	return placement->low || placement->high || placement->boundary || placement->flags;
 }
 
 extern const struct trace empty_trace;
@@ -78,7 +87,7 @@ void trace_set_heap(struct trace *trace, uint64_t granule, bool atomic);
 struct trace *trace_load(const char *path);
 
 /*
- * Passes the .rep form to @write. Unless it is @whole, it has no alignments, fixed places or
+ * Passes the .rep form to @write. Unless it is @whole, it has no constraints, fixed places or
  * facts, none of which a malloc lab's driver can read.
  */
 void trace_write(const struct trace *trace, bool whole,

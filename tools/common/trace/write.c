@@ -9,7 +9,7 @@
 #include "trace.h"
 
 #define CHUNK		65536
-#define LONGEST_LINE	100
+#define LONGEST_LINE	200
 
 /* printf() would take three quarters of the time. */
 static char *put_number(char *to, uint64_t number)
@@ -49,6 +49,19 @@ static char *put_constraint(char *to, const struct trace_op *op, const uint64_t 
 	return to;
 }
 
+static char *put_placement(char *to, const struct kheap_placement *placement)
+{
+	if (placement->low || placement->high) {
+		to = put_number(stpcpy(to, " within="), placement->low);
+		to = put_number(stpcpy(to, ":"), placement->high ?: UINT64_MAX);
+	}
+	if (placement->boundary)
+		to = put_number(stpcpy(to, " boundary="), placement->boundary);
+	if (placement->flags & KHEAP_PLACE_TOP)
+		to = stpcpy(to, " from=top");
+	return placement->flags & KHEAP_PLACE_EXACT ? stpcpy(to, " exact") : to;
+}
+
 static char *put_facts(char *to, const struct trace *trace)
 {
 	for (enum trace_fact fact = 0; fact < FACTS; fact++)
@@ -71,6 +84,7 @@ void trace_write(const struct trace *trace, bool whole,
 		 void (*write)(const void *bytes, size_t length))
 {
 	g_autofree uint32_t *ids = g_new(uint32_t, trace->tags);
+	const struct kheap_placement *placements = trace->placements;
 	const uint64_t *offsets = trace->offsets;
 	char text[CHUNK + LONGEST_LINE];
 	uint32_t next_id = 0;
@@ -88,6 +102,8 @@ void trace_write(const struct trace *trace, bool whole,
 		end = put_op(end, op, ids[op->tag]);
 		if (whole)
 			end = put_constraint(end, op, &offsets);
+		if (whole && op->constrained)
+			end = put_placement(end, placements++);
 		*end++ = '\n';
 		if (end - text >= CHUNK) {
 			write(text, end - text);

@@ -39,6 +39,24 @@ prints "shrink keeps the granule, and the offset of the block that is left" \
 	$'1\n1\n1\n1\ngranule=4096\na 0 1 at=65536' \
 	kheap shrink events.txt -- sh -c '! grep -q at=65536 "$0"'
 
+placed=$'1\n3\n3\n30
+a 0 10 align=64 within=4096:1048576 boundary=65536 from=top exact
+a 1 10
+a 2 10 within=8:18446744073709551615'
+prints "constraints may come in any order" "$placed" kheap convert - <<'EOF'
+a 5 10 exact FROM=TOP boundary=64K within=4K:0x100000 align=64 # all of them
+a 6 0 from=top
+a 7 10
+a 8 10 within=8:18446744073709551615
+EOF
+prints "and from events" "$placed" kheap convert - <<'EOF'
+kheap_alloc: heap=3 offset=64 size=10 granted=16 align=64 reserved=0 low=4096 high=1048576 boundary=65536 top=1 exact=1
+kheap_alloc: heap=3 offset=0 size=10 granted=16 align=0 reserved=0 low=0 high=0 boundary=0 top=0 exact=0
+kheap_alloc: heap=3 offset=16 size=10 granted=16 align=0 reserved=0 low=8 high=0 boundary=0 top=0 exact=0
+EOF
+prints "shrink keeps a block's own constraints" $'1\n1\n1\n1\na 0 1 within=8:18446744073709551615' \
+	kheap shrink - -- sh -c '! grep -q within=8: "$0"' <<<"$placed"
+
 while IFS='|' read -r text error; do
 	refuses "$error" "$error" kheap convert - < <(printf '%b\n' "$text")
 done <<'EOF'
@@ -47,6 +65,11 @@ a 0 1\ngranule=8|:2: granule= has to come before the operations
 lost=1 refused=1\na 0 1|:1: lost= needs its own line
 a 0 1 at=x|:1: the offset 'x'
 a 0 1 at=0 align=8|:1: unexpected 'align=8'
+a 0 1 within=8:8|:1: the window '8:8' is empty
+a 0 1 within=8|:1: the window '8' is not two sizes
+a 0 1 within=0:8 within=0:9|:1: unexpected 'within=0:9'
+a 0 1 boundary=12|:1: the boundary 12 is not a power of two
+a 0 1 from=side|:1: unexpected 'from=side'
 a 0 1 in-place|:1: unexpected 'in-place'
 EOF
 
