@@ -245,7 +245,8 @@ static int length_of(void **list)
 	return length;
 }
 
-static __attribute__((noinline)) char *end_of_new_text(size_t length)
+__attribute__((noinline))
+static char *end_of_new_text(size_t length)
 {
 	char *text = kheap_gc_malloc(&gc, length);
 
