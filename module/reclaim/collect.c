@@ -74,21 +74,17 @@ static void trace_declared(struct kheap_objects *objects)
 }
 
 /* If the trace cannot be finished, nothing is freed. */
-int kheap_mark_and_sweep(struct kheap *heap, struct kheap_collection *result)
+int kheap_mark_and_sweep(struct kheap *heap, struct kheap_collection *result, struct kheap_why *why)
 {
-	struct kheap_why why = {};
 	int err = 0;
 
 	kheap_sweep_all(heap);
 	if (reclaim_of(heap)->scanner)
-		err = kheap_trace_conservative(heap, &why);
+		err = kheap_trace_conservative(heap, why);
 	else
 		trace_declared(objects_of(heap));
-	*result = (struct kheap_collection){};
-	if (err) {
-		strscpy(result->why, why.text, sizeof(result->why));
+	if (err)
 		return err;
-	}
 	kheap_sweep(heap, result);
 	reclaim_of(heap)->collections++;
 	return 0;
@@ -118,15 +114,16 @@ void kheap_count_garbage(struct kheap *heap)
 
 int kheap_reclaim_collect(struct kheap *heap, struct kheap_collection *result)
 {
+	struct kheap_why why = {};
 	int err;
 
-	if (kheap_reclaim_mode(heap) == KHEAP_RECLAIM_MANUAL) {
-		*result = (struct kheap_collection){
-			.why = "under reclaim=manual only free frees a block: use reclaim=mark-sweep, refcount or conservative",
-		};
-		return -EOPNOTSUPP;
-	}
-	err = kheap_mark_and_sweep(heap, result);
+	*result = (struct kheap_collection){};
+	if (kheap_reclaim_mode(heap) == KHEAP_RECLAIM_MANUAL)
+		err = kheap_refuse(&why, -EOPNOTSUPP,
+				   "under reclaim=manual only free frees a block: use reclaim=mark-sweep, refcount or conservative");
+	else
+		err = kheap_mark_and_sweep(heap, result, &why);
+	strscpy(result->why, why.text, sizeof(result->why));
 	if (!err)
 		kheap_queue_serve(heap);
 	return err;

@@ -17,12 +17,13 @@ bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *requ
 static int collect(struct kheap *heap)
 {
 	const struct kheap_reclaim *reclaim = reclaim_of(heap);
-	struct kheap_collection result;
+	struct kheap_collection result = {};
+	struct kheap_why why;
 
 	/* A conservative heap's pointers change where the module cannot see. */
 	if (!reclaim->scanner && reclaim->garbage_known && !reclaim->garbage_blocks)
 		return -ENOSPC;
-	if (kheap_mark_and_sweep(heap, &result) == KHEAP_CALL_AGAIN)
+	if (kheap_mark_and_sweep(heap, &result, &why) == KHEAP_CALL_AGAIN)
 		return KHEAP_CALL_AGAIN;
 	return result.freed_blocks ? 0 : -ENOSPC;
 }

@@ -200,7 +200,8 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 		      kheap_attempt_t attempt);
 
 /* collect.c */
-int kheap_mark_and_sweep(struct kheap *heap, struct kheap_collection *result);
+int kheap_mark_and_sweep(struct kheap *heap, struct kheap_collection *result,
+			 struct kheap_why *why);
 void kheap_count_garbage(struct kheap *heap);
 
 /* sweep.c */
