@@ -36,6 +36,8 @@ static void set_up(void)
 	struct uffdio_api api = { .api = UFFD_API };
 	struct uffdio_register area = { .mode = UFFDIO_REGISTER_MODE_MISSING };
 
+	skip_unless(syscall(SYS_userfaultfd, -1) >= 0 || errno != ENOSYS,
+		    "this kernel has no userfaultfd");
 	stall.heap = made_heap("stalled", HEAP, KHEAP_CREATE_EXPLAIN);
 	stall.handle = allocated(stall.heap, STALLING_BYTES).handle;
 	stall.memory = mmap(NULL, STALLING_BYTES, PROT_READ | PROT_WRITE,
