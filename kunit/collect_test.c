@@ -182,7 +182,7 @@ static int build_chain(struct kheap *heap, u64 *head)
 		struct kheap_block block = { .size = 8, .pointers = 1 };
 		struct kheap_link link = { .target = *head };
 
-		err = kheap_reclaim_alloc(heap, &block, NULL);
+		err = kheap_reclaim_alloc(heap, &block, NULL, NULL);
 		link.handle = block.handle;
 		if (!err && i)
 			err = kheap_reclaim_link(heap, &link) ?: kheap_reclaim_drop(heap, *head);

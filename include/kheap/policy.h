@@ -106,6 +106,8 @@ struct kheap_request {
 	enum kheap_fit fit;
 	enum kheap_cause cause;
 	gfp_t gfp;
+	/* private: the heap's own, as heap/constraints.h explains */
+	bool constrained;
 };
 
 /**

@@ -77,6 +77,8 @@ enum kheap_fit {
  * @KHEAP_CAUSE_BOOKKEEPING: the kernel has no memory for the heap's records
  * @KHEAP_CAUSE_INVALID: the request makes no sense, or the policy forbids it
  * @KHEAP_CAUSE_BAD_BLOCK: the handle or address names no live block
+ * @KHEAP_CAUSE_WINDOW: a hole is large enough, but too little of it lies in the window
+ * @KHEAP_CAUSE_BOUNDARY: the block would fit, but only across a boundary
  * @KHEAP_CAUSES: the number of causes
  */
 enum kheap_cause {
@@ -90,13 +92,15 @@ enum kheap_cause {
 	KHEAP_CAUSE_BOOKKEEPING,
 	KHEAP_CAUSE_INVALID,
 	KHEAP_CAUSE_BAD_BLOCK,
+	KHEAP_CAUSE_WINDOW,
+	KHEAP_CAUSE_BOUNDARY,
 	KHEAP_CAUSES,
 };
 
 /* Each cause's name in /proc, in tracepoints and in the tool's JSON. */
 #define KHEAP_CAUSE_NAMES {							\
 	"none", "full", "rounding", "fragmented", "alignment", "pinned",	\
-	"taken", "bookkeeping", "invalid", "bad_block",				\
+	"taken", "bookkeeping", "invalid", "bad_block", "window", "boundary",	\
 }
 
 /* In a batch: @handle is the index of an earlier operation, whose block is meant. */
@@ -160,6 +164,19 @@ struct kheap_placement {
 	__u32 pad;
 };
 
+/**
+ * struct kheap_placed_block - a request for a block that has constraints
+ * @block: as for KHEAP_IOC_ALLOC
+ * @placement: the constraints. A realloc keeps them, and compaction leaves the block in place.
+ *
+ * A policy that does not take a constraint refuses it with EOPNOTSUPP. The cause is then that
+ * of the window or the boundary, if one of those is to blame.
+ */
+struct kheap_placed_block {
+	struct kheap_block block;
+	struct kheap_placement placement;
+};
+
 enum kheap_op_code {
 	KHEAP_OP_ALLOC = 1,
 	KHEAP_OP_REALLOC,
@@ -194,6 +211,17 @@ struct kheap_batch {
 	__u64 ops;
 	__u32 count;
 	__u32 done;
+};
+
+/**
+ * struct kheap_placed_batch - a batch whose allocations have constraints
+ * @batch: as for KHEAP_IOC_BATCH
+ * @placements: the address of an array with a &struct kheap_placement for each operation.
+ *	Only an operation that allocates uses its own.
+ */
+struct kheap_placed_batch {
+	struct kheap_batch batch;
+	__u64 placements;
 };
 
 /**
@@ -472,5 +500,7 @@ struct kheap_region_info {
 #define KHEAP_IOC_WALK		_IOWR(KHEAP_IOC_MAGIC, 0x1a, struct kheap_walk)
 #define KHEAP_IOC_CHECK		_IOR(KHEAP_IOC_MAGIC, 0x1b, struct kheap_check)
 #define KHEAP_IOC_EXPLAIN	_IOWR(KHEAP_IOC_MAGIC, 0x1c, struct kheap_explain)
+#define KHEAP_IOC_PLACE		_IOWR(KHEAP_IOC_MAGIC, 0x1d, struct kheap_placed_block)
+#define KHEAP_IOC_PLACE_BATCH	_IOWR(KHEAP_IOC_MAGIC, 0x1e, struct kheap_placed_batch)
 
 #endif /* _UAPI_KHEAP_H */

@@ -78,6 +78,16 @@ struct kheap_wait {
 	__s32 error;
 };
 
+/**
+ * struct kheap_placed_wait - a request that has constraints, and waits its turn
+ * @wait: as for KHEAP_IOC_WAIT
+ * @placement: as for KHEAP_IOC_PLACE
+ */
+struct kheap_placed_wait {
+	struct kheap_wait wait;
+	struct kheap_placement placement;
+};
+
 /* Scan only what is above the stack pointer, if that is in the range. */
 #define KHEAP_ROOTS_STACK	(1U << 0)
 
@@ -108,5 +118,6 @@ struct kheap_roots {
 #define KHEAP_IOC_DROP		_IOW(KHEAP_IOC_MAGIC, 0x29, __u64)
 #define KHEAP_IOC_COLLECT	_IOR(KHEAP_IOC_MAGIC, 0x2a, struct kheap_collection)
 #define KHEAP_IOC_ROOTS		_IOW(KHEAP_IOC_MAGIC, 0x2b, struct kheap_roots)
+#define KHEAP_IOC_PLACE_WAIT	_IOWR(KHEAP_IOC_MAGIC, 0x1f, struct kheap_placed_wait)
 
 #endif /* _UAPI_KHEAP_RECLAIM_H */

@@ -24,6 +24,40 @@ int kheap_block_find(struct kheap *heap, struct kheap_request *request)
 	return request->offset < arena->size ? arena->policy->find(arena, request) : -ENOENT;
 }
 
+/* The visitor of a walk that ends at the extent which covers the offset of @context. */
+static bool stop_at_offset(const struct kheap_extent *extent, void *context)
+{
+	struct kheap_extent *found = context;
+
+	if (extent->offset + extent->size <= found->offset)
+		return true;
+	*found = *extent;
+	return false;
+}
+
+/* Describe the extent that covers @offset, which is in the heap. -EAGAIN asks for a pause. */
+int kheap_extent_at(struct kheap *heap, u64 offset, struct kheap_extent *extent)
+{
+	struct kheap_arena *arena = heap->arena;
+
+	*extent = (struct kheap_extent){ .offset = offset };
+	if (arena->policy->extent_at)
+		return arena->policy->extent_at(arena, offset, extent);
+	return arena->policy->walk(arena, 0, stop_at_offset, extent) ?:
+	       extent->size ? 0 : -EUCLEAN;
+}
+
+/* As kheap_lock_break(), for a caller that holds just the heap's lock, and may be an interrupt. */
+void kheap_block_pause(struct kheap *heap)
+{
+	if (heap->atomic) {
+		kheap_drop_spinlock(heap);
+		kheap_take_spinlock(heap);
+	} else {
+		cond_resched();
+	}
+}
+
 /* Visit a live block's pieces. Only a chained block has more than one. */
 void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
 			void *context)
@@ -72,7 +106,7 @@ int kheap_block_reserve(struct kheap *heap, struct kheap_request *request)
 		return err;
 	tally_add(&heap->tally, request, request->offset + request->granted);
 	heap->tally.allocs++;
-	trace_kheap_alloc(heap->id, request->offset, request->size, request->granted, 0, true);
+	trace_kheap_alloc(heap->id, request, true, NULL);
 	return 0;
 }
 
@@ -93,7 +127,8 @@ static int move(struct kheap *heap, struct kheap_request *old, struct kheap_requ
 		kheap_copy_t copy)
 {
 	struct kheap_arena *arena = heap->arena;
-	int err = kheap_arena_serve(arena, arena->policy->alloc, request);
+	int err = request->constrained ? kheap_serve_constrained(heap, request) :
+					 kheap_arena_serve(arena, arena->policy->alloc, request);
 
 	if (err)
 		return err;
@@ -118,8 +153,11 @@ int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap
 		return err;
 	if (kheap_align_gap(arena, old.offset, request->align))
 		return -EINVAL;
-	err = arena->policy->resize ? kheap_arena_serve(arena, arena->policy->resize, request) :
-				      -ENOSPC;
+	if (!arena->policy->resize ||
+	    (unlikely(request->constrained) && !kheap_may_resize(heap, &old, request)))
+		err = -ENOSPC;
+	else
+		err = kheap_arena_serve(arena, arena->policy->resize, request);
 	if (err == -ENOSPC && !heap->chained)
 		err = copy ? move(heap, &old, request, copy) : -EOPNOTSUPP;
 	if (err)
@@ -143,14 +181,16 @@ static enum kheap_cause why_no_space(struct kheap *heap, const struct kheap_requ
 	free_bytes = heap->range.size - tally.granted;
 	if (request->size > free_bytes)
 		return KHEAP_CAUSE_FULL;
-	rounded = kheap_arena_round(heap->arena, request->size);
+	rounded = kheap_bytes_needed(heap, request);
 	if (rounded > free_bytes)
 		return KHEAP_CAUSE_ROUNDING;
-	if (!request->align)
+	if (!request->align && !request->constrained)
 		return KHEAP_CAUSE_FRAGMENTED;
 	kheap_arena_holes(heap->arena, &holes);
-	return heap->chained || rounded <= holes.largest ? KHEAP_CAUSE_ALIGNMENT :
-							   KHEAP_CAUSE_FRAGMENTED;
+	if (!heap->chained && rounded > holes.largest)
+		return KHEAP_CAUSE_FRAGMENTED;
+	return request->constrained ? kheap_constraint_in_the_way(heap, request) :
+				      KHEAP_CAUSE_ALIGNMENT;
 }
 
 static enum kheap_cause cause_of(struct kheap *heap, const struct kheap_request *request, int err)

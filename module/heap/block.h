@@ -12,6 +12,7 @@
 #include <linux/sizes.h>
 
 #include "policy/core/arena.h"
+#include "constraints.h"
 #include "heap.h"
 #include "trace.h"
 
@@ -26,6 +27,8 @@ void kheap_block_copy(struct kheap *heap, const struct kheap_request *from,
 		      const struct kheap_request *to);
 int kheap_block_set_align(const struct kheap *heap, struct kheap_request *request, u64 align);
 int kheap_block_find(struct kheap *heap, struct kheap_request *request);
+int kheap_extent_at(struct kheap *heap, u64 offset, struct kheap_extent *extent);
+void kheap_block_pause(struct kheap *heap);
 int kheap_block_reserve(struct kheap *heap, struct kheap_request *request);
 int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap_copy_t copy);
 void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
@@ -51,8 +54,7 @@ static __always_inline void kheap_count_alloc(const struct kheap *heap, struct k
 {
 	tally_add(tally, block, end);
 	tally->allocs++;
-	trace_kheap_alloc(heap->id, block->offset, block->size, block->granted, block->align,
-			  false);
+	trace_kheap_alloc(heap->id, block, false, NULL);
 }
 
 static __always_inline void kheap_count_free(const struct kheap *heap, struct kheap_tally *tally,

@@ -31,24 +31,40 @@ int kheap_handle_place_at(struct kheap *heap, struct kheap_request *request,
 	return err;
 }
 
+/* As kheap_handle_place(), for a request that may have constraints. */
+int kheap_handle_place_constrained(struct kheap *heap, struct kheap_request *request,
+				   struct kheap_block *block)
+{
+	const struct kheap_constraints *constraints = kheap_constraints_of(request);
+	struct kheap_handles *table = &heap->handles;
+	int err;
+
+	if (!constraints)
+		return kheap_handle_place(heap, request, block);
+	err = kheap_handles_make_room(heap) ?: kheap_handles_grow_constraints(heap);
+	err = err ?: kheap_block_alloc_constrained(heap, request);
+	if (err)
+		return err;
+	handle_give(heap, request, false, block);
+	table->entries[kheap_handle_index(block->handle)].constrained = true;
+	table->constraints[kheap_handle_index(block->handle)] = *constraints;
+	return 0;
+}
+
 /* Give a live block its new size. With no @copy, it must stay where it is. */
 int kheap_handle_resize(struct kheap *heap, struct kheap_block *block, kheap_copy_t copy)
 {
 	struct kheap_entry *entry = &heap->handles.entries[kheap_handle_index(block->handle)];
-	struct kheap_request request = {
-		.offset = entry->offset,
-		.size = block->size,
-		.align = kheap_entry_align(entry),
-		.gfp = heap->gfp,
-	};
+	struct kheap_constrained asked;
 	int err;
 
-	handle_note_rounding(heap, request.size);
-	err = kheap_block_realloc(heap, &request, entry->fixed ? NULL : copy);
+	kheap_handle_parse_realloc(heap, block, &asked);
+	handle_note_rounding(heap, block->size);
+	err = kheap_block_realloc(heap, &asked.request, entry->fixed ? NULL : copy);
 	if (err)
 		return err;
-	entry->offset = request.offset;
-	handle_answer(&request, block);
+	entry->offset = asked.request.offset;
+	handle_answer(&asked.request, block);
 	return 0;
 }
 
@@ -114,18 +130,21 @@ EXPORT_SYMBOL_FOR_TESTS(kheap_handle_reserve);
 
 int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
 {
-	struct kheap_request request = { .size = block->size };
+	struct kheap_constrained asked;
 	struct kheap_entry *entry;
 	int err;
 
 	if (heap->manager_data)
 		return kheap_manager->realloc(heap, block);
 	err = kheap_entry_find(&heap->handles, block->handle, &entry);
-	if (!err) {
-		request.align = kheap_entry_align(entry);
-		err = kheap_handle_resize(heap, block, kheap_block_copy);
-	}
-	return err ? kheap_handle_fail(heap, &request, block, err) : 0;
+	if (err)
+		return kheap_handle_fail(heap, &(struct kheap_request){ .size = block->size },
+					 block, err);
+	err = kheap_handle_resize(heap, block, kheap_block_copy);
+	if (likely(!err))
+		return 0;
+	kheap_handle_parse_realloc(heap, block, &asked);
+	return kheap_handle_fail(heap, &asked.request, block, err);
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_handle_realloc);
 
@@ -170,6 +189,11 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why)
 		if (kheap_align_gap(heap->arena, entry->offset, kheap_entry_align(entry)))
 			return kheap_broken(why, "the block at %llu is not aligned to %llu",
 					    entry->offset, kheap_entry_align(entry));
+		if (entry->constrained &&
+		    kheap_place_in_hole(heap->arena, entry->offset, block.granted, block.granted, 0,
+					&table->constraints[index]) == KHEAP_NO_PLACE)
+			return kheap_broken(why, "the block at %llu breaks its constraints",
+					    entry->offset);
 		live++;
 	}
 	if (live != blocks)

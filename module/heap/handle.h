@@ -31,6 +31,8 @@ int kheap_handle_parse_options(struct kheap *heap, const struct kheap_block *blo
 			       struct kheap_request *request);
 int kheap_handle_place_at(struct kheap *heap, struct kheap_request *request,
 			  struct kheap_block *block);
+int kheap_handle_place_constrained(struct kheap *heap, struct kheap_request *request,
+				   struct kheap_block *block);
 int kheap_handle_resize(struct kheap *heap, struct kheap_block *block, kheap_copy_t copy);
 int kheap_handle_describe(struct kheap *heap, struct kheap_block *block);
 __cold int kheap_handle_fail(struct kheap *heap, struct kheap_request *request,
@@ -45,6 +47,25 @@ static inline int kheap_handle_find(struct kheap *heap, u64 handle, u32 *index)
 	if (!err)
 		*index = entry - heap->handles.entries;
 	return err;
+}
+
+/* Fill in @asked with what a realloc of @block, which is live, asks of the policy. */
+static __always_inline void kheap_handle_parse_realloc(const struct kheap *heap,
+						       const struct kheap_block *block,
+						       struct kheap_constrained *asked)
+{
+	u32 index = kheap_handle_index(block->handle);
+	const struct kheap_entry *entry = &heap->handles.entries[index];
+
+	asked->request = (struct kheap_request){
+		.offset = entry->offset,
+		.size = block->size,
+		.align = kheap_entry_align(entry),
+		.gfp = heap->gfp,
+		.constrained = entry->constrained,
+	};
+	if (unlikely(entry->constrained))
+		asked->constraints = heap->handles.constraints[index];
 }
 
 /* Make sure that the next block can have a handle. */
@@ -96,11 +117,12 @@ static __always_inline void handle_give(struct kheap *heap, const struct kheap_r
 	entry->offset = placed->offset;
 	entry->align_bits = fls64(placed->align);
 	entry->fixed = fixed;
+	entry->constrained = false;
 	block->handle = entry->handle;
 	handle_answer(placed, block);
 }
 
-/* Have the policy place the request, and give the block a handle. */
+/* Have the policy place a plain request, and give the block a handle. */
 static __always_inline int kheap_handle_place(struct kheap *heap, struct kheap_request *request,
 					      struct kheap_block *block)
 {
@@ -111,22 +133,31 @@ static __always_inline int kheap_handle_place(struct kheap *heap, struct kheap_r
 	return err;
 }
 
-/* @client is the caller's open file if the caller may be made to wait for room, or else NULL. */
+/*
+ * @placement may be NULL. @client is the caller's open file if the caller may be made to wait for
+ * room, or else NULL.
+ */
 static __always_inline int kheap_handle_alloc(struct kheap *heap, struct kheap_block *block,
+					      const struct kheap_placement *placement,
 					      struct kheap_client *client)
 {
-	struct kheap_request request;
+	struct kheap_constrained asked;
 	int err;
 
 	/* Only a manager can give a block pointers, or no root. It may take the heap over. */
 	if (unlikely(heap->manager_data || block->pointers ||
 		     block->flags & KHEAP_BLOCK_UNROOTED)) {
-		return kheap_manager ? kheap_manager->alloc(heap, block, client) :
+		return kheap_manager ? kheap_manager->alloc(heap, block, placement, client) :
 				       kheap_handle_fail(heap, NULL, block, -EOPNOTSUPP);
 	}
-	err = kheap_handle_parse(heap, block, &request);
-	err = err ?: kheap_handle_place(heap, &request, block);
-	return likely(!err) ? 0 : kheap_handle_fail(heap, &request, block, err);
+	err = kheap_handle_parse(heap, block, &asked.request);
+	if (placement) {
+		err = err ?: kheap_constrain(heap, &asked, placement);
+		err = err ?: kheap_handle_place_constrained(heap, &asked.request, block);
+	} else {
+		err = err ?: kheap_handle_place(heap, &asked.request, block);
+	}
+	return likely(!err) ? 0 : kheap_handle_fail(heap, &asked.request, block, err);
 }
 
 static __always_inline int kheap_handle_free(struct kheap *heap, struct kheap_block *block)

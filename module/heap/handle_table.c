@@ -29,10 +29,32 @@ int kheap_handles_grow(struct kheap *heap)
 	return 0;
 }
 
+/* Make sure that every entry can have constraints. */
+int kheap_handles_grow_constraints(struct kheap *heap)
+{
+	struct kheap_handles *table = &heap->handles;
+	size_t old_bytes = table->constraints_capacity * sizeof(*table->constraints);
+	struct kheap_constraints *constraints;
+
+	if (table->constraints_capacity == table->capacity)
+		return 0;
+	constraints = kheap_charged_alloc(heap, table->capacity * sizeof(*constraints));
+	if (!constraints)
+		return -ENOMEM;
+	if (table->constraints)
+		memcpy(constraints, table->constraints, old_bytes);
+	kheap_charged_free(heap, table->constraints, old_bytes);
+	table->constraints = constraints;
+	table->constraints_capacity = table->capacity;
+	return 0;
+}
+
 void kheap_handles_destroy(struct kheap *heap)
 {
 	struct kheap_handles *table = &heap->handles;
 
 	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_BLOCKS), table->capacity);
 	kheap_charged_free(heap, table->entries, table->capacity * sizeof(*table->entries));
+	kheap_charged_free(heap, table->constraints,
+			   table->constraints_capacity * sizeof(*table->constraints));
 }

@@ -42,6 +42,8 @@ struct kheap_entry {
 	u8 align_bits;
 	/* The block never moves, as when it was reserved at its offset. */
 	bool fixed;
+	/* The table has its constraints. Only a realloc may move it, and keeps to them. */
+	bool constrained;
 };
 
 struct kheap_handles {
@@ -52,9 +54,13 @@ struct kheap_handles {
 	/* The index of the first free entry, plus one. */
 	u32 first_free;
 	u32 heap_id;
+	/* By index. It grows only for a block that has constraints, so it may be NULL or short. */
+	struct kheap_constraints *constraints;
+	u32 constraints_capacity;
 };
 
 int kheap_handles_grow(struct kheap *heap);
+int kheap_handles_grow_constraints(struct kheap *heap);
 void kheap_handles_destroy(struct kheap *heap);
 
 static inline u32 kheap_handle_index(u64 handle)
@@ -70,6 +76,11 @@ static inline bool kheap_entry_is_live(const struct kheap_handles *table, u32 in
 static inline u64 kheap_entry_align(const struct kheap_entry *entry)
 {
 	return BIT_ULL(entry->align_bits) >> 1;
+}
+
+static inline bool kheap_entry_may_be_compacted(const struct kheap_entry *entry)
+{
+	return !entry->fixed && !entry->constrained;
 }
 
 /* The handle of a live entry's block, or of the block that a tombstone stands for. */

@@ -28,7 +28,8 @@ struct kheap_manager {
 	int (*create)(struct kheap *heap);
 
 	/* The rest are called with the heap entered and, but for @alloc, only if it is managed. */
-	int (*alloc)(struct kheap *heap, struct kheap_block *block, struct kheap_client *client);
+	int (*alloc)(struct kheap *heap, struct kheap_block *block,
+		     const struct kheap_placement *placement, struct kheap_client *client);
 	int (*reserve)(struct kheap *heap, struct kheap_block *block);
 	int (*realloc)(struct kheap *heap, struct kheap_block *block);
 	int (*locate)(struct kheap *heap, struct kheap_block *block);

@@ -27,24 +27,37 @@ TRACE_EVENT(kheap_create,
 		      __entry->granule, __entry->atomic)
 );
 
+/* @placement is in offsets, or NULL. */
 TRACE_EVENT(kheap_alloc,
-	    TP_PROTO(u32 heap, u64 offset, u64 size, u64 granted, u64 align, bool reserved),
-	    TP_ARGS(heap, offset, size, granted, align, reserved),
+	    TP_PROTO(u32 heap, const struct kheap_request *block, bool reserved,
+		     const struct kheap_placement *placement),
+	    TP_ARGS(heap, block, reserved, placement),
 	    TP_STRUCT__entry(__field(u32, heap)
 			     __field(bool, reserved)
+			     __field(bool, top)
+			     __field(bool, exact)
 			     __field(u64, offset)
 			     __field(u64, size)
 			     __field(u64, granted)
-			     __field(u64, align)),
+			     __field(u64, align)
+			     __field(u64, low)
+			     __field(u64, high)
+			     __field(u64, boundary)),
 	    TP_fast_assign(__entry->heap = heap;
 			   __entry->reserved = reserved;
-			   __entry->offset = offset;
-			   __entry->size = size;
-			   __entry->granted = granted;
-			   __entry->align = align;),
-	    TP_printk("heap=%u offset=%llu size=%llu granted=%llu align=%llu reserved=%d",
+			   __entry->offset = block->offset;
+			   __entry->size = block->size;
+			   __entry->granted = block->granted;
+			   __entry->align = block->align;
+			   __entry->low = placement ? placement->low : 0;
+			   __entry->high = placement ? placement->high : 0;
+			   __entry->boundary = placement ? placement->boundary : 0;
+			   __entry->top = placement && placement->flags & KHEAP_PLACE_TOP;
+			   __entry->exact = placement && placement->flags & KHEAP_PLACE_EXACT;),
+	    TP_printk("heap=%u offset=%llu size=%llu granted=%llu align=%llu reserved=%d low=%llu high=%llu boundary=%llu top=%d exact=%d",
 		      __entry->heap, __entry->offset, __entry->size, __entry->granted,
-		      __entry->align, __entry->reserved)
+		      __entry->align, __entry->reserved, __entry->low, __entry->high,
+		      __entry->boundary, __entry->top, __entry->exact)
 );
 
 /* This and kheap_free describe the old block, which may be older than a recording. */

@@ -74,7 +74,7 @@ static int do_alloc(struct kheap *heap, const u64 *numbers, struct kheap_why *re
 		.size = numbers[0],
 		.pointers = min_t(u64, numbers[1], U32_MAX),
 	};
-	int err = kheap_handle_alloc(heap, &block, NULL);
+	int err = kheap_handle_alloc(heap, &block, NULL, NULL);
 
 	if (err)
 		return block_refused(&block, err, result);

@@ -35,6 +35,8 @@ static const struct ioctl {
 	[_IOC_NR(KHEAP_IOC_WALK)] = { KHEAP_IOC_WALK, kheap_ioctl_walk },
 	[_IOC_NR(KHEAP_IOC_CHECK)] = { KHEAP_IOC_CHECK, kheap_ioctl_check },
 	[_IOC_NR(KHEAP_IOC_EXPLAIN)] = { KHEAP_IOC_EXPLAIN, kheap_ioctl_explain },
+	[_IOC_NR(KHEAP_IOC_PLACE)] = { KHEAP_IOC_PLACE, kheap_ioctl_place },
+	[_IOC_NR(KHEAP_IOC_PLACE_BATCH)] = { KHEAP_IOC_PLACE_BATCH, kheap_ioctl_place_batch },
 	[_IOC_NR(KHEAP_IOC_SEAL)] = { KHEAP_IOC_SEAL, kheap_ioctl_seal },
 	[_IOC_NR(KHEAP_IOC_MARK)] = { KHEAP_IOC_MARK, kheap_ioctl_mark },
 	[_IOC_NR(KHEAP_IOC_RELEASE)] = { KHEAP_IOC_RELEASE, kheap_ioctl_release },
@@ -49,6 +51,7 @@ static const struct ioctl {
 	[_IOC_NR(KHEAP_IOC_COLLECT)] = { KHEAP_IOC_COLLECT, kheap_ioctl_collect },
 	[_IOC_NR(KHEAP_IOC_ROOTS)] = { KHEAP_IOC_ROOTS, kheap_ioctl_roots },
 	[_IOC_NR(KHEAP_IOC_WAIT)] = { KHEAP_IOC_WAIT, kheap_ioctl_wait },
+	[_IOC_NR(KHEAP_IOC_PLACE_WAIT)] = { KHEAP_IOC_PLACE_WAIT, kheap_ioctl_place_wait },
 	[_IOC_NR(KHEAP_IOC_CLAIM)] = { KHEAP_IOC_CLAIM, kheap_ioctl_claim },
 	[_IOC_NR(KHEAP_IOC_CANCEL)] = { KHEAP_IOC_CANCEL, kheap_ioctl_cancel },
 #endif

@@ -30,11 +30,13 @@ long kheap_ioctl_explain(struct kheap_file *file, void __user *arg);
 
 /* ioctl_block.c, ioctl_batch.c and ioctl_io.c */
 long kheap_ioctl_alloc(struct kheap_file *file, void __user *arg);
+long kheap_ioctl_place(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_reserve(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_realloc(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_locate(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_free(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_batch(struct kheap_file *file, void __user *arg);
+long kheap_ioctl_place_batch(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_read(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_write(struct kheap_file *file, void __user *arg);
 
@@ -54,6 +56,7 @@ long kheap_ioctl_drop(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_collect(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_roots(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_wait(struct kheap_file *file, void __user *arg);
+long kheap_ioctl_place_wait(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_claim(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_cancel(struct kheap_file *file, void __user *arg);
 

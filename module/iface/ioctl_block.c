@@ -41,7 +41,8 @@ static __always_inline int put_new_block(struct kheap *heap, int err, void __use
 	return -EFAULT;
 }
 
-long kheap_ioctl_alloc(struct kheap_file *file, void __user *arg)
+static __always_inline int alloc(struct kheap_file *file, struct kheap_block __user *arg,
+				 const struct kheap_placement *placement)
 {
 	struct kheap *heap = file->heap;
 	struct kheap_block block;
@@ -49,8 +50,22 @@ long kheap_ioctl_alloc(struct kheap_file *file, void __user *arg)
 
 	if (err)
 		return err;
-	err = kheap_call(heap, kheap_handle_alloc(heap, &block, &file->client));
+	err = kheap_call(heap, kheap_handle_alloc(heap, &block, placement, &file->client));
 	return put_new_block(heap, err, arg, &block);
+}
+
+long kheap_ioctl_alloc(struct kheap_file *file, void __user *arg)
+{
+	return alloc(file, arg, NULL);
+}
+
+long kheap_ioctl_place(struct kheap_file *file, void __user *arg)
+{
+	struct kheap_placed_block __user *request = arg;
+	struct kheap_placement placement;
+
+	return kheap_copy_in(&placement, &request->placement, sizeof(placement)) ?:
+	       alloc(file, &request->block, &placement);
 }
 
 long kheap_ioctl_free(struct kheap_file *file, void __user *arg)

@@ -20,15 +20,17 @@ static ktime_t host_deadline(u64 deadline)
 	return on_host;
 }
 
-static int wait_or_take_ticket(struct kheap_file *file, struct kheap_wait *wait)
+static int wait_or_take_ticket(struct kheap_file *file, struct kheap_wait *wait,
+			       const struct kheap_placement *placement)
 {
 	if (wait->flags & KHEAP_WAIT_TICKET)
-		return kheap_ticket_take(file->heap, &file->client, wait);
-	return kheap_reclaim_wait(file->heap, &file->client, &wait->block,
+		return kheap_ticket_take(file->heap, &file->client, wait, placement);
+	return kheap_reclaim_wait(file->heap, &file->client, &wait->block, placement,
 				  host_deadline(wait->deadline));
 }
 
-long kheap_ioctl_wait(struct kheap_file *file, void __user *arg)
+static int wait_for_place(struct kheap_file *file, struct kheap_wait __user *arg,
+			  const struct kheap_placement *placement)
 {
 	struct kheap *heap = file->heap;
 	struct kheap_wait wait;
@@ -42,7 +44,7 @@ long kheap_ioctl_wait(struct kheap_file *file, void __user *arg)
 	wait.block.cause = KHEAP_CAUSE_NONE;
 	wait.ticket = 0;
 	wait.error = 0;
-	err = kheap_call(heap, wait_or_take_ticket(file, &wait));
+	err = kheap_call(heap, wait_or_take_ticket(file, &wait, placement));
 	if (!copy_to_user(arg, &wait, sizeof(wait)))
 		return err;
 
@@ -51,6 +53,20 @@ long kheap_ioctl_wait(struct kheap_file *file, void __user *arg)
 	else if (err == -EINPROGRESS)
 		kheap_call(heap, kheap_ticket_cancel(heap, &file->client, wait.ticket));
 	return -EFAULT;
+}
+
+long kheap_ioctl_wait(struct kheap_file *file, void __user *arg)
+{
+	return wait_for_place(file, arg, &(struct kheap_placement){});
+}
+
+long kheap_ioctl_place_wait(struct kheap_file *file, void __user *arg)
+{
+	struct kheap_placed_wait __user *request = arg;
+	struct kheap_placement placement;
+
+	return kheap_copy_in(&placement, &request->placement, sizeof(placement)) ?:
+	       wait_for_place(file, &request->wait, &placement);
 }
 
 long kheap_ioctl_claim(struct kheap_file *file, void __user *arg)

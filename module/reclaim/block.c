@@ -55,7 +55,10 @@ int kheap_reclaim_place(struct kheap *heap, struct kheap_request *request,
 	union kheap_links links = {};
 	int err = kheap_objects_make_room(heap) ?: kheap_links_init(heap, &links, block->pointers);
 
-	err = err ?: kheap_handle_place(heap, request, block);
+	if (unlikely(request->constrained))
+		err = err ?: kheap_handle_place_constrained(heap, request, block);
+	else
+		err = err ?: kheap_handle_place(heap, request, block);
 	if (err)
 		kheap_links_destroy(heap, &links);
 	else
@@ -66,10 +69,6 @@ int kheap_reclaim_place(struct kheap *heap, struct kheap_request *request,
 /* -EAGAIN if others are waiting, since a request that cannot wait may not pass them. */
 static int alloc_now(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
 {
-	int err = kheap_reclaim_parse(heap, block, request);
-
-	if (err)
-		return err;
 	if (reclaim_of(heap)->waiters && !kheap_never_fits(heap, request)) {
 		request->cause = KHEAP_CAUSE_FULL;
 		return -EAGAIN;
@@ -77,20 +76,24 @@ static int alloc_now(struct kheap *heap, struct kheap_request *request, struct k
 	return kheap_try_on_failure(heap, request, block, kheap_reclaim_place);
 }
 
-int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block, struct kheap_client *client)
+int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block,
+			const struct kheap_placement *placement, struct kheap_client *client)
 {
 	bool unrooted = block->flags & KHEAP_BLOCK_UNROOTED;
-	struct kheap_request request;
+	struct kheap_constrained asked;
 	int err;
 
 	if (unrooted && !kheap_is_mutator(heap))
 		return -EPERM;
 	if (client && (kheap_on_failure(heap) & KHEAP_TRY_WAIT)) {
-		err = kheap_reclaim_wait(heap, client, block, KTIME_MAX);
+		err = kheap_reclaim_wait(heap, client, block, placement, KTIME_MAX);
 	} else {
-		err = alloc_now(heap, &request, block);
+		err = kheap_reclaim_parse(heap, block, &asked.request);
+		if (unlikely(placement) && !err)
+			err = kheap_constrain(heap, &asked, placement);
+		err = err ?: alloc_now(heap, &asked.request, block);
 		if (err)
-			err = kheap_handle_fail(heap, &request, block, err);
+			err = kheap_handle_fail(heap, &asked.request, block, err);
 	}
 	if (!err && unrooted) {
 		/* The queue is not served, since the caller has no pointer to the block yet. */
@@ -170,24 +173,23 @@ static int attempt_resize(struct kheap *heap, struct kheap_request *request,
 /* A realloc never waits: its block may be the very room that the queue is waiting for. */
 static int resize(struct kheap *heap, u32 index, struct kheap_block *block)
 {
-	struct kheap_request request = {
-		.size = block->size,
-		.align = kheap_entry_align(&heap->handles.entries[index]),
-	};
 	struct kheap_objects *objects = objects_of(heap);
 	/* For now it is a root, or the collection that makes room could take it. */
 	bool unrooted = !__test_and_set_bit(index, objects->rooted);
-	int err = kheap_try_on_failure(heap, &request, block, attempt_resize);
+	struct kheap_constrained asked;
+	int err;
 
+	kheap_handle_parse_realloc(heap, block, &asked);
+	err = kheap_try_on_failure(heap, &asked.request, block, attempt_resize);
 	if (unrooted) {
 		__clear_bit(index, objects->rooted);
 		reclaim_of(heap)->garbage_known = false;
 	}
 	if (err == -EOPNOTSUPP && objects->counts[index].pins) {
-		request.cause = KHEAP_CAUSE_PINNED;
+		asked.request.cause = KHEAP_CAUSE_PINNED;
 		err = -EBUSY;
 	}
-	return err ? kheap_handle_fail(heap, &request, block, err) : 0;
+	return err ? kheap_handle_fail(heap, &asked.request, block, err) : 0;
 }
 
 static int look_up_unowned(struct kheap *heap, u64 handle, u32 *index)
@@ -237,7 +239,7 @@ int kheap_reclaim_free(struct kheap *heap, struct kheap_block *block)
 
 int kheap_owned_alloc(struct kheap *heap, struct kheap_request *request, struct kheap_block *block)
 {
-	int err = alloc_now(heap, request, block);
+	int err = kheap_reclaim_parse(heap, block, request) ?: alloc_now(heap, request, block);
 	u32 index;
 
 	if (err)

@@ -83,7 +83,7 @@ static bool may_move(struct kheap_mover *mover, u64 offset, u64 *align)
 	*align = kheap_entry_align(&heap->handles.entries[index]);
 	if (job->ignore_pins)
 		return true;
-	return !heap->handles.entries[index].fixed &&
+	return kheap_entry_may_be_compacted(&heap->handles.entries[index]) &&
 	       !(reclaim_of(heap)->pinned_blocks && objects_of(heap)->counts[index].pins);
 }
 
@@ -164,7 +164,7 @@ static void prepare(struct compaction *job, struct kheap *heap)
 	memset32(job->buckets, NULL_LINK, objects->capacity);
 	for_each_set_bit(index, objects->live, objects->capacity) {
 		hash_block(job, index);
-		job->mover.has_pins |= heap->handles.entries[index].fixed;
+		job->mover.has_pins |= !kheap_entry_may_be_compacted(&heap->handles.entries[index]);
 		job->mover.has_aligned |= !!heap->handles.entries[index].align_bits;
 		yield_now_and_then(step++);
 	}
@@ -203,7 +203,7 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 {
 	struct compaction job;
 
-	if (kheap_arena_round(heap->arena, request->size) > heap->range.size - heap->tally.granted)
+	if (kheap_bytes_needed(heap, request) > heap->range.size - heap->tally.granted)
 		return -ENOSPC;
 	prepare(&job, heap);
 	if (helps(&job, request)) {
@@ -216,8 +216,9 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 		/* The attempt may have moved the arrays that the job uses. */
 		prepare(&job, heap);
 	}
+	/* The policy's estimate leaves constraints out, so it cannot clear them of blame. */
 	job.ignore_pins = true;
-	if (job.mover.has_pins && helps(&job, request))
+	if (job.mover.has_pins && !request->constrained && helps(&job, request))
 		request->cause = KHEAP_CAUSE_PINNED;
 	return -ENOSPC;
 }

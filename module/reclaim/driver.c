@@ -38,9 +38,9 @@ int kheap_object_alloc(struct kheap *heap, struct kheap_block *block, ktime_t de
 	if (err)
 		return err;
 	if (deadline == KHEAP_NO_WAIT)
-		return leave(heap, kheap_handle_alloc(heap, block, NULL));
+		return leave(heap, kheap_handle_alloc(heap, block, NULL, NULL));
 	kref_get(&heap->ref);
-	err = leave(heap, kheap_reclaim_wait(heap, NULL, block, deadline));
+	err = leave(heap, kheap_reclaim_wait(heap, NULL, block, NULL, deadline));
 	kheap_put(heap);
 	return err;
 }

@@ -6,11 +6,9 @@
 /* Would an empty heap refuse it too? */
 bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *request)
 {
-	const struct kheap_arena *arena = heap->arena;
-	u64 gap = kheap_align_gap(arena, 0, request->align);
+	u64 size = heap->arena->size;
 
-	return request->size > arena->size ||
-	       gap + kheap_arena_round(arena, request->size) > arena->size;
+	return request->size > size || kheap_place_within(heap, request, 0, size) == KHEAP_NO_PLACE;
 }
 
 /* Returns 0 if it freed anything; or else KHEAP_CALL_AGAIN, or -ENOSPC. */

@@ -35,6 +35,7 @@ int kheap_queue_try(struct kheap *heap, struct kheap_waiter *waiter)
 {
 	int err = kheap_reclaim_parse(heap, &waiter->block, &waiter->request);
 
+	err = err ?: kheap_constrain(heap, &waiter->asked, &waiter->placement);
 	if (!(heap->description.policy->flags & KHEAP_POLICY_GENERAL))
 		err = -EOPNOTSUPP;
 	if (err)

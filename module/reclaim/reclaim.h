@@ -47,10 +47,11 @@ int kheap_client_unpin(struct kheap *heap, struct kheap_client *client, u64 hand
 
 /* wait.c. It leaves the heap while it sleeps, and gives -ENODEV if the heap has died meanwhile. */
 int kheap_reclaim_wait(struct kheap *heap, struct kheap_client *client, struct kheap_block *block,
-		       ktime_t deadline);
+		       const struct kheap_placement *placement, ktime_t deadline);
 
 /* ticket.c */
-int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
+int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait,
+		      const struct kheap_placement *placement);
 int kheap_ticket_claim(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait);
 int kheap_ticket_cancel(struct kheap *heap, struct kheap_client *client, u64 ticket);
 

@@ -112,10 +112,13 @@ bool kheap_restart_save(struct kheap *heap, struct kheap_client *client,
 	return true;
 }
 
-static bool is_same_request(const struct kheap_block *a, const struct kheap_block *b)
+static bool is_same_request(const struct kheap_waiter *first, const struct kheap_waiter *second)
 {
+	const struct kheap_block *a = &first->block, *b = &second->block;
+
 	return a->size == b->size && a->align == b->align && a->flags == b->flags &&
-	       a->fit == b->fit && a->pointers == b->pointers;
+	       a->fit == b->fit && a->pointers == b->pointers &&
+	       !memcmp(&first->placement, &second->placement, sizeof(first->placement));
 }
 
 /* If this thread's call for the same request was interrupted, @waiter takes that one over. */
@@ -124,7 +127,7 @@ bool kheap_restart_resume(struct kheap *heap, struct kheap_client *client,
 {
 	struct restart *restart = find_own(client);
 
-	if (!restart || !is_same_request(&restart->waiter.block, &waiter->block))
+	if (!restart || !is_same_request(&restart->waiter, waiter))
 		return false;
 	take_over(waiter, &restart->waiter);
 	free_restart(heap, restart);

@@ -79,8 +79,12 @@ struct kheap_waiter {
 	/* Empty once the wait is over, and @error says how it ended. */
 	struct list_head in_queue;
 	int error;
-	struct kheap_request request;
+	union {
+		struct kheap_request request;
+		struct kheap_constrained asked;
+	};
 	struct kheap_block block;
+	struct kheap_placement placement;
 	wait_queue_head_t *wake;
 	/* The file that holds its ticket, or NULL for a caller that sleeps. */
 	struct kheap_client *client;
@@ -164,7 +168,8 @@ void kheap_links_destroy(struct kheap *heap, union kheap_links *links);
 int kheap_reclaim_check(struct kheap *heap, struct kheap_why *why);
 
 /* block.c: the manager's operations */
-int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block, struct kheap_client *client);
+int kheap_reclaim_alloc(struct kheap *heap, struct kheap_block *block,
+			const struct kheap_placement *placement, struct kheap_client *client);
 int kheap_reclaim_reserve(struct kheap *heap, struct kheap_block *block);
 int kheap_reclaim_realloc(struct kheap *heap, struct kheap_block *block);
 int kheap_reclaim_locate(struct kheap *heap, struct kheap_block *block);

@@ -3,9 +3,14 @@
 #include "queue.h"
 
 /* As kheap_reclaim_wait(), but instead of sleeping return -EINPROGRESS and a ticket. */
-int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait)
+int kheap_ticket_take(struct kheap *heap, struct kheap_client *client, struct kheap_wait *wait,
+		      const struct kheap_placement *placement)
 {
-	struct kheap_waiter request = { .block = wait->block, .client = client }, *waiter;
+	struct kheap_waiter request = {
+		.block = wait->block,
+		.placement = *placement,
+		.client = client,
+	}, *waiter;
 	int err = kheap_queue_try(heap, &request);
 
 	wait->block = request.block;

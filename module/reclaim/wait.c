@@ -40,12 +40,15 @@ static int start(struct kheap *heap, struct kheap_client *client, struct kheap_w
 
 /* A driver has no @client. Its call is not sure to be restarted, so a signal ends its wait. */
 int kheap_reclaim_wait(struct kheap *heap, struct kheap_client *client, struct kheap_block *block,
-		       ktime_t deadline)
+		       const struct kheap_placement *placement, ktime_t deadline)
 {
 	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(wake);
 	struct kheap_waiter waiter = { .block = *block, .wake = &wake };
-	int err = start(heap, client, &waiter);
+	int err;
 
+	if (placement)
+		waiter.placement = *placement;
+	err = start(heap, client, &waiter);
 	*block = waiter.block;
 	if (err != -EINPROGRESS)
 		return err;

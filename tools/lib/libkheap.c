@@ -100,6 +100,15 @@ int kheap_alloc(int fd, struct kheap_block *block)
 	return call(fd, KHEAP_IOC_ALLOC, block);
 }
 
+int kheap_place(int fd, struct kheap_block *block, const struct kheap_placement *placement)
+{
+	struct kheap_placed_block request = { *block, *placement };
+	int err = call(fd, KHEAP_IOC_PLACE, &request);
+
+	*block = request.block;
+	return err;
+}
+
 int kheap_reserve(int fd, struct kheap_block *block)
 {
 	return call(fd, KHEAP_IOC_RESERVE, block);
@@ -128,6 +137,20 @@ int kheap_batch(int fd, struct kheap_op *ops, unsigned int count, unsigned int *
 
 	if (done)
 		*done = batch.done;
+	return err;
+}
+
+int kheap_place_batch(int fd, struct kheap_op *ops, const struct kheap_placement *placements,
+		      unsigned int count, unsigned int *done)
+{
+	struct kheap_placed_batch request = {
+		.batch = { .ops = (uintptr_t)ops, .count = count },
+		.placements = (uintptr_t)placements,
+	};
+	int err = call(fd, KHEAP_IOC_PLACE_BATCH, &request);
+
+	if (done)
+		*done = request.batch.done;
 	return err;
 }
 

@@ -121,6 +121,17 @@ static inline void kheap_set_align(struct kheap_block *block, uint64_t align)
 int kheap_alloc(int fd, struct kheap_block *block);
 
 /**
+ * kheap_place() - allocate a block that has constraints
+ * @fd: a heap
+ * @block: as for kheap_alloc()
+ * @placement: the constraints, which kheap_realloc() keeps; compaction does not move the block
+ *
+ * Return: as kheap_alloc(), with -EINVAL also for an empty window, or a boundary that is no
+ * power of two or is less than the size; -EOPNOTSUPP if the policy does not take a constraint.
+ */
+int kheap_place(int fd, struct kheap_block *block, const struct kheap_placement *placement);
+
+/**
  * kheap_reserve() - allocate a given range
  * @fd: a heap
  * @block: in: offset and size; out: the rest
@@ -169,6 +180,19 @@ int kheap_free(int fd, uint64_t handle);
  * Return: 0, even if some operations were refused, or -E2BIG for too many.
  */
 int kheap_batch(int fd, struct kheap_op *ops, unsigned int count, unsigned int *done);
+
+/**
+ * kheap_place_batch() - run many operations, whose allocations have constraints
+ * @fd: a heap
+ * @ops: as for kheap_batch()
+ * @placements: one for each operation; only an operation that allocates uses its own
+ * @count: the length of both arrays
+ * @done: as for kheap_batch()
+ *
+ * Return: as kheap_batch().
+ */
+int kheap_place_batch(int fd, struct kheap_op *ops, const struct kheap_placement *placements,
+		      unsigned int count, unsigned int *done);
 
 /**
  * kheap_read() - copy bytes out of a block

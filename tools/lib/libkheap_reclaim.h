@@ -64,6 +64,30 @@ int kheap_alloc_wait(int fd, struct kheap_block *block, int64_t timeout_ms);
 int kheap_alloc_ticket(int fd, struct kheap_block *block, uint64_t *ticket);
 
 /**
+ * kheap_place_wait() - kheap_alloc_wait() for a block that has constraints
+ * @fd: as for kheap_alloc_wait()
+ * @block: as for kheap_alloc()
+ * @placement: as for kheap_place()
+ * @timeout_ms: as for kheap_alloc_wait()
+ *
+ * Return: as kheap_alloc_wait() and kheap_place().
+ */
+int kheap_place_wait(int fd, struct kheap_block *block, const struct kheap_placement *placement,
+		     int64_t timeout_ms);
+
+/**
+ * kheap_place_ticket() - kheap_alloc_ticket() for a block that has constraints
+ * @fd: as for kheap_alloc_ticket()
+ * @block: as for kheap_alloc()
+ * @placement: as for kheap_place()
+ * @ticket: where to store the ticket
+ *
+ * Return: as kheap_alloc_ticket() and kheap_place().
+ */
+int kheap_place_ticket(int fd, struct kheap_block *block, const struct kheap_placement *placement,
+		       uint64_t *ticket);
+
+/**
  * kheap_claim() - take the outcome of the oldest ticket whose wait is over
  * @fd: a heap
  * @wait: its ticket, and its block or error

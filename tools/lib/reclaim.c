@@ -26,17 +26,21 @@ int kheap_unpin(int fd, uint64_t handle)
 	return call(fd, KHEAP_IOC_UNPIN, &handle);
 }
 
-static int call_wait(int fd, struct kheap_wait *wait, struct kheap_block *block)
+static int call_wait(int fd, struct kheap_wait *wait, struct kheap_block *block,
+		     const struct kheap_placement *placement)
 {
+	struct kheap_placed_wait request = { *wait, *placement };
 	int err;
 
-	wait->block = *block;
-	err = call(fd, KHEAP_IOC_WAIT, wait);
-	*block = wait->block;
+	request.wait.block = *block;
+	err = call(fd, KHEAP_IOC_PLACE_WAIT, &request);
+	*block = request.wait.block;
+	*wait = request.wait;
 	return err;
 }
 
-int kheap_alloc_wait(int fd, struct kheap_block *block, int64_t timeout_ms)
+int kheap_place_wait(int fd, struct kheap_block *block, const struct kheap_placement *placement,
+		     int64_t timeout_ms)
 {
 	struct kheap_wait wait = {};
 	struct timespec now;
@@ -45,16 +49,27 @@ int kheap_alloc_wait(int fd, struct kheap_block *block, int64_t timeout_ms)
 		clock_gettime(CLOCK_MONOTONIC, &now);
 		wait.deadline = now.tv_sec * NS_PER_SECOND + now.tv_nsec + timeout_ms * NS_PER_MS;
 	}
-	return call_wait(fd, &wait, block);
+	return call_wait(fd, &wait, block, placement);
+}
+
+int kheap_alloc_wait(int fd, struct kheap_block *block, int64_t timeout_ms)
+{
+	return kheap_place_wait(fd, block, &(struct kheap_placement){}, timeout_ms);
+}
+
+int kheap_place_ticket(int fd, struct kheap_block *block, const struct kheap_placement *placement,
+		       uint64_t *ticket)
+{
+	struct kheap_wait wait = { .flags = KHEAP_WAIT_TICKET };
+	int err = call_wait(fd, &wait, block, placement);
+
+	*ticket = wait.ticket;
+	return err;
 }
 
 int kheap_alloc_ticket(int fd, struct kheap_block *block, uint64_t *ticket)
 {
-	struct kheap_wait wait = { .flags = KHEAP_WAIT_TICKET };
-	int err = call_wait(fd, &wait, block);
-
-	*ticket = wait.ticket;
-	return err;
+	return kheap_place_ticket(fd, block, &(struct kheap_placement){}, ticket);
 }
 
 int kheap_claim(int fd, struct kheap_wait *wait)

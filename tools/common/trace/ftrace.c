@@ -168,7 +168,7 @@ static bool take_placement(struct reader *reader, const char *fields,
 	    !take_decimal(reader, &fields, "exact", &exact))
 		return false;
 	if ((high && low >= high) || (boundary & (boundary - 1)))
-		return input_fail(reader->in, "the window is empty, or the boundary no power of two");
+		return input_fail(reader->in, "the window or the boundary makes no sense");
 	*placement = (struct kheap_placement){ .low = low, .high = high, .boundary = boundary };
 	placement->flags = (top ? KHEAP_PLACE_TOP : 0) | (exact ? KHEAP_PLACE_EXACT : 0);
 	return true;

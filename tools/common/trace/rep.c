@@ -174,7 +174,7 @@ static bool take_window(struct reader *reader, char **text, struct kheap_placeme
 	return true;
 }
 
-/* The words may come in any order. This stops at one that it does not know, or at a second value. */
+/* The words may come in any order. This stops at an unknown one, or at a second value. */
 static bool take_constraints(struct reader *reader, char **text, uint64_t *align,
 			     struct kheap_placement *placement)
 {

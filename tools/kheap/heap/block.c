@@ -24,6 +24,34 @@ const char *parse_fit(const char *text, uint64_t *fit)
 	return "is not first, next, best or worst fit";
 }
 
+const char *parse_within(const char *text, struct kheap_placement *placement)
+{
+	uint64_t low = 0, high = 0;
+	const char *problem = parse_window(text, &low, &high);
+
+	/* To the module, an end of 0 is no limit. Here it is an empty window, to be refused. */
+	placement->low = high ? low : 1;
+	placement->high = high ?: 1;
+	return problem;
+}
+
+const char *parse_boundary(const char *text, struct kheap_placement *placement)
+{
+	uint64_t boundary = 0;
+	const char *problem = parse_size(text, &boundary);
+
+	placement->boundary = boundary;
+	return problem;
+}
+
+const char *parse_from(const char *text, struct kheap_placement *placement)
+{
+	if (g_ascii_strcasecmp(text, "top"))
+		return "is not top";
+	placement->flags |= KHEAP_PLACE_TOP;
+	return NULL;
+}
+
 const char *fit_name(unsigned int fit)
 {
 	return fit_names[fit];

@@ -14,6 +14,11 @@
 /* Takes "best-fit", "Best Fit" or "B". Returns NULL or what is wrong, as parse_size() does. */
 const char *parse_fit(const char *text, uint64_t *fit);
 
+/* Each sets a part of @placement from a word's value, and returns as parse_size() does. */
+const char *parse_within(const char *text, struct kheap_placement *placement);
+const char *parse_boundary(const char *text, struct kheap_placement *placement);
+const char *parse_from(const char *text, struct kheap_placement *placement);
+
 /* The policy's name for an enum kheap_fit, or NULL for the default. */
 const char *fit_name(unsigned int fit);
 

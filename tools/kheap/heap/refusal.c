@@ -47,6 +47,15 @@ static void explain_no_room(struct refusal *refusal, int heap, const struct khea
 			"alignment: a hole of %llu bytes is large enough, but not at an aligned place",
 			stats.largest_hole);
 		break;
+	case KHEAP_CAUSE_WINDOW:
+		set_why(refusal, "Widen the window, or free some blocks in it.",
+			"window: a hole of %llu bytes is large enough, but there is no room within the window",
+			stats.largest_hole);
+		break;
+	case KHEAP_CAUSE_BOUNDARY:
+		set_why(refusal, "Ask for a larger boundary, or free some blocks.",
+			"boundary: there is room, but the block would cross a boundary");
+		break;
 	case KHEAP_CAUSE_PINNED:
 		set_why(refusal, "Unpin some blocks.",
 			"pinned blocks keep compaction from joining the %llu free bytes",
@@ -127,6 +136,40 @@ struct refusal refusal_of_request(int heap, int err, const struct kheap_block *r
 		explain_invalid(&refusal, heap, request);
 	else if (refusal.cause == KHEAP_CAUSE_TAKEN)
 		set_why(&refusal, NULL, "the range at %llu is already in use", request->offset);
+	return refusal;
+}
+
+/* The constraint that a policy does not take. The module names the first two by their causes. */
+static const char *untaken_word(unsigned int cause, unsigned int flags)
+{
+	if (cause == KHEAP_CAUSE_WINDOW)
+		return "within=";
+	if (cause == KHEAP_CAUSE_BOUNDARY)
+		return "boundary=";
+	if (flags == KHEAP_PLACE_TOP)
+		return "from=top";
+	if (flags == KHEAP_PLACE_EXACT)
+		return "exact";
+	return flags ? "both from=top and exact" : NULL;
+}
+
+struct refusal refusal_of_placement(int heap, int err, const struct kheap_block *request,
+				    const struct kheap_placement *placement, const char *name)
+{
+	struct refusal refusal = refusal_of_request(heap, err, request, name);
+	const char *untaken = untaken_word(request->cause, placement->flags);
+	uint64_t boundary = placement->boundary;
+
+	if (err == -EOPNOTSUPP && untaken)
+		set_why(&refusal, "Use a fit, tlsf, zones or buddy.",
+			"this heap's policy does not take %s", untaken);
+	else if (err == -EINVAL && placement->high && placement->low >= placement->high)
+		set_why(&refusal, NULL, "the window is empty: its end must be above its start");
+	else if (err == -EINVAL && boundary & (boundary - 1))
+		set_why(&refusal, NULL, "a boundary must be a power of two");
+	else if (err == -EINVAL && boundary && request->size > boundary)
+		set_why(&refusal, NULL, "%llu bytes cannot lie between boundaries that are %llu apart",
+			request->size, placement->boundary);
 	return refusal;
 }
 

@@ -20,6 +20,10 @@ struct refusal {
 struct refusal refusal_of_request(int heap, int err, const struct kheap_block *request,
 				  const char *name);
 
+/* The same for an allocation that may have had constraints. */
+struct refusal refusal_of_placement(int heap, int err, const struct kheap_block *request,
+				    const struct kheap_placement *placement, const char *name);
+
 /* For @err from any other call that takes a handle. */
 struct refusal refusal_of_handle(int heap, int err, uint64_t handle, const char *name);
 

@@ -24,7 +24,17 @@ struct request {
 	/* Negative for none. */
 	int64_t timeout_ms;
 	struct kheap_block block;
+	struct kheap_placement placement;
 };
+
+static void parse_constraint_option(struct request *request, const char *option,
+				    const char *(*parse)(const char *, struct kheap_placement *))
+{
+	const char *problem = parse(optarg, &request->placement);
+
+	if (problem)
+		usage_error("%s '%s' %s", option, optarg, problem);
+}
 
 static void parse_fit_option(struct request *request)
 {
@@ -65,6 +75,14 @@ static struct request parse_request(int argc, char **argv, int operands, bool en
 		request.quiet |= key == 'q';
 		if (key == 'a')
 			kheap_set_align(&request.block, size_argument("--align", optarg));
+		if (key == 'W')
+			parse_constraint_option(&request, "--within", parse_within);
+		if (key == 'B')
+			parse_constraint_option(&request, "--boundary", parse_boundary);
+		if (key == 'F')
+			parse_constraint_option(&request, "--from", parse_from);
+		if (key == 'x')
+			request.placement.flags |= KHEAP_PLACE_EXACT;
 		request.wait |= key == 'w' || key == 't';
 		if (key == 't')
 			request.timeout_ms = parse_timeout(optarg);
@@ -106,16 +124,29 @@ static G_NORETURN void refuse(const struct request *request, struct refusal refu
 	fail_refused(heap_row(request->json, request->heap_name), request->heap_name, refusal);
 }
 
-static int place_block(struct request *request, int (*call)(int, struct kheap_block *))
+static int alloc_block(int heap, struct request *request)
+{
+	if (request->wait)
+		return kheap_place_wait(heap, &request->block, &request->placement,
+					request->timeout_ms);
+	return kheap_place(heap, &request->block, &request->placement);
+}
+
+static int realloc_block(int heap, struct request *request)
+{
+	return kheap_realloc(heap, &request->block);
+}
+
+static int place_block(struct request *request, int (*call)(int, struct request *))
 {
 	struct kheap_block *block = &request->block;
 	int heap = device_open_heap(request->heap_name);
-	int err = request->wait ? kheap_alloc_wait(heap, block, request->timeout_ms) :
-				  call(heap, block);
+	int err = call(heap, request);
 	struct json_object *row;
 
 	if (err)
-		refuse(request, refusal_of_request(heap, err, block, request->operands[0]));
+		refuse(request, refusal_of_placement(heap, err, block, &request->placement,
+						     request->operands[0]));
 	row = success_row(request);
 	row_block(row, block);
 	row_print(row);
@@ -144,7 +175,7 @@ static int run_alloc(int argc, char **argv)
 	struct request request = parse_request(argc, argv, 1, true);
 
 	request.block.size = size_argument("the size", request.operands[0]);
-	return place_block(&request, kheap_alloc);
+	return place_block(&request, alloc_block);
 }
 
 static int run_realloc(int argc, char **argv)
@@ -152,7 +183,7 @@ static int run_realloc(int argc, char **argv)
 	struct request request = parse_handle_request(argc, argv, 2, true);
 
 	request.block.size = size_argument("the size", request.operands[1]);
-	return place_block(&request, kheap_realloc);
+	return place_block(&request, realloc_block);
 }
 
 static int run_free(int argc, char **argv)
@@ -251,6 +282,10 @@ static int run_write(int argc, char **argv)
 
 static const struct command_option alloc_options[] = {
 	{ "align", 'a', "N", "start at a multiple of N, a power of two" },
+	{ "within", 'W', "LOW:HIGH", "start at or after LOW, and end at or before HIGH" },
+	{ "boundary", 'B', "N", "cross no multiple of N, a power of two" },
+	{ "from", 'F', "top", "prefer high addresses" },
+	{ "exact", 'x', NULL, "take whole granules and no more, even under buddy" },
 	{ "policy", 'p', "FIT", "use first, next, best or worst fit; needs index=list" },
 	{ "pointers", 'n', "N", "give the block N pointer slots, for 'kheap link'" },
 	{ "wait", 'w', NULL, "wait in turn for room, as on-failure=wait always does" },

@@ -10,6 +10,8 @@
 /* What a trace asks for, besides sizes. */
 struct demands {
 	unsigned int largest_align_shift;
+	uint64_t largest_boundary;
+	bool has_windows;
 	bool reserves;
 	bool resizes_aligned;
 };
@@ -17,6 +19,7 @@ struct demands {
 static struct demands demands_of(const struct trace *trace)
 {
 	g_autofree bool *aligned = g_new0(bool, trace->tags);
+	const struct kheap_placement *placement = trace->placements;
 	struct demands demands = {};
 
 	for (const struct trace_op *op = trace->ops; op < trace->ops + trace->count; op++) {
@@ -25,18 +28,24 @@ static struct demands demands_of(const struct trace *trace)
 		demands.largest_align_shift = MAX(demands.largest_align_shift, op->align_shift);
 		demands.reserves |= is_reservation(op);
 		demands.resizes_aligned |= op->code == KHEAP_OP_REALLOC && aligned[op->tag];
+		if (!op->constrained)
+			continue;
+		demands.largest_boundary = MAX(demands.largest_boundary, placement->boundary);
+		demands.has_windows |= placement->low || placement->high;
+		placement++;
 	}
 	return demands;
 }
 
 uint64_t base_alignment(const struct trace *trace, const struct replay_result *run)
 {
-	unsigned int shift = demands_of(trace).largest_align_shift;
+	struct demands demands = demands_of(trace);
+	unsigned int shift = demands.largest_align_shift;
 
 	/* Buddies are found by address, so another base would start with other blocks. */
 	if (!strcmp(run->info.policy, "buddy"))
 		shift = MAX(shift, 63U - __builtin_clzll(run->info.size));
-	return MAX(UINT64_C(1) << shift, run->info.granule);
+	return MAX(MAX(UINT64_C(1) << shift, demands.largest_boundary), run->info.granule);
 }
 
 const char *why_sleeping(const struct replay_result *run)
@@ -81,6 +90,8 @@ GPtrArray *conditions_of(const struct trace *trace, const struct replay_result *
 		add(conditions, "kheap_realloc() is given each block's alignment");
 	if (demands.reserves)
 		add(conditions, "each reservation keeps its distance from the base");
+	if (demands.has_windows)
+		add(conditions, "each window keeps its distance from the base");
 	if (why_sleeping(run))
 		add(conditions, "it is made with KHEAP_SLEEPING, since %s", why_sleeping(run));
 	add_gaps(conditions, trace->facts);

@@ -62,6 +62,11 @@ bool replay_try_open(struct replay *replay, const struct trace *trace, const cha
 	}
 	replay->batch = g_new(struct kheap_op, MIN(trace->count, REPLAY_BATCH));
 	replay->tags = g_new0(struct replay_tag, trace->tags);
+	if (trace->placements) {
+		replay->next_placement = trace->placements;
+		replay->placements = g_new(struct kheap_placement, REPLAY_BATCH);
+		replay->tag_placements = g_new0(struct kheap_placement, trace->tags);
+	}
 	return true;
 }
 
@@ -105,6 +110,28 @@ static size_t fill_batch(struct replay *replay, size_t most, bool reservations)
 	return i;
 }
 
+/* A realloc gets its block's placement, since that of a refused block is an allocation. */
+static void fill_placements(struct replay *replay, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct trace_op *op = &replay->trace->ops[replay->done + i];
+		struct kheap_placement *placement = &replay->tag_placements[op->tag];
+
+		if (op->constrained)
+			*placement = *replay->next_placement++;
+		else if (op->code == KHEAP_OP_ALLOC)
+			*placement = (struct kheap_placement){};
+		replay->placements[i] = *placement;
+	}
+}
+
+static int run_batch(struct replay *replay, size_t count)
+{
+	if (!replay->placements)
+		return kheap_batch(replay->heap, replay->batch, count, NULL);
+	return kheap_place_batch(replay->heap, replay->batch, replay->placements, count, NULL);
+}
+
 static void reserve_each(struct replay *replay, size_t count)
 {
 	for (struct kheap_op *op = replay->batch; op < replay->batch + count; op++) {
@@ -131,7 +158,8 @@ static unsigned int cause_of(const struct kheap_op *answer)
 		return KHEAP_CAUSE_FULL;
 	if (answer->error == EOPNOTSUPP && answer->code == KHEAP_OP_REALLOC)
 		return KHEAP_CAUSE_TAKEN;
-	return answer->block.cause;
+	/* No room would help a policy that does not take a constraint. */
+	return answer->error == EOPNOTSUPP ? KHEAP_CAUSE_INVALID : answer->block.cause;
 }
 
 static void count_refusal(struct replay_result *result, size_t index, unsigned int cause)
@@ -168,6 +196,8 @@ static void take_answers(struct replay *replay, size_t count)
 		} else if (answer->error == EDQUOT) {
 			fail_over_limit(replay);
 		} else {
+			if (!result->failed && replay->placements)
+				result->first_high = replay->placements[i].high;
 			count_refusal(result, replay->done + i, cause_of(answer));
 		}
 	}
@@ -191,11 +221,13 @@ size_t replay_step(struct replay *replay, size_t most)
 		return 0;
 	reservations = is_reservation(&replay->trace->ops[replay->done]);
 	count = fill_batch(replay, count, reservations);
+	if (replay->placements)
+		fill_placements(replay, count);
 	start = now_ns();
 	if (reservations)
 		reserve_each(replay, count);
 	else
-		must(kheap_batch(replay->heap, replay->batch, count, NULL), "replay the trace");
+		must(run_batch(replay, count), "replay the trace");
 	replay->result.nanoseconds += now_ns() - start;
 	take_answers(replay, count);
 	replay->done += count;
@@ -210,6 +242,8 @@ struct replay_result replay_close(struct replay *replay)
 	close(replay->heap);
 	g_free(replay->batch);
 	g_free(replay->tags);
+	g_free(replay->placements);
+	g_free(replay->tag_placements);
 	return replay->result;
 }
 
@@ -237,5 +271,8 @@ char *replay_obstacle(const struct replay_result *result)
 	if (result->failed && result->first_cause == KHEAP_CAUSE_TAKEN &&
 	    result->stats.high_water <= result->stats.size / 2)
 		return g_strdup("a reservation, or a realloc in place, finds its space taken");
+	if (result->failed && result->first_high &&
+	    MAX(result->first_high, result->stats.peak) <= result->stats.size / 4)
+		return g_strdup("a request finds no room within its window");
 	return NULL;
 }

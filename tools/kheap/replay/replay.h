@@ -18,6 +18,8 @@ struct replay_result {
 	size_t failed;
 	size_t first_failed;
 	unsigned int first_cause;
+	/* Where the first one's window ends, or 0. */
+	uint64_t first_high;
 	/* Only a policy that is not general refuses to free a live block. */
 	size_t failed_frees;
 	/* Reallocs that moved their block, and were allowed to. */
@@ -39,6 +41,10 @@ struct replay {
 	size_t done;
 	/* The offset of the next reservation, in the trace's list of them. */
 	const uint64_t *next_offset;
+	/* Likewise, the next placement. */
+	const struct kheap_placement *next_placement;
+	/* The placements of the batch, and of each tag's block. NULL if the trace has none. */
+	struct kheap_placement *placements, *tag_placements;
 	/* The last step's operations with their answers, one for each of the trace's. */
 	struct kheap_op *batch;
 	struct replay_tag *tags;

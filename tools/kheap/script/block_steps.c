@@ -54,8 +54,8 @@ static bool check_request(struct step *step, const struct named_block *block, in
 {
 	row_u64(step->row, "size", step->request.size);
 	if (err && err != -EINPROGRESS)
-		step->refusal = refusal_of_request(step->script->heap, err, &step->request,
-						   block->name);
+		step->refusal = refusal_of_placement(step->script->heap, err, &step->request,
+						     &step->placement, block->name);
 	step_mention_top(step, block->name);
 	return !err;
 }
@@ -68,8 +68,10 @@ bool step_alloc(struct step *step, const char *name)
 
 	if (!block)
 		return false;
-	err = script->info.flags & KHEAP_HEAP_WAITS ? step_alloc_or_wait(step, block) :
-						      kheap_alloc(script->heap, &step->request);
+	if (script->info.flags & KHEAP_HEAP_WAITS)
+		err = step_alloc_or_wait(step, block);
+	else
+		err = kheap_place(script->heap, &step->request, &step->placement);
 	step->must_succeed = err == -EINVAL && script->separators->len && lacks_list(step);
 	if (!check_request(step, block, err))
 		return false;
@@ -91,10 +93,30 @@ bool step_free(struct step *step, const char *name)
 	return true;
 }
 
+/* Returns whether @key is that of a constraint. */
+static bool take_constraint(struct step *step, const char *key, const char *value)
+{
+	const char *problem;
+
+	if (!g_ascii_strcasecmp(key, "within"))
+		problem = parse_within(value, &step->placement);
+	else if (!g_ascii_strcasecmp(key, "boundary"))
+		problem = parse_boundary(value, &step->placement);
+	else if (!g_ascii_strcasecmp(key, "from"))
+		problem = parse_from(value, &step->placement);
+	else
+		return false;
+	if (problem)
+		step_bad_usage(step, "%s '%.80s' %s", key, value, problem);
+	return true;
+}
+
 static void take_alloc_option(struct step *step)
 {
 	const char *value, *key = take_option(step, &value);
 
+	if (take_constraint(step, key, value))
+		return;
 	for (size_t i = 0; i < registry_count(kheap_alloc_options); i++) {
 		const struct alloc_option *option = registry_entry(kheap_alloc_options, i);
 
@@ -110,8 +132,12 @@ static void take_alloc_option(struct step *step)
 void take_request(struct step *step)
 {
 	step->request.size = take_size(step, "SIZE");
-	while (step_has_words(step))
-		take_alloc_option(step);
+	while (step_has_words(step)) {
+		if (take_keyword(step, "exact"))
+			step->placement.flags |= KHEAP_PLACE_EXACT;
+		else
+			take_alloc_option(step);
+	}
 }
 
 static void run_alloc(struct step *step)
@@ -124,7 +150,9 @@ static void run_alloc(struct step *step)
 }
 
 static const struct step_type alloc_step = {
-	"alloc", "NAME SIZE [align=N] [pointers=N] [policy=FIT]", "allocate a block", run_alloc
+	"alloc",
+	"NAME SIZE [align=N] [within=LOW:HIGH] [boundary=N] [from=top] [exact] [pointers=N] [policy=FIT]",
+	"allocate a block", run_alloc
 };
 
 REGISTER_STEP(alloc_step);

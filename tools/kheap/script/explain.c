@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/size.h"
+#include "common/trace/trace.h"
 #include "heap/block.h"
 #include "heap/device.h"
 #include "step.h"
@@ -29,6 +30,44 @@ static const char *rule_of(const struct step *step)
 	return policy ? policy->summary : name;
 }
 
+/* What a reader should see in a hole that the policy looked at. */
+static const char *verdict_on(const struct step *step, const struct kheap_event *hole,
+			      uint64_t needed)
+{
+	const struct kheap_placement *placement = &step->placement;
+	uint64_t start = MAX(hole->offset, placement->low), boundary = placement->boundary;
+	uint64_t end = MIN(hole->offset + hole->size, placement->high ?: UINT64_MAX);
+	uint64_t align = step->request.align ?: 1;
+
+	if (hole->size < needed)
+		return "too small";
+	if (!constrains(placement))
+		return "large enough";
+	if (start > end || needed > end - start)
+		return "large enough, but too little of it is within the window";
+	if (step->request.flags & KHEAP_BLOCK_ALIGN_ORDER)
+		align = UINT64_C(1) << step->request.align;
+	start += -start & (MAX(align, step->script->info.granule) - 1);
+	if (start + needed > end)
+		return "large enough, but not at an aligned place";
+	if (boundary && start % boundary + needed > boundary &&
+	    start - start % boundary + boundary + needed > end)
+		return "large enough, but the block would cross a boundary";
+	return "large enough";
+}
+
+static void print_constraints(const struct kheap_placement *placement)
+{
+	if (placement->high)
+		printf("    keep within the window from %s to %s\n", size_exact(placement->low).text,
+		       size_exact(placement->high).text);
+	if (placement->boundary)
+		printf("    cross no boundary, which is each multiple of %s\n",
+		       size_exact(placement->boundary).text);
+	if (placement->flags & KHEAP_PLACE_TOP)
+		printf("    work from the top: prefer high addresses, and cut from a hole's high end\n");
+}
+
 static void print_event(const struct step *step, const struct kheap_event *event, uint64_t needed)
 {
 	struct size_text size = size_exact(event->size), offset = size_exact(event->offset);
@@ -44,7 +83,7 @@ static void print_event(const struct step *step, const struct kheap_event *event
 		break;
 	case KHEAP_EVENT_CONSIDER:
 		printf("    consider the hole of %s at %s: %s\n", size.text, offset.text,
-		       event->size < needed ? "too small" : "large enough");
+		       verdict_on(step, event, needed));
 		break;
 	case KHEAP_EVENT_CHOOSE:
 		printf("    choose the hole of %s at %s: %s\n", size.text, offset.text,
@@ -66,6 +105,7 @@ static void print_events(const struct step *step, const struct kheap_event *even
 {
 	uint64_t needed = step->request.size;
 
+	print_constraints(&step->placement);
 	for (int i = 0; i < count; i++) {
 		if (events[i].kind == KHEAP_EVENT_ROUND)
 			needed = events[i].detail;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/size.h"
+#include "common/trace/trace.h"
 #include "heap/description.h"
 #include "heap/device.h"
 #include "heap/stats.h"
@@ -107,6 +108,7 @@ static bool find_remainder(const struct step *step, const struct kheap_block *pl
 	int count;
 
 	if (!policy || !(policy->flags & KHEAP_POLICY_FIT) || place->align > 1 ||
+	    constrains(&step->placement) ||
 	    description_find(script->info.description, "coalesce"))
 		return false;
 	count = kheap_walk(script->heap, &from, extents, G_N_ELEMENTS(extents));

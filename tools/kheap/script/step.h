@@ -129,6 +129,7 @@ struct step {
 	enum setup setup;
 	/* For --explain: what was asked of the policy, and whether to keep quiet about it. */
 	struct kheap_block request;
+	struct kheap_placement placement;
 	bool unexplained;
 };
 

@@ -23,7 +23,8 @@ static GQueue *waiting_names(struct script *script)
 int step_alloc_or_wait(struct step *step, struct named_block *block)
 {
 	struct script *script = step->script;
-	int err = kheap_alloc_ticket(script->heap, &step->request, &block->ticket);
+	int err = kheap_place_ticket(script->heap, &step->request, &step->placement,
+				     &block->ticket);
 
 	if (err != -EINPROGRESS)
 		return err;
