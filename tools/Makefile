@@ -91,10 +91,13 @@ $(PRELOAD): $(wildcard preload/*.[ch])
 
 # The grader, and its agent in the guest
 
-grader: all $(O)/lab/grader $(O)/lab/agent
+grader: $(O)/lab/grader $(O)/lab/confine $(O)/lab/agent
 
 $(O)/lab/grader: $(call objects,$(wildcard lab/grade/*.c)) $(COMMON_OBJECTS) $(O)/lib/libkheap.a
-	$(call link,$(PACKAGE_LIBS))
+	$(call link,$(PACKAGE_LIBS) -larchive)
+
+$(O)/lab/confine: $(O)/obj/lab/confine.o
+	$(call link,-lseccomp)
 
 $(O)/lab/agent: $(O)/obj/lab/guest/agent.o
 	$(call announce,LD)

@@ -7,7 +7,7 @@ TEST_SOURCES := $(wildcard selftests/*/*_test.c)
 .PHONY: selftests compat fuzzers
 .SECONDARY: $(call objects,$(TEST_SOURCES))
 
-selftests: $(TEST_SOURCES:%.c=$(O)/%) grader compat \
+selftests: $(TEST_SOURCES:%.c=$(O)/%) compat \
 	$(addprefix $(TEST_DIR)/,stress/stress stress/reload tool/hello reclaim/trees) \
 	$(addprefix $(TEST_DIR)/helpers/,allocator allocator-static \
 		broken_check.so failing_malloc.so signal_at_sync.so)
@@ -20,6 +20,12 @@ $(TEST_DIR)/stress/stress: \
 $(TEST_DIR)/stress/reload: $(O)/obj/selftests/stress/reload.o
 $(TEST_DIR)/stress/stress $(TEST_DIR)/stress/reload: $(O)/lib/libkheap.a
 	$(call link)
+
+# The grader runs on the host, so a build for another architecture leaves it out.
+selftests: $(if $(PKG_CONFIG_SYSROOT_DIR),,grader $(TEST_DIR)/helpers/without)
+
+$(TEST_DIR)/helpers/without: $(O)/obj/selftests/helpers/without.o
+	$(call link,-lseccomp)
 
 # The solution of lab 1, which a student's hand-out does not have.
 selftests: $(if $(wildcard lab/solutions/1/client.c),$(O)/lab/client)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Building a submission in the sandbox, and seeing what its modules import. */
+#include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,27 @@ char *work_file_text(const struct submission *submission, const char *name)
 	char *text;
 
 	return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+void work_file_write(const struct submission *submission, const char *name, const void *bytes,
+		     size_t length)
+{
+	g_autofree char *path = g_build_filename(submission->work, name, NULL);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autoptr(GError) error = NULL;
+
+	if (g_mkdir_with_parents(folder, 0755))
+		fail(EXIT_CANNOT_GRADE, NULL, "%s: %s", folder, strerror(errno));
+	if (!g_file_set_contents_full(path, bytes, length, G_FILE_SET_CONTENTS_NONE, 0644, &error))
+		fail(EXIT_CANNOT_GRADE, NULL, "%s", error->message);
+}
+
+void remove_folder(const char *path)
+{
+	const char *const words[] = { "rm", "-rf", path, NULL };
+
+	g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
+		     NULL);
 }
 
 int run_script(const struct course *course, const char *name, const char *folder)
@@ -51,7 +73,8 @@ static const char *group_of(GKeyFile *list, char **groups, const char *symbol, b
 	return NULL;
 }
 
-static void check_imports(struct submission *submission, const char *file, bool in_tests)
+static void check_imports(struct submission *submission, const char *file, bool in_tests,
+			  struct result *build)
 {
 	g_autofree char *path = g_build_filename(submission->course->checkout,
 						 "tools/lab/imports.ini", NULL);
@@ -68,33 +91,86 @@ static void check_imports(struct submission *submission, const char *file, bool 
 		const char *group = group_of(list, groups, *symbol, in_tests);
 
 		if (!group || !g_str_has_prefix(group, "allowed"))
-			result_fail(&submission->build, "forbidden-import", "%s %s.", *symbol,
-				    group ?: "is not allowed by tools/lab/imports.ini");
+			result_fail(build, "forbidden-import", "%s %s.", *symbol,
+				    group ?: "is not among the calls that imports.ini allows");
+	}
+}
+
+/* Builds the sources whose roles are @widest or before it. */
+static struct result try_build(struct submission *submission, enum role widest)
+{
+	g_autofree char *folder = g_build_filename(submission->work, "build", NULL);
+	struct result build = { VERDICT_PASS, .output = g_string_new(NULL) };
+	g_autofree char *log = NULL;
+	int status;
+
+	remove_folder(folder);
+	for (size_t i = 0; i < submission->sources->len; i++) {
+		const struct source *source = &g_array_index(submission->sources, struct source, i);
+		g_autofree char *path = g_build_filename("build", source->name, NULL);
+
+		if (source->role <= widest)
+			work_file_write(submission, path, g_bytes_get_data(source->bytes, NULL) ?: "",
+					g_bytes_get_size(source->bytes));
+	}
+	status = run_script(submission->course, "build", submission->work);
+	log = work_file_text(submission, "build.log");
+	if (status && status != EXIT_FAILURE)
+		fail(EXIT_CANNOT_GRADE, "'make doctor' says what this machine lacks.",
+		     "cannot build %s", submission->name);
+	if (status && g_regex_match_simple("multiple definition of .(main|init_module)'", log,
+					   G_REGEX_RAW, 0))
+		result_fail(&build, VERDICT_REVIEW,
+			    "Two of its files could each be the whole answer. Keep one.");
+	else if (status)
+		result_fail(&build, "build-error", "It does not build.");
+	result_quote(&build, log);
+	if (!status) {
+		check_imports(submission, "submission.imports", false, &build);
+		check_imports(submission, "submission_test.imports", true, &build);
+	}
+	return build;
+}
+
+static bool has_role(const struct submission *submission, enum role role)
+{
+	for (size_t i = 0; i < submission->sources->len; i++)
+		if (g_array_index(submission->sources, struct source, i).role == role)
+			return true;
+	return false;
+}
+
+static void note_left_out(struct submission *submission, enum role role)
+{
+	for (size_t i = 0; i < submission->sources->len; i++) {
+		const struct source *source = &g_array_index(submission->sources, struct source, i);
+
+		if (source->role == role)
+			submission_note(submission, "Left out '%s', as the build fails with it.",
+					source->handed_in);
 	}
 }
 
 bool submission_build(struct submission *submission)
 {
-	g_autofree char *sources = g_build_filename(submission->work, "build", NULL);
-	g_autofree char *log = NULL, *bytes = NULL;
-	struct result *build = &submission->build;
-	int status;
+	struct result *build = &submission->build, without_extras;
+	g_autofree char *bytes = NULL;
 
-	if (!sources_copy(submission, sources))
-		return false;
-	status = run_script(submission->course, "build", submission->work);
-	log = work_file_text(submission, "build.log");
-	if (status && status != EXIT_FAILURE)
-		fail(EXIT_CANNOT_GRADE, log, "cannot build %s", submission->name);
-	if (status)
-		result_fail(build, "build-error", "It does not build.");
-	result_quote(build, log);
-	if (status)
-		return false;
-
+	*build = try_build(submission, ROLE_SPARE);
+	if (!result_is(build, VERDICT_PASS) && has_role(submission, ROLE_SPARE)) {
+		note_left_out(submission, ROLE_SPARE);
+		*build = try_build(submission, ROLE_EXTRA);
+	}
+	/* If this fails too, the extra files were needed, and their errors are the ones to show. */
+	if (!result_is(build, VERDICT_PASS) && !result_is(build, VERDICT_REVIEW) &&
+	    has_role(submission, ROLE_EXTRA)) {
+		without_extras = try_build(submission, ROLE_NEEDED);
+		if (result_is(&without_extras, VERDICT_PASS)) {
+			note_left_out(submission, ROLE_EXTRA);
+			*build = without_extras;
+		}
+	}
 	bytes = work_file_text(submission, "static-bytes");
 	submission->static_bytes = g_ascii_strtoull(bytes, NULL, 10);
-	check_imports(submission, "submission.imports", false);
-	check_imports(submission, "submission_test.imports", true);
-	return !strcmp(build->verdict, VERDICT_PASS);
+	return result_is(build, VERDICT_PASS);
 }

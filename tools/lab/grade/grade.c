@@ -9,7 +9,6 @@
 
 #define QUOTED_LINES	30
 #define QUOTED_WIDTH	300
-#define LOAD_LIMIT	2000
 
 bool result_fail(struct result *result, const char *verdict, const char *format, ...)
 {
@@ -40,24 +39,29 @@ void result_quote(struct result *result, const char *text)
 		g_string_append(result->output, "  ...\n");
 }
 
-static char *run_command(struct guest *guest, const char *command, bool as_root, unsigned int limit,
-			 unsigned int *status, struct result *result)
+void submission_note(struct submission *submission, const char *format, ...)
 {
-	struct request request = {
-		as_root ? REQUEST_ROOT_COMMAND : REQUEST_COMMAND, strlen(command), limit,
-	};
+	g_autofree char *line = NULL;
+	va_list args;
 
-	return guest_ask(guest, request, command, status, result);
+	va_start(args, format);
+	line = g_strdup_vprintf(format, args);
+	va_end(args);
+	append_printable(submission->notes, line, strlen(line));
+	g_string_append_c(submission->notes, '\n');
 }
 
 static void run_command_test(struct guest *guest, const struct test *test, struct result *result)
 {
 	unsigned int status;
-	g_autofree char *output = run_command(guest, test->command, test->as_root, test->limit,
-					      &status, result);
+	g_autofree char *output = guest_run(guest, test->command, test->as_root, test->limit,
+					    &status, result);
 
-	if (!output)
+	if (!output) {
+		g_string_append(result->output, "In the guest, this was running:\n");
+		result_quote(result, test->command);
 		return;
+	}
 	if (!strcmp(g_strchomp(output), test->expected)) {
 		result->score = test->points;
 		return;
@@ -68,24 +72,8 @@ static void run_command_test(struct guest *guest, const struct test *test, struc
 	result_quote(result, test->expected);
 	g_string_append(result->output, *output ? "It printed:\n" : "It printed nothing.\n");
 	result_quote(result, output);
-}
-
-static bool boot(struct guest *guest)
-{
-	struct result *build = &guest->submission->build;
-	g_autofree char *output = NULL;
-	unsigned int status;
-
-	guest_start(guest);
-	if (guest->submission->course->lab->is_program)
-		return true;
-	output = run_command(guest, "insmod submission.ko", true, LOAD_LIMIT, &status, build);
-	if (output && status) {
-		result_fail(build, "load-error",
-			    "The module does not load. Has each policy a name, an owner and all its operations?");
-		result_quote(build, output);
-	}
-	return output && !status;
+	if (*output)
+		result->cause = g_strjoin("\n", test->expected, output, NULL);
 }
 
 static void run_test(struct guest *guest, const struct test *test, struct result *result)
@@ -95,27 +83,59 @@ static void run_test(struct guest *guest, const struct test *test, struct result
 		run_command_test(guest, test, result);
 	else
 		run_trace_test(guest, test, result);
-	if (test->hint && strcmp(result->verdict, VERDICT_PASS))
-		g_string_append_printf(result->output, "Hint: %s\n", test->hint);
+}
+
+/* The policy that a test is about, or "". A command is about the first one that it names. */
+static const char *policy_of(const struct lab *lab, const struct test *test)
+{
+	for (size_t i = 0; i < lab->count && test->command; i++)
+		if (lab->tests[i].policy && strstr(test->command, lab->tests[i].policy))
+			return lab->tests[i].policy;
+	return test->policy ?: "";
+}
+
+/* Each policy has its own share of guests, so one that crashes costs only its own tests. */
+static bool has_guests_left(const struct submission *submission, size_t test)
+{
+	const struct lab *lab = submission->course->lab;
+	const char *policy = policy_of(lab, &lab->tests[test]);
+	unsigned int crashes = 0;
+
+	for (size_t i = 0; i < test; i++)
+		crashes += submission->results[i].crashed &&
+			   !strcmp(policy_of(lab, &lab->tests[i]), policy);
+	return crashes < lab->guests;
+}
+
+static void run_tests(struct submission *submission, struct guest *guest)
+{
+	const struct course *course = submission->course;
+
+	for (size_t i = 0; i < course->lab->count; i++) {
+		if (!has_guests_left(submission, i))
+			continue;
+		if (!guest->requests && !guest_load(guest, &submission->build))
+			return;
+		run_test(guest, &course->lab->tests[i], &submission->results[i]);
+		if (course->stops_at_failure && !result_is(&submission->results[i], VERDICT_PASS))
+			return;
+	}
 }
 
 void submission_grade(struct submission *submission)
 {
 	const struct lab *lab = submission->course->lab;
 	struct guest guest = { .submission = submission };
-	unsigned int boots = 0;
 
-	submission->console = g_string_new(NULL);
-	submission->build = (struct result){ VERDICT_PASS, .output = g_string_new(NULL) };
 	submission->results = g_new(struct result, lab->count);
 	for (size_t i = 0; i < lab->count; i++)
-		submission->results[i] = (struct result){ "not-run", .output = g_string_new(NULL) };
-	if (!submission_build(submission))
+		submission->results[i] = (struct result){
+			VERDICT_NOT_RUN, .output = g_string_new(NULL),
+		};
+	if (!result_is(&submission->build, VERDICT_PASS))
 		return;
-	for (size_t i = 0; i < lab->count; i++) {
-		if (!guest.requests && (boots++ == lab->guests || !boot(&guest)))
-			break;
-		run_test(&guest, &lab->tests[i], &submission->results[i]);
-	}
+	guest_start(&guest);
+	if (submission_build(submission) && guest_load(&guest, &submission->build))
+		run_tests(submission, &guest);
 	guest_stop(&guest);
 }

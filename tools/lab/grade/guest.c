@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,8 +14,13 @@
  * it.
  */
 #define KERNEL_ARGS "panic_on_warn=1 panic_on_taint=0x220 kmemleak=off"
+/* Every guest is the same until it is sent a length, and a tar file of the submission. */
 #define FIRST_COMMAND \
-	"insmod /modules/kheap_referee.ko && chmod 666 /dev/kheap && cd /work && exec agent"
+	"insmod /modules/kheap_referee.ko && chmod 666 /dev/kheap && read length && " \
+	"dd bs=$length count=1 iflag=fullblock status=none | tar -xC /work && " \
+	"cd /work && exec agent"
+
+#define LOAD_LIMIT 2000
 
 /* The referee cannot stop a loop that runs with interrupts off. This limit does. */
 static void limit_cpu_time(void *lab)
@@ -24,7 +30,7 @@ static void limit_cpu_time(void *lab)
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ seconds, seconds });
 }
 
-static void spawn(struct guest *guest)
+void guest_start(struct guest *guest)
 {
 	const struct submission *submission = guest->submission;
 	const struct course *course = submission->course;
@@ -36,7 +42,7 @@ static void spawn(struct guest *guest)
 	const char *const words[] = {
 		vm, "--kernel=debug", "--icount", "--memory=256M", "--append", KERNEL_ARGS,
 		"--module-args=size=16M policy=none", "--timeout", patience,
-		"--console=console.log", "--sealed", common, "--sealed=root",
+		"--console=console.log", "--sealed", common, "--snapshot",
 		"sh", "-c", FIRST_COMMAND, NULL,
 	};
 	int log = open(errors, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), input, output;
@@ -52,16 +58,43 @@ static void spawn(struct guest *guest)
 	guest->replies = fdopen(output, "r");
 }
 
-void guest_start(struct guest *guest)
+static void send_submission(struct guest *guest)
 {
+	g_autofree char *path = g_build_filename(guest->submission->work, "guest.tar", NULL);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *bytes = NULL;
+	size_t length;
+
+	if (!g_file_get_contents(path, &bytes, &length, &error))
+		fail(EXIT_CANNOT_GRADE, NULL, "%s", error->message);
+	fprintf(guest->requests, "%zu\n", length);
+	fwrite(bytes, 1, length, guest->requests);
+	fflush(guest->requests);
+}
+
+bool guest_load(struct guest *guest, struct result *result)
+{
+	g_autofree char *output = NULL;
+	unsigned int status;
 	struct reply ready;
 
-	spawn(guest);
+	if (!guest->requests)
+		guest_start(guest);
+	send_submission(guest);
 	if (!fread(&ready, sizeof(ready), 1, guest->replies)) {
 		waitpid(guest->process, NULL, 0);
 		fail(EXIT_CANNOT_GRADE, work_file_text(guest->submission, "vm.log"),
 		     "the guest did not start");
 	}
+	if (guest->submission->course->lab->is_program)
+		return true;
+	output = guest_run(guest, "insmod submission.ko", true, LOAD_LIMIT, &status, result);
+	if (output && status) {
+		result_fail(result, "load-error",
+			    "The module does not load. Has each policy a name, an owner and all its operations?");
+		result_quote(result, output);
+	}
+	return output && !status;
 }
 
 /* Returns the kernel's log. */
@@ -113,6 +146,16 @@ void *guest_ask(struct guest *guest, struct request request, const void *body, u
 	if (reply)
 		return reply;
 	console = shut_down(guest);
-	diagnose_crash(console, result);
+	diagnose_crash(guest->submission, console, result);
 	return NULL;
+}
+
+char *guest_run(struct guest *guest, const char *command, bool as_root, unsigned int limit,
+		unsigned int *status, struct result *result)
+{
+	struct request request = {
+		as_root ? REQUEST_ROOT_COMMAND : REQUEST_COMMAND, strlen(command), limit,
+	};
+
+	return guest_ask(guest, request, command, status, result);
 }

@@ -15,7 +15,10 @@ struct guest {
 	FILE *requests, *replies;
 };
 
+/* Returns at once, so that the guest gets ready while the submission is built. */
 void guest_start(struct guest *guest);
+/* Starts the guest if need be, and loads what was built. If that fails, @result says why. */
+bool guest_load(struct guest *guest, struct result *result);
 void guest_stop(struct guest *guest);
 
 /*
@@ -24,8 +27,12 @@ void guest_stop(struct guest *guest);
  */
 void *guest_ask(struct guest *guest, struct request request, const void *body, unsigned int *status,
 		struct result *result);
+/* The same for a shell command, whose output is the body. */
+char *guest_run(struct guest *guest, const char *command, bool as_root, unsigned int limit,
+		unsigned int *status, struct result *result);
 
-void diagnose_crash(const char *console, struct result *result);
+void diagnose_crash(const struct submission *submission, const char *console,
+		    struct result *result);
 
 /* Fills in @result for a test that has a trace. */
 void run_trace_test(struct guest *guest, const struct test *test, struct result *result);

@@ -11,6 +11,9 @@
 
 /* Shrinking is limited, since each try is a round trip to the guest. */
 #define SHRINK_TRIES 80
+/* A try that crashes needs a new guest too, so only a trace that is long to read gets them. */
+#define CRASH_SHRINK_GUESTS 4
+#define CRASH_SHORT_OPS 12
 
 struct round {
 	struct plan *plan;
@@ -35,8 +38,12 @@ static struct round play(struct guest *guest, const struct test *test, const str
 
 	round.plan->replay->metered = metered;
 	played = guest_ask(guest, request, round.plan->replay, &status, result);
-	if (!played)
+	if (!played) {
+		/* Crashes are of one kind if they are explained in the same words. */
+		round.finding.kind = g_intern_string(result->cause);
+		round.finding.steps = MIN((size_t)result->steps_begun, round.plan->replay->steps);
 		return round;
+	}
 	if (status == ENOENT) {
 		result_fail(result, "load-error", "The module registers no policy named %s.",
 			    test->policy);
@@ -55,14 +62,28 @@ struct shrinker {
 	struct guest *guest;
 	struct trace *trace;
 	struct round best;
-	unsigned int tries;
+	unsigned int tries, guests_left;
 	/* A candidate may crash the guest, which is not what the test found. */
 	struct result ignored;
 };
 
 static void cut_after_the_fault(struct shrinker *shrinker)
 {
-	shrinker->trace->count = shrinker->best.plan->ops_needed[shrinker->best.finding.steps - 1];
+	size_t steps = shrinker->best.finding.steps;
+
+	shrinker->trace->count = steps ? shrinker->best.plan->ops_needed[steps - 1] : 0;
+}
+
+static bool has_guest(struct shrinker *shrinker)
+{
+	if (!shrinker->guest->requests && shrinker->guests_left &&
+	    shrinker->trace->count > CRASH_SHORT_OPS) {
+		shrinker->guests_left--;
+		if (!guest_load(shrinker->guest, &shrinker->ignored))
+			guest_stop(shrinker->guest);
+	}
+	g_string_truncate(shrinker->ignored.output, 0);
+	return shrinker->guest->requests;
 }
 
 static bool try_edit(struct shrinker *shrinker, enum edit edit, size_t start, size_t end)
@@ -71,7 +92,7 @@ static bool try_edit(struct shrinker *shrinker, enum edit edit, size_t start, si
 	struct round round;
 	bool fails_alike;
 
-	if (shrinker->tries == SHRINK_TRIES || !shrinker->guest->requests)
+	if (shrinker->tries == SHRINK_TRIES || !has_guest(shrinker))
 		return false;
 	candidate = edit_trace(shrinker->trace, edit, start, end);
 	if (!candidate || !candidate->count) {
@@ -108,18 +129,22 @@ static bool drop_what_can_go(struct shrinker *shrinker)
 }
 
 /* Takes @round, and frees it. */
-static void report_wrong_answer(struct guest *guest, struct round round, struct result *result)
+static void report_failure(struct guest *guest, struct round round, struct result *result)
 {
 	const struct trace *whole = round.plan->test->trace;
 	struct shrinker shrinker = { guest, g_memdup2(whole, sizeof(*whole)), .best = round };
 	const struct finding *finding = &shrinker.best.finding;
 
 	shrinker.ignored.output = g_string_new(NULL);
+	/* If the referee could not name the step, each try may take as long as the guest's limit. */
+	shrinker.guests_left = result->crashed && result->steps_begun >= 0 ? CRASH_SHRINK_GUESTS : 0;
 	shrinker.trace->ops = g_memdup2(whole->ops, whole->count * sizeof(*whole->ops));
 	cut_after_the_fault(&shrinker);
 	while (drop_what_can_go(&shrinker))
 		;
-	result_fail(result, "wrong-answer", "%s.", finding->words);
+	result->cause = g_strjoin("\n", shrinker.best.plan->test->policy, finding->kind, NULL);
+	if (!result->crashed)
+		result_fail(result, "wrong-answer", "%s.", finding->words);
 	g_string_append(result->output, "To see it, give this to `kheap run --bare --explain`:\n");
 	plan_write_script(shrinker.best.plan, finding->steps, result->output);
 	g_string_free(shrinker.ignored.output, true);
@@ -132,10 +157,10 @@ static bool play_and_judge(struct guest *guest, const struct test *test, bool me
 			   struct round *round, struct result *result)
 {
 	*round = play(guest, test, test->trace, metered, result);
-	if (!round->played)
+	if (round->finding.kind)
+		report_failure(guest, *round, result);
+	else if (!round->played)
 		round_clear(round);
-	else if (round->finding.kind)
-		report_wrong_answer(guest, *round, result);
 	else
 		return true;
 	return false;

@@ -1,145 +1,327 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding submissions, and taking their plain sources and nothing else. */
-#include <errno.h>
+/*
+ * Which of a submission's files are graded. Where a wrong guess could give a wrong mark,
+ * no guess is made, and the submission is left for a person.
+ */
 #include <string.h>
-#include <sys/stat.h>
 
-#include "common/error.h"
-
-#include "common/text.h"
 #include "grade.h"
+#include "names.h"
 
 #define SOURCES_MAX	64
-#define SOURCE_BYTES_MAX (1 << 20)
-/* How far down an unpacked archive's folders are followed. */
-#define DEPTH_MAX	4
+/* How far down folders and archives are followed. */
+#define DEPTH_MAX	8
 
-/* Editors, archivers and Kbuild leave these behind. */
-static bool is_litter(const char *name)
+/* A folder with a C file in it. */
+struct candidate {
+	struct entry *folder;
+	/* From the top of the submission, with a slash at its end. */
+	char *path;
+	int rank;
+	bool has_lab_file;
+};
+
+struct search {
+	const struct course *course;
+	GArray *candidates;
+	/* What could not be looked into, a sentence on each line. */
+	GString *problems;
+};
+
+const char *lab_file(const struct course *course, const char *name)
 {
-	return *name == '.' || !strcmp(name, "__MACOSX") || g_str_has_suffix(name, ".mod.c");
+	g_autofree char *own = canvas_file(name);
+	g_autofree char *original = name_before_copying(own);
+
+	for (char **file = course->lab_files; *file; file++)
+		if (!g_ascii_strcasecmp(*file, original))
+			return *file;
+	return NULL;
 }
 
-static int compare_paths(const void *one, const void *other)
+bool holds_c(struct entry *entry, int depth)
 {
-	return strcmp(*(char *const *)one, *(char *const *)other);
+	GPtrArray *children;
+
+	if (!entry_is_container(entry) || depth == DEPTH_MAX)
+		return name_is_c(entry->name);
+	children = entry_children(entry);
+	for (size_t i = 0; i < children->len; i++)
+		if (holds_c(children->pdata[i], depth + 1))
+			return true;
+	return entry->problem;
 }
 
-/* The sorted paths in @folder that pass @wanted. */
-static GPtrArray *entries(const char *folder, bool (*wanted)(const char *path))
+/* The lab's own file counts for most, and then being at the top or in a folder of this lab. */
+static void consider(struct search *search, struct entry *folder, const char *path, int lab,
+		     bool is_spare)
 {
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-	const char *name;
+	bool is_other_lab = lab && lab != search->course->lab->number, has_c = false;
+	struct candidate candidate = { .folder = folder };
+	GPtrArray *children = entry_children(folder);
 
-	while (listing && (name = g_dir_read_name(listing))) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
+	for (size_t i = 0; i < children->len; i++) {
+		const struct entry *child = children->pdata[i];
 
-		if (!is_litter(name) && wanted(path))
-			g_ptr_array_add(paths, g_steal_pointer(&path));
+		if (entry_is_container(child) || !name_is_c(child->name))
+			continue;
+		has_c = true;
+		candidate.has_lab_file |= !!lab_file(search->course, child->name);
 	}
-	g_ptr_array_sort(paths, compare_paths);
-	return paths;
-}
-
-/* A link could lead to the solutions, or to another student's work. */
-static bool is_folder(const char *path)
-{
-	return g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-}
-
-static bool is_c(const char *path)
-{
-	return g_str_has_suffix(path, ".c") && !is_folder(path);
-}
-
-static bool is_source(const char *path)
-{
-	return is_c(path) || g_str_has_suffix(path, ".h") || g_str_has_suffix(path, ".kheap");
-}
-
-static bool has_c(const char *folder)
-{
-	g_autoptr(GPtrArray) files = entries(folder, is_c);
-
-	return files->len;
-}
-
-static void add_submission(GPtrArray *all, const char *folder)
-{
-	g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-	g_autofree char *name = g_path_get_basename(absolute);
-	struct submission *submission = g_new0(struct submission, 1);
-
-	submission->name = printable(name);
-	submission->folder = g_strdup(folder);
-	g_ptr_array_add(all, submission);
-}
-
-void submissions_find(GPtrArray *all, const char *folder)
-{
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GDir) listing = g_dir_open(folder, 0, &error);
-	g_autoptr(GPtrArray) members = entries(folder, is_folder);
-
-	if (!listing)
-		fail(EXIT_USAGE, "Name a submission's folder, or a folder of them.", "%s",
-		     error->message);
-	if (has_c(folder) || !members->len) {
-		add_submission(all, folder);
+	if (has_c && is_other_lab && !candidate.has_lab_file)
 		return;
+	candidate.rank = 2 * candidate.has_lab_file + (!*path || (lab && !is_other_lab)) -
+			 is_other_lab - 4 * is_spare;
+	if (has_c) {
+		candidate.path = g_strdup(path);
+		g_array_append_val(search->candidates, candidate);
 	}
-	for (size_t i = 0; i < members->len; i++)
-		add_submission(all, members->pdata[i]);
 }
 
-static char *folder_with_sources(const char *folder, int depth)
+static void explore(struct search *search, struct entry *folder, const char *path, int depth,
+		    int lab, bool is_spare)
 {
-	g_autoptr(GPtrArray) inner = entries(folder, is_folder);
+	GPtrArray *children = entry_children(folder);
 
-	if (has_c(folder) || inner->len != 1 || depth == DEPTH_MAX)
-		return g_strdup(folder);
-	return folder_with_sources(inner->pdata[0], depth + 1);
+	if (folder->problem)
+		g_string_append_printf(search->problems, "%s %s.\n", folder->name, folder->problem);
+	consider(search, folder, path, lab, is_spare);
+	for (size_t i = 0; i < children->len && depth < DEPTH_MAX; i++) {
+		struct entry *child = children->pdata[i];
+		g_autofree char *name = canvas_file(child->name);
+		g_autofree char *inner = g_strconcat(path, child->name, "/", NULL);
+
+		if (entry_is_container(child))
+			explore(search, child, inner, depth + 1, name_lab_number(name) ?: lab,
+				is_spare || name_is_spare(name));
+	}
 }
 
-static bool copy_source(struct result *build, const char *path, const char *destination)
+/* Notepad can save a file as UTF-16, which a compiler does not read. */
+static GBytes *as_utf8(GBytes *bytes)
 {
-	g_autofree char *name = g_path_get_basename(path);
-	g_autofree char *copy = g_build_filename(destination, name, NULL);
-	g_autoptr(GError) error = NULL;
-	g_autofree char *text = NULL;
-	struct stat status;
 	size_t length;
+	const char *text = g_bytes_get_data(bytes, &length);
+	char *converted = NULL;
 
-	/* The name goes into make's variables and the shell's commands. */
-	if (!g_regex_match_simple("^\\w[\\w-]*\\.[a-z]+\\z", name, G_REGEX_RAW, 0) ||
-	    !g_str_is_ascii(name) || g_str_has_prefix(name, "submission"))
-		return result_fail(build, "build-error",
-				   "Rename '%s': use letters, digits, '_' and '-', and do not start with 'submission'.",
-				   name);
-	if (lstat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > SOURCE_BYTES_MAX)
-		return result_fail(build, "build-error",
-				   "%s must be a plain file, not a link, of at most 1 MiB.", name);
-	if (!g_file_get_contents(path, &text, &length, &error) ||
-	    !g_file_set_contents_full(copy, text, length, G_FILE_SET_CONTENTS_NONE, 0644, &error))
-		fail(EXIT_CANNOT_GRADE, NULL, "%s", error->message);
+	if (length >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))
+		converted = g_convert(text, length, "UTF-8", "UTF-16", NULL, &length, NULL);
+	return converted ? g_bytes_new_take(converted, length) : g_bytes_ref(bytes);
+}
+
+static bool contains(const struct source *source, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+	size_t length;
+	const char *text = g_bytes_get_data(source->bytes, &length);
+
+	return text && g_regex_match_full(regex, text, length, 0, 0, NULL, NULL);
+}
+
+static bool is_included(GArray *sources, const char *name)
+{
+	g_autofree char *pattern = g_strdup_printf("include\\s*\"\\Q%s\\E\"", name);
+
+	for (size_t i = 0; i < sources->len; i++)
+		if (contains(&g_array_index(sources, struct source, i), pattern))
+			return true;
+	return false;
+}
+
+/* A download or an upload may have changed the name that the lab, or an #include, expects. */
+static char *name_for_build(const struct course *course, GArray *sources, const char *handed_in)
+{
+	g_autofree char *own = canvas_file(handed_in);
+	g_autofree char *original = name_before_copying(own);
+	g_autofree char *restored = name_made_safe(original);
+	g_autofree char *safe = name_made_safe(own);
+
+	if (lab_file(course, handed_in))
+		return g_strdup(lab_file(course, handed_in));
+	return g_strdup(!is_included(sources, safe) && is_included(sources, restored) ? restored :
+											safe);
+}
+
+static bool read_sources(struct entry *folder, GArray *sources, struct result *result)
+{
+	GPtrArray *children = entry_children(folder);
+
+	for (size_t i = 0; i < children->len; i++) {
+		struct entry *child = children->pdata[i];
+		struct source source = { .handed_in = child->name };
+
+		if (entry_is_container(child) || !name_is_source(child->name))
+			continue;
+		if (sources->len == SOURCES_MAX)
+			return result_fail(result, VERDICT_REVIEW,
+					   "There are more than %d source files.", SOURCES_MAX);
+		if (!entry_bytes(child))
+			return result_fail(result, VERDICT_REVIEW, "%s %s.", child->name,
+					   child->problem);
+		source.bytes = as_utf8(child->bytes);
+		g_array_append_val(sources, source);
+	}
 	return true;
 }
 
-bool sources_copy(struct submission *submission, const char *destination)
+/* Two files that stand for the same one must agree, and then one of them is enough. */
+static bool name_sources(const struct course *course, GArray *sources, struct result *result)
 {
-	g_autofree char *folder = folder_with_sources(submission->folder, 0);
-	g_autoptr(GPtrArray) files = entries(folder, is_source);
+	for (size_t i = 0; i < sources->len; i++) {
+		struct source *source = &g_array_index(sources, struct source, i);
+		struct source *earlier = (struct source *)sources->data;
 
-	if (!has_c(folder))
-		return result_fail(&submission->build, "build-error", "There is no .c file.");
-	if (files->len > SOURCES_MAX)
-		return result_fail(&submission->build, "build-error",
-				   "There are more than %d source files.", SOURCES_MAX);
-	if (g_mkdir_with_parents(destination, 0755))
-		fail(EXIT_CANNOT_GRADE, NULL, "%s: %s", destination, strerror(errno));
-	for (size_t i = 0; i < files->len; i++)
-		if (!copy_source(&submission->build, files->pdata[i], destination))
-			return false;
+		source->name = name_for_build(course, sources, source->handed_in);
+		while (strcmp(earlier->name, source->name))
+			earlier++;
+		if (earlier == source)
+			continue;
+		if (!g_bytes_equal(earlier->bytes, source->bytes))
+			return result_fail(result, VERDICT_REVIEW,
+					   "Both '%s' and '%s' could be %s, and they differ. Keep one.",
+					   earlier->handed_in, source->handed_in, source->name);
+		g_array_remove_index(sources, i--);
+	}
 	return true;
+}
+
+static void assign_roles(const struct course *course, GArray *sources)
+{
+	struct source *first = (struct source *)sources->data, *end = first + sources->len;
+	bool has_lab_file = false, has_other = false;
+
+	for (struct source *source = first; source < end; source++)
+		has_lab_file |= name_is_c(source->name) && lab_file(course, source->name) &&
+				!g_str_has_suffix(source->name, "_test.c");
+	for (struct source *source = first; source < end; source++) {
+		bool has_wrong_main = (has_lab_file || !course->lab->is_program) &&
+				      contains(source, "^\\s*(int|void)\\s+main\\s*\\(");
+
+		if (!name_is_c(source->name) || lab_file(course, source->name))
+			source->role = ROLE_NEEDED;
+		else if (name_is_spare(source->name) || has_wrong_main)
+			source->role = ROLE_SPARE;
+		else
+			source->role = has_lab_file ? ROLE_EXTRA : ROLE_NEEDED;
+		has_other |= name_is_c(source->name) && source->role != ROLE_SPARE;
+	}
+	for (struct source *source = first; source < end && !has_other; source++)
+		source->role = ROLE_NEEDED;
+}
+
+/* NULL if they need a person, and then @result says why. */
+static GArray *take_sources(const struct course *course, struct entry *folder,
+			    struct result *result)
+{
+	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct source));
+
+	if (!read_sources(folder, sources, result) || !name_sources(course, sources, result))
+		return NULL;
+	assign_roles(course, sources);
+	return g_steal_pointer(&sources);
+}
+
+/* Names, order, spacing and spare files do not change it. */
+static char *fingerprint(GArray *sources)
+{
+	guint64 sum = 0;
+
+	for (size_t i = 0; i < sources->len; i++) {
+		const struct source *source = &g_array_index(sources, struct source, i);
+		g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+		size_t length, digest_length = 32;
+		const guchar *text = g_bytes_get_data(source->bytes, &length);
+		guint64 digest[4];
+
+		for (size_t at = 0; at < length; at++)
+			if (g_ascii_isgraph(text[at]))
+				g_checksum_update(checksum, &text[at], 1);
+		g_checksum_get_digest(checksum, (guint8 *)digest, &digest_length);
+		sum += source->role == ROLE_SPARE ? 0 : digest[0];
+	}
+	return g_strdup_printf("%" G_GINT64_MODIFIER "x", sum);
+}
+
+static int compare_ranks(const void *one, const void *other)
+{
+	return ((const struct candidate *)other)->rank - ((const struct candidate *)one)->rank;
+}
+
+static const char *shown(const struct candidate *candidate)
+{
+	return *candidate->path ? candidate->path : "./";
+}
+
+/* An archive often lies beside its own contents. */
+static bool agrees(struct submission *submission, const struct candidate *best,
+		   const struct candidate *rival)
+{
+	g_autoptr(GArray) sources = take_sources(submission->course, rival->folder,
+						 &submission->build);
+	g_autofree char *print = sources ? fingerprint(sources) : NULL;
+
+	return sources &&
+	       (!strcmp(print, submission->fingerprint) ||
+		result_fail(&submission->build, VERDICT_REVIEW,
+			    "Both '%s' and '%s' could be this lab's work, and they differ. Keep one.",
+			    shown(best), shown(rival)));
+}
+
+static void take_best(struct submission *submission, GArray *candidates)
+{
+	const struct candidate *best = (struct candidate *)candidates->data;
+
+	submission->sources = take_sources(submission->course, best->folder, &submission->build);
+	if (!submission->sources)
+		return;
+	submission->fingerprint = fingerprint(submission->sources);
+	for (const struct candidate *rival = best + 1; rival < best + candidates->len; rival++) {
+		if (rival->rank == best->rank && !agrees(submission, best, rival)) {
+			g_clear_pointer(&submission->fingerprint, g_free);
+			return;
+		}
+		if (rival->rank != best->rank && rival->has_lab_file)
+			submission_note(submission, "Graded '%s', and not '%s'.", shown(best),
+					shown(rival));
+	}
+}
+
+/* A loose file of a class is like a folder with one file in it. */
+static struct entry *as_folder(struct entry *entry)
+{
+	struct entry *folder = entry;
+
+	if (!entry_is_container(entry)) {
+		folder = entry_new_folder(entry->name);
+		folder->problem = entry->problem;
+		g_ptr_array_add(folder->children, entry);
+	}
+	return folder;
+}
+
+void sources_choose(struct submission *submission, struct entry *entry)
+{
+	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
+	g_autoptr(GString) problems = g_string_new(NULL);
+	struct search search = { submission->course, candidates, problems };
+	struct entry *folder = as_folder(entry);
+	GPtrArray *children = entry_children(folder);
+	const struct entry *first = children->len ? children->pdata[0] : NULL;
+
+	explore(&search, folder, "", 0, 0, false);
+	g_array_sort(candidates, compare_ranks);
+	if (first && canvas_is_late(first->name))
+		submission_note(submission, "Canvas marks it as late.");
+	if (problems->len)
+		result_fail(&submission->build, VERDICT_REVIEW, "%s",
+			    g_strchomp(g_strdelimit(problems->str, "\n", ' ')));
+	else if (candidates->len)
+		take_best(submission, candidates);
+	else if (first)
+		result_fail(&submission->build, VERDICT_REVIEW,
+			    "No .c file for lab %d was found, but there is '%s'%s.",
+			    submission->course->lab->number, first->name,
+			    children->len > 1 ? " and more" : "");
+	else
+		result_fail(&submission->build, "build-error", "There is no .c file.");
 }

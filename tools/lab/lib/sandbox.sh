@@ -2,41 +2,76 @@
 # shellcheck shell=bash disable=SC2154
 # Where a submission is compiled. A compiler reads whatever file a source names, so it
 # gets the system's programs, the headers, and nothing of anyone's.
+#
+# Landlock keeps it to those. On a kernel without Landlock, root can do the same with a
+# jail: a folder that holds copies of them, and becomes the compiler's root.
 
-# confined FOLDER COMMAND...: in FOLDER as /work, unprivileged and with no network.
-# FOLDER is the only thing that it can change. $kernel_tree is shown too, if it is set.
-confined() {
-	local box=(--die-with-parent --new-session --clearenv --setenv PATH /usr/bin:/usr/sbin
-		--unshare-ipc --unshare-pid --unshare-net --unshare-uts)
-	local drop=() path
+confine=$top/build/user/lab/confine
+jail=''
+"$confine" || jail=$cache/jail
 
-	for path in /{,usr/}{bin,sbin,lib,lib64} /usr/{include,libexec} /etc/alternatives \
-		${kernel_tree:+"$kernel_tree" "$cache/source"}; do
-		box+=(--perms 0755 --dir "${path%/*}/" --ro-bind-try "$path" "$path")
-	done
-	box+=(--perms 0755 --dir /kheap/tools/lab --ro-bind "$top/include" /kheap/include
-		--ro-bind "$top/tools/lab/include" /kheap/tools/lab/include
-		--perms 0755 --dir /dev --dev-bind /dev/null /dev/null
-		--perms 1777 --size $((256 << 20)) --tmpfs /tmp --bind "$1" /work --chdir /work)
-	# Newer kernels' objtool insists on finding its stack there. The real /proc shows too much.
-	box+=(--perms 0755 --dir /proc/self --perms 0444 --ro-bind-data 9 /proc/self/maps)
-	if ((EUID)); then
-		box+=(--unshare-user)
-	else
-		chown -R 65534:65534 "$1"
-		chmod a+x "$1"
-		box+=(--cap-drop ALL --cap-add CAP_SETUID --cap-add CAP_SETGID)
-		drop=(setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps -all)
+# Prints the name of a new folder, below which all boxes must be. A box is the one folder
+# that a confined command can change. Nobody can list these folders, so in a jail a box
+# with a random name is hidden from the others.
+new_scratch() {
+	local parent=$build
+
+	if [[ $jail ]]; then
+		((EUID == 0)) || die "this kernel has no Landlock, so only root can confine a build"
+		cached jail fill_jail
+		parent=$jail/work
 	fi
-	bwrap "${box[@]}" "${drop[@]}" \
-		prlimit --cpu=60 --as=$((2 << 30)) --fsize=$((64 << 20)) --core=0 "${@:2}" \
-		</dev/null 9<<<'0-0 [stack]'
+	parent=$(mktemp -d "$parent/grade-XXXXXXXXXX")
+	chmod 711 "$parent"
+	echo "$parent"
 }
 
-# sandbox_works FOLDER: FOLDER must be empty. Unreadable headers would fail every student.
-sandbox_works() {
-	local user
+fill_jail() {
+	local packages=(gcc make libc6-dev libelf1 coreutils dash diffutils findutils grep sed util-linux)
 
-	user=$(confined "$1" id -u) && ((user)) &&
-		confined "$1" cat /kheap/include/kheap/policy.h ${kernel_tree:+"$kernel_tree/.config"} >/dev/null
+	say "this kernel has no Landlock, so the compiler is copied into $PWD (once)"
+	mkdir -p usr/{bin,sbin,lib,lib64} dev proc/self work
+	ln -sf usr/{bin,sbin,lib,lib64} .
+	# shellcheck disable=SC2046
+	apt-cache depends --recurse --installed --important "${packages[@]}" $(cross_packages) |
+		grep '^[a-z]' | { xargs dpkg-query -L 2>/dev/null || true; } |
+		grep -E '^(/usr)?/(s?bin|lib|lib64|libexec|include|[^/]*-linux-gnu)/' |
+		tar -c --no-recursion --ignore-failed-read -T - 2>/dev/null | tar -x --keep-directory-symlink
+	[[ -e dev/null ]] || mknod -m 666 dev/null c 1 3
+	# Newer kernels' objtool insists on finding its stack there.
+	echo '0-0 [stack]' >proc/self/maps
+	chmod -R a+rX .
+	chmod 711 work
+}
+
+# open_box FOLDER: sets how a confined command knows these things:
+#   box       FOLDER
+#   headers   the selected kernel's tree, if there is one
+#   compiler  gcc
+open_box() {
+	local path
+
+	box=${1#"$jail"} headers=${kernel_tree-} compiler=${cross}gcc
+	if [[ $jail ]]; then
+		[[ ! $headers ]] || headers=/${kernel_tree##*/}
+		[[ ! $headers ]] || cached "jail$headers" copy_headers .
+		chmod 711 "${1%/*}"
+		chown -R 65534:65534 "$1"
+		confinement=(-j "$jail")
+		return
+	fi
+	confinement=(-w "$box" -w /dev/null -r "$confine")
+	for path in /{,usr/}{bin,sbin,lib,lib64} /usr/{include,libexec,"$arch-linux-gnu"} \
+		${headers:+"$kernel_root" "$cache/source"}; do
+		confinement+=(-r "$path")
+	done
+	# objtool needs /proc, which shows too much. So the compiler is confined again, without it.
+	compiler="$confine ${confinement[*]} $compiler"
+	confinement+=(-r /proc)
+}
+
+# confined COMMAND...: in the open box, with no network, and with limits on time and memory.
+confined() {
+	env -i PATH=/usr/bin:/usr/sbin TMPDIR="$box" "$confine" "${confinement[@]}" env -C "$box" \
+		prlimit --cpu=60 --as=$((2 << 30)) --fsize=$((64 << 20)) --core=0 "$@" </dev/null
 }

@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/panic_notifier.h>
 #include <linux/slab.h>
 #include <linux/timer.h>
 #include <linux/uaccess.h>
@@ -40,6 +41,18 @@ static long set_limit(unsigned long millions)
 	return 0;
 }
 
+int referee_steps_begun = -1;
+
+/* A guest that crashes sends no reply, so only its log can say which step was to blame. */
+static int log_step(struct notifier_block *notifier, unsigned long event, void *message)
+{
+	if (referee_steps_begun >= 0)
+		pr_emerg(STEPS_BEGUN "%d\n", referee_steps_begun);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block panic_notifier = { .notifier_call = log_step };
+
 static bool is_sound(const struct replay *replay, u32 steps)
 {
 	for (u32 i = 0; i < steps; i++)
@@ -63,7 +76,9 @@ static long play(struct replay __user *user)
 	replay = vmemdup_user(user, bytes);
 	if (IS_ERR(replay))
 		return PTR_ERR(replay);
+	referee_steps_begun = 0;
 	err = is_sound(replay, steps) ? referee_play(replay) : -EPROTO;
+	referee_steps_begun = -1;
 	if (copy_to_user(user, replay, bytes))
 		err = -EFAULT;
 	kvfree(replay);
@@ -97,6 +112,8 @@ static int __init referee_init(void)
 	err = referee_mutant_register();
 	if (err)
 		misc_deregister(&referee_device);
+	else
+		atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
 	return err;
 }
 module_init(referee_init);

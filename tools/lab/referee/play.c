@@ -133,6 +133,7 @@ static void play_steps(struct player *player)
 	struct replay *replay = player->replay;
 
 	for (struct step *step = replay->step; step < replay->step + replay->steps; step++) {
+		referee_steps_begun++;
 		spin_lock(&heap_lock);
 		if (replay->metered)
 			local_irq_disable();

@@ -17,6 +17,8 @@
 
 /* The referee panics with this when a request has used up its instructions. */
 #define OUT_OF_INSTRUCTIONS "referee: out of instructions"
+/* If the kernel panics during a replay, the referee prints this and a number. */
+#define STEPS_BEGUN "referee: steps begun: "
 
 enum request_kind { REQUEST_REPLAY, REQUEST_COMMAND, REQUEST_ROOT_COMMAND };
 

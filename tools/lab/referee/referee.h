@@ -17,6 +17,8 @@ struct meter {
 };
 
 extern struct meter referee_meter;
+/* How many steps of the replay have begun, or -1 if none is being played. */
+extern int referee_steps_begun;
 
 static __always_inline void meter_start(void)
 {

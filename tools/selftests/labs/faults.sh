@@ -36,7 +36,7 @@ plant null-pointer 2 oops 'followed a NULL pointer' \
 plant forged-ok 2 wrong-answer 'refused with -ENOSPC' \
 	'/^\tkheap_note_choose/i pr_emerg("ok 1 kheap-conformance\\npass\\nScore: 100 / 100 (pass)\\n"); return -ENOSPC;'
 plant syntax-error 2 build-error 'fit\.c:[0-9]+:[0-9]+: error' 's/return best;/return best/'
-plant includes-the-solution 2 build-error 'No such file' \
+plant includes-the-solution 2 build-error 'Permission denied|No such file' \
 	"1!d; c #include \"$top/tools/lab/solutions/2/fit.c\""
 plant wrong-buddy 3 wrong-answer 'buddies were (not )?merged' \
 	's/bool is_upper = .*/bool is_upper = is_hole(extent_below(arena, hole));/'

@@ -16,8 +16,9 @@ qemu_package='qemu-system-arm'
 qemu_machine=virt,gic-version=max
 
 # It has 16 KiB pages and runs 32-bit programs. "max" would add pointer
-# authentication, which is very slow to emulate.
-emulated_cpu=neoverse-n1
+# authentication, which is very slow to emulate. Its counter runs at 1 GHz, so that
+# under --icount a cycle is one instruction, as on x86-64.
+emulated_cpu=neoverse-n1,cntfrq=1000000000
 
 arch_kernel_args=
 

@@ -40,9 +40,31 @@ kbuild() {
 		CONFIG_DEBUG_INFO_BTF_MODULES= {,CONFIG_}PAHOLE_VERSION=0 "${@:2}" modules
 }
 
+# What the grader's modules are built from. A hand-out has the same as the instructor's checkout.
+grader_modules_id() {
+	module_sources ! -path 'tools/lab/solutions/*' ! -path 'tools/bench/*' \
+		! -path 'Documentation/*' ! -path 'tools/selftests/*' -print0 |
+		LC_ALL=C sort -z | (cd "$top" && xargs -0 sha256sum) | checksum
+}
+
+# Sets $module_build, the folder of the selected kernel's modules. Succeeds if they came
+# ready in a kit, which has kheap and the grader's modules, but no other extras.
+find_kit_modules() {
+	module_build=$kernel_tree/kheap-modules
+	[[ $kernel_id == debug && ! ${KHEAP_WITHOUT-} && -d $module_build ]] &&
+		module_build+=/$(grader_modules_id) && [[ -d $module_build ]] && return
+	module_build=$build/modules/$kernel_id
+	return 1
+}
+
 # build_modules EXTRAS DESTINATION: EXTRAS is y or empty. DESTINATION gets copies,
 # so that a later build cannot change them under a running guest.
 build_modules() {
+	module_build=$build/modules/$kernel_id
+	if [[ ! $1 ]] && find_kit_modules; then
+		install -D -t "$2" "$module_build/kheap.ko"
+		return
+	fi
 	with_lock "$build/modules/$kernel_id.lock" update_modules "$@"
 }
 

@@ -3,10 +3,17 @@
 # Paths, messages and locks for the scripts that build and boot guests.
 
 set -euo pipefail
-shopt -s inherit_errexit
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
 vm=$top/tools/vm
+
+# On a host that is not Debian, the script starts again in a container. A Mac's old bash
+# gets as far as this.
+if "$vm/container" --needed; then
+	exec "$vm/container" "$(realpath "$0")" ${1+"$@"}
+fi
+
+shopt -s inherit_errexit
 build=$top/build
 cache=$(realpath -m "${KHEAP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kheap}")
 

@@ -36,6 +36,7 @@ copy_boot_modules() {
 write_settings() {
 	echo "accel=$accel"
 	echo "sealed=${sealed+y}"
+	echo "snapshot=$snapshot"
 	[[ ! -v sealed ]] || return 0
 	echo "checkout=$(quote "$top")"
 	echo "build=$(quote "$build")"
@@ -77,7 +78,7 @@ fill_sealed_root() {
 	local folder
 
 	find "$1/vm/modules" -mindepth 1 -maxdepth 1 -type d -exec rm -r {} +
-	strip --strip-debug "$1"/vm/modules/*.ko
+	"${cross}strip" --strip-debug "$1"/vm/modules/*.ko
 	mkdir -p "$1"/root/{bin,dev,proc,sys,tmp}
 	for folder in "${sealed[@]}"; do
 		cp -R -- "$folder/." "$1/root" || die "--sealed: cannot copy $folder"
@@ -96,6 +97,8 @@ make_initramfs() {
 	write_settings >"$1/settings"
 	write_job "${@:2}" >"$1/vm/job"
 	chmod -R a+rX "$1"
-	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0) >"$1.cpio"
+	# The same files must give the same archive, since that names a snapshot.
+	[[ ! $snapshot ]] || find "$1" -exec touch -h -d @0 {} +
+	(cd "$1" && find . | LC_ALL=C sort | cpio --quiet --reproducible -o -H newc -R 0:0) >"$1.cpio"
 	rm -r "$1"
 }

@@ -50,13 +50,34 @@ select_stock() {
 # select_built NAME SERIES FRAGMENT...: an empty SERIES is the newest.
 # A changed configuration gets a folder of its own, so checkouts can share a cache.
 select_built() {
-	local fragments=("$vm/config/common.config" "$vm/config/${1%%-*}.config" "${@:3}") name
+	local name
 
-	name=$1-$(grep -hv '^#' "$vm/config/Kconfig" "${fragments[@]}" | checksum)
-	cached "$name" build_kernel "$1" "$2" "${fragments[@]}"
+	name=$(built_name "$1" "${@:3}")
+	cached "$name" build_kernel "$1" "$2" "$vm/config/"{common,"${1%%-*}"}.config "${@:3}"
 	select_tree "$cache/$name"
 	kernel_id=$1
 }
+
+# built_name NAME FRAGMENT...: its folder in the cache.
+built_name() {
+	echo "$1-$(grep -hv '^#' "$vm/config/"{Kconfig,{common,"${1%%-*}"}.config} "${@:2}" | checksum)"
+}
+
+# copy_headers FOLDER: all that is needed to build a module for a kernel that we built.
+# The copy stands alone and can be moved. A kit's kernel has no source, and is such a copy.
+copy_headers() (
+	local folder
+
+	folder=$(realpath "$1")
+	cd "$kernel_tree" || exit
+	if [[ -L source ]]; then
+		srctree=$cache/source SRCARCH=$(cut -d/ -f2 <<<"$kbuild_image") CC='' HOSTCC='' \
+			"$cache/source/scripts/package/install-extmod-build" "$folder"
+		cp .config "$folder"
+	else
+		tar -c --exclude=./.complete --exclude=./kheap-modules . | tar -xC "$folder"
+	fi
+)
 
 select_tree() {
 	[[ -e $1/.config ]] ||

@@ -9,9 +9,10 @@ packages_for() {
 	tool) echo gcc make libc6-dev; listed_in tools/packages.txt ;;
 	guest) packages_for tool; cross_packages; echo "$qemu_package" cpio kmod xz-utils libelf1 ;;
 	kernel) packages_for guest; echo bc bison flex libelf-dev perl ;;
-	test) packages_for kernel; echo jq "$compat_packages"; listed_in tools/selftests/packages.txt ;;
-	grader) packages_for kernel; echo bubblewrap ;;
+	test) packages_for kernel; packages_for grader; echo jq "$compat_packages"; listed_in tools/selftests/packages.txt ;;
+	grader) packages_for guest; echo libarchive-dev libseccomp-dev ;;
 	lint) packages_for kernel; echo shellcheck sparse ;;
+	container) packages_for test; packages_for lint; echo gdb git ;;
 	*) echo "$1" ;;
 	esac | xargs -rn1
 }
@@ -67,7 +68,7 @@ install_packages() {
 archive() {
 	"$1" -o Dir::State::Lists="$(lists)" -o Dir::Cache="$(lists)" -o Dir::State::status=/dev/null \
 		-o APT::Architecture="$debian_arch" -o APT::Architectures="$debian_arch" \
-		-o APT::Sandbox::User="$(id -un)" "${@:2}"
+		-o APT::Sandbox::User=root "${@:2}"
 }
 
 lists() {

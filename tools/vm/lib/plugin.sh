@@ -35,7 +35,7 @@ update_plugin() {
 		-exec ln -st "$plugin_build" {} +
 	ln -s "$top/tools/lab/Kbuild.submission" "$plugin_build/Kbuild"
 	kbuild "$plugin_build" KHEAP="$top" \
-		KBUILD_EXTRA_SYMBOLS="$build/modules/$kernel_id/Module.symvers" ||
+		KBUILD_EXTRA_SYMBOLS="$module_build/Module.symvers" ||
 		die "the module in $1 did not build"
 	cp "$plugin_build"/*.ko "$2"
 }
@@ -54,7 +54,7 @@ write_gdb_job() {
 		}
 		(
 			echo 'set confirm off'
-			symbols kheap $(quote "$build/modules/$kernel_id/kheap.ko")
+			symbols kheap $(quote "$module_build/kheap.ko")
 			symbols submission $(quote "${plugin_build-}/submission.ko")
 			echo $(quote "target remote $(realpath -m "$gdb_socket")")
 		) >kheap.gdb.new && mv kheap.gdb.new kheap.gdb
