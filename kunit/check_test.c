@@ -3,21 +3,8 @@
 #include "objects.h"
 #include "heap/handle.h"
 #include "policy/buddy/map.h"
+#include "policy/fit/bins.h"
 #include "policy/stack/stack.h"
-#include "policy/zones/zones.h"
-
-/* Flip @bits of @field, expect a complaint that has @words, and flip them back. */
-static void expect_noticed(struct kunit *test, struct kheap *heap, void *field, u8 bits,
-			   const char *words)
-{
-	struct kheap_why why = {};
-
-	*(u8 *)field ^= bits;
-	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
-	*(u8 *)field ^= bits;
-	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(why.text, words), "'%s' lacks '%s'", why.text,
-				  words);
-}
 
 /* A block, a hole, a block, and the top. */
 static struct kheap *heap_with_a_hole(struct kunit *test, const char *description)
@@ -147,26 +134,6 @@ static void damage_to_buddies(struct kunit *test)
 	map->order[12].lowest = map->root;
 }
 
-static void damage_to_a_run(struct kunit *test)
-{
-	struct kheap *heap = sleeping_heap(test, SZ_64K, "zones");
-	struct zones *zones = kheap_state(heap->arena);
-	struct zones_run *run;
-
-	for (int i = 0; i < 10; i++)
-		run = zones_map_find(&zones->map, must_alloc(test, heap, 16));
-	KUNIT_ASSERT_NOT_NULL(test, run->owner);
-	expect_noticed(test, heap, &run->used, 2, "lost count");
-	expect_noticed(test, heap, &run->tag[run->slots - 1], 1, "broken chain");
-	expect_noticed(test, heap, &run->slots, 1, "does not fill");
-	expect_noticed(test, heap, &run->class, 2, "wrong list");
-	expect_noticed(test, heap, &zones->map.directory->leaves, zones->map.directory->leaves,
-		       "the map misses");
-	while (run->used)
-		must_free(test, heap, run_slot_offset(run, run->used - 1));
-	expect_noticed(test, heap, &run->owner->kept, BIT(run->class), "never go back");
-}
-
 static struct kunit_case check_cases[] = {
 	KUNIT_CASE(damage_to_a_tree),
 	KUNIT_CASE(damage_to_an_order),
@@ -176,7 +143,6 @@ static struct kunit_case check_cases[] = {
 	KUNIT_CASE(damage_to_handles),
 	KUNIT_CASE(damage_to_bins),
 	KUNIT_CASE(damage_to_buddies),
-	KUNIT_CASE(damage_to_a_run),
 	{}
 };
 

@@ -5,7 +5,6 @@
 #include <linux/workqueue.h>
 
 #include "fixture.h"
-#include "policy/zones/zones.h"
 
 #define MAILBOXES	64
 #define WORKERS		3
@@ -118,7 +117,6 @@ POLICY_CASE(tasks_and_interrupts_share_a_heap, KHEAP_POLICY_GENERAL)
 struct errand {
 	struct kheap *heap;
 	u64 blocks[SLOTS];
-	unsigned int first;
 	unsigned int count;
 	u64 size;
 };
@@ -142,7 +140,7 @@ static long alloc_blocks(void *data)
 	struct errand *errand = data;
 	long done = 0;
 
-	for (unsigned int i = errand->first; i < errand->count; i++)
+	for (unsigned int i = 0; i < errand->count; i++)
 		done += !kheap_alloc(errand->heap, errand->size, GFP_KERNEL, &errand->blocks[i]);
 	return done;
 }
@@ -152,7 +150,7 @@ static long free_blocks(void *data)
 	struct errand *errand = data;
 	long done = 0;
 
-	for (unsigned int i = errand->first; i < errand->count; i++)
+	for (unsigned int i = 0; i < errand->count; i++)
 		done += !kheap_free(errand->heap, errand->blocks[i]);
 	return done;
 }
@@ -169,38 +167,6 @@ static void a_double_free_is_seen_from_either_cpu(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, work_on_cpu(1, free_blocks, errand), 0);
 	}
 	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->failures[KHEAP_CAUSE_BAD_BLOCK], 32);
-}
-
-static void slots_cached_for_another_cpu_can_be_had(struct kunit *test)
-{
-	struct errand *errand = new_errand(test, SLOTS * 64);
-
-	KUNIT_ASSERT_EQ(test, work_on_cpu(1, alloc_blocks, errand), SLOTS);
-	/* A slot of one of CPU 1's runs is now all the free space that there is. */
-	errand->first = 100;
-	errand->count = 101;
-	KUNIT_ASSERT_EQ(test, work_on_cpu(1, free_blocks, errand), 1);
-	KUNIT_EXPECT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 1);
-}
-
-static void an_owner_collects_its_slots_before_the_heap_grows(struct kunit *test)
-{
-	struct errand *errand = new_errand(test, SZ_1M);
-	u64 high_water;
-
-	errand->count = 16;
-	errand->size = 256;
-	KUNIT_ASSERT_EQ(test, work_on_cpu(1, alloc_blocks, errand), 16);
-	high_water = stats_of(test, errand->heap)->high_water;
-	/* Keep the reaper out. */
-	mutex_lock(&errand->heap->mutex);
-	KUNIT_EXPECT_EQ(test, work_on_cpu(0, free_blocks, errand), 16);
-	errand->count = 1;
-	/* Too large for a slot. */
-	errand->size = SZ_16K;
-	KUNIT_EXPECT_EQ(test, work_on_cpu(1, alloc_blocks, errand), 1);
-	mutex_unlock(&errand->heap->mutex);
-	KUNIT_EXPECT_LT(test, errand->blocks[0], high_water / 2);
 }
 
 static void the_peak_does_not_add_up_cpus_that_take_turns(struct kunit *test)
@@ -229,53 +195,90 @@ static void runs_of_an_offline_cpu_go_back(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, err, 0);
 }
 
-/* Nobody asks for the space, so only the reaper can give it back. */
-static void an_idle_owner_does_not_keep_freed_runs(struct kunit *test)
+/* No call takes the lock for a run's sake, since every block is the same slot. */
+static void the_peak_holds_when_one_cpu_frees_for_another(struct kunit *test)
 {
 	struct errand *errand = new_errand(test, SZ_64K);
-	u64 address;
 
-	KUNIT_ASSERT_EQ(test, work_on_cpu(1, alloc_blocks, errand), SLOTS);
-	KUNIT_ASSERT_EQ(test, work_on_cpu(0, free_blocks, errand), SLOTS);
-	flush_delayed_work(&errand->heap->reaper);
-	KUNIT_EXPECT_EQ(test, kheap_alloc(errand->heap, SZ_64K, GFP_ATOMIC, &address), 0);
+	errand->count = 2;
+	for (int i = 0; i < 200; i++) {
+		KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 2);
+		KUNIT_ASSERT_EQ(test, work_on_cpu(1, free_blocks, errand), 2);
+	}
+	KUNIT_EXPECT_LE(test, errand->heap->tally.peak, 2 * 64 + SZ_64K / 64);
 }
 
-/* Two CPUs free one slot at the same moment, and the owner's store lands last. */
-static void a_racing_double_free_leaves_the_heap_whole(struct kunit *test)
+/* Freeing a record would start a grace period. */
+static void a_steady_load_frees_no_records(struct kunit *test)
 {
+	struct errand *errand = new_errand(test, SZ_1M);
+	size_t held = 0;
+
+	for (int round = 0; round < 40; round++) {
+		KUNIT_ASSERT_EQ(test, work_on_cpu(round % 2, alloc_blocks, errand), SLOTS);
+		KUNIT_ASSERT_EQ(test, work_on_cpu(!(round % 2), free_blocks, errand), SLOTS);
+		KUNIT_ASSERT_GE(test, errand->heap->arena->bookkeeping, held);
+		held = errand->heap->arena->bookkeeping;
+	}
+	KUNIT_EXPECT_EQ(test, held, errand->heap->arena->bookkeeping_peak);
+}
+
+struct racer {
+	struct work_struct work;
+	struct errand *errand;
+	atomic_t *arrivals;
+	bool freed[SLOTS];
+};
+
+/* Both racers wait for each other before every 16th block, so that their frees collide. */
+static void race_to_free(struct work_struct *work)
+{
+	struct racer *racer = container_of(work, struct racer, work);
+
+	for (int i = 0; i < SLOTS; i++) {
+		if (i % 16 == 0) {
+			atomic_inc(racer->arrivals);
+			while (atomic_read(racer->arrivals) < 2 * (i / 16 + 1))
+				cond_resched();
+		}
+		racer->freed[i] = !kheap_free(racer->errand->heap, racer->errand->blocks[i]);
+	}
+}
+
+static void one_of_two_racing_frees_succeeds(struct kunit *test)
+{
+	struct racer *racers = kunit_kcalloc(test, 2, sizeof(*racers), GFP_KERNEL);
 	struct errand *errand = new_errand(test, SZ_64K);
-	struct zones *zones = kheap_state(errand->heap->arena);
-	struct zones_run *run;
-	unsigned long slot;
 
-	errand->count = 8;
-	KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), 8);
-	errand->first = 7;
-	run = zones_map_find(&zones->map, errand->blocks[7]);
-	KUNIT_ASSERT_TRUE(test, run_slot_at(run, errand->blocks[7], &slot));
+	KUNIT_ASSERT_NOT_NULL(test, racers);
+	for (int round = 1; round <= 4; round++) {
+		atomic_t arrivals = ATOMIC_INIT(0);
 
-	mutex_lock(&errand->heap->mutex);
-	KUNIT_EXPECT_EQ(test, work_on_cpu(1, free_blocks, errand), 1);
-	/* Let the owner see the tag as it was before the other CPU marked it. */
-	run->tag[slot] -= TAG_PENDING;
-	KUNIT_EXPECT_EQ(test, work_on_cpu(0, free_blocks, errand), 1);
-	mutex_unlock(&errand->heap->mutex);
-
-	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->live_blocks, 7);
-	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->requested, 7 * 64);
-	KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->failures[KHEAP_CAUSE_BAD_BLOCK], 1);
+		KUNIT_ASSERT_EQ(test, work_on_cpu(0, alloc_blocks, errand), SLOTS);
+		for (int cpu = 0; cpu < 2; cpu++) {
+			racers[cpu].errand = errand;
+			racers[cpu].arrivals = &arrivals;
+			INIT_WORK(&racers[cpu].work, race_to_free);
+			queue_work_on(cpu, system_long_wq, &racers[cpu].work);
+		}
+		flush_work(&racers[0].work);
+		flush_work(&racers[1].work);
+		for (int i = 0; i < SLOTS; i++)
+			KUNIT_ASSERT_NE(test, racers[0].freed[i], racers[1].freed[i]);
+		KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->requested, 0);
+		KUNIT_EXPECT_EQ(test, stats_of(test, errand->heap)->failures[KHEAP_CAUSE_BAD_BLOCK],
+				round * SLOTS);
+	}
 }
 
 static struct kunit_case concurrency_cases[] = {
 	KUNIT_CASE(tasks_and_interrupts_share_a_heap),
 	KUNIT_CASE(a_double_free_is_seen_from_either_cpu),
-	KUNIT_CASE(slots_cached_for_another_cpu_can_be_had),
-	KUNIT_CASE(an_owner_collects_its_slots_before_the_heap_grows),
 	KUNIT_CASE(the_peak_does_not_add_up_cpus_that_take_turns),
 	KUNIT_CASE(runs_of_an_offline_cpu_go_back),
-	KUNIT_CASE(an_idle_owner_does_not_keep_freed_runs),
-	KUNIT_CASE(a_racing_double_free_leaves_the_heap_whole),
+	KUNIT_CASE(the_peak_holds_when_one_cpu_frees_for_another),
+	KUNIT_CASE(a_steady_load_frees_no_records),
+	KUNIT_CASE(one_of_two_racing_frees_succeeds),
 	{}
 };
 

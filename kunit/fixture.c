@@ -105,6 +105,18 @@ u32 random_size(struct kunit *test, u32 limit)
 	return 1 + random_below(test, max(limit >> random_below(test, 8), 1U));
 }
 
+void expect_noticed(struct kunit *test, struct kheap *heap, void *field, u8 bits,
+		    const char *words)
+{
+	struct kheap_why why = {};
+
+	*(u8 *)field ^= bits;
+	KUNIT_EXPECT_EQ(test, kheap_check(heap, &why), -EUCLEAN);
+	*(u8 *)field ^= bits;
+	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(why.text, words), "'%s' lacks '%s'", why.text,
+				  words);
+}
+
 void assert_whole(struct kunit *test, struct kheap *heap)
 {
 	struct kheap_why why = {};

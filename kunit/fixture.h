@@ -70,6 +70,9 @@ u32 random_below(struct kunit *test, u32 limit);
 u32 random_size(struct kunit *test, u32 limit);
 
 void assert_whole(struct kunit *test, struct kheap *heap);
+/* Flip @bits of @field, expect a complaint that has @words, and flip them back. */
+void expect_noticed(struct kunit *test, struct kheap *heap, void *field, u8 bits,
+		    const char *words);
 /* The result lasts until the next call. */
 const struct kheap_stats *stats_of(struct kunit *test, struct kheap *heap);
 u64 must_alloc(struct kunit *test, struct kheap *heap, u64 size);

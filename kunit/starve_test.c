@@ -117,32 +117,10 @@ static void zones_does_without_a_run_that_it_cannot_make(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, starve(test, zones_before_a_run, alloc_slot), 0);
 }
 
-static struct kheap *zones_with_a_slot(struct kunit *test)
-{
-	struct kheap *heap = zones_before_a_run(test);
-
-	KUNIT_ASSERT_EQ(test, must_alloc(test, heap, SLOT_BYTES), 3 * SLOT_BYTES);
-	take_spare_records(heap);
-	return heap;
-}
-
-static int shrink_slot(struct kheap *heap)
-{
-	u64 address = 3 * SLOT_BYTES;
-
-	return kheap_realloc(heap, 1, 0, GFP_KERNEL, &address);
-}
-
-static void a_shrunken_slot_needs_a_note(struct kunit *test)
-{
-	KUNIT_EXPECT_GT(test, starve(test, zones_with_a_slot, shrink_slot), 1);
-}
-
 static struct kunit_case starve_cases[] = {
 	KUNIT_CASE(a_slide_needs_a_record_for_the_gap),
 	KUNIT_CASE(a_repack_needs_a_node_where_it_moves_to),
 	KUNIT_CASE(zones_does_without_a_run_that_it_cannot_make),
-	KUNIT_CASE(a_shrunken_slot_needs_a_note),
 	{}
 };
 

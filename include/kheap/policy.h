@@ -72,6 +72,11 @@ struct kheap_arena {
 	const struct kheap_policy *policy;
 	struct kheap_journal *journal;
 	struct kheap_quota *quota;
+	struct kheap *heap;
+	const struct kheap_heap_ops *heap_ops;
+	struct spinlock *lock;
+	struct kheap_tally *tally;
+	struct kheap_cpu_tally __percpu *cpu_tallies;
 	u64 splits;
 	u64 merges;
 	u64 search_steps;
@@ -245,6 +250,10 @@ struct kheap_policy {
 	bool (*find_below)(struct kheap_arena *arena, u64 limit, struct kheap_request *block);
 	/* Of one that never frees: refuse every request from now on. */
 	void (*seal)(struct kheap_arena *arena);
+	/* It defines the calls in policy/core/lockless.h, and sets the arena's cpu_tallies. */
+	bool lockless;
+	/* Of such a one: the rest of @alloc, for a request that those calls could not serve. */
+	int (*last_search)(struct kheap_arena *arena, struct kheap_request *request);
 };
 
 int kheap_policy_register(const struct kheap_policy *policy);

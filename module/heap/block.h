@@ -65,15 +65,20 @@ static __always_inline void kheap_count_free(const struct kheap *heap, struct kh
 	trace_kheap_free(heap->id, block->offset, block->size, block->granted);
 }
 
-static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_request *request)
+static __always_inline int kheap_block_alloc_by(struct kheap *heap, kheap_operation_t operation,
+						struct kheap_request *request)
 {
-	struct kheap_arena *arena = heap->arena;
 	int err = kheap_check_size(heap, request->size);
 
-	err = err ?: kheap_arena_serve(arena, arena->policy->alloc, request);
+	err = err ?: kheap_arena_serve(heap->arena, operation, request);
 	if (likely(!err))
 		kheap_count_alloc(heap, &heap->tally, request, kheap_block_end(heap, request));
 	return err;
+}
+
+static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_request *request)
+{
+	return kheap_block_alloc_by(heap, heap->arena->policy->alloc, request);
 }
 
 static __always_inline int kheap_block_free(struct kheap *heap, struct kheap_request *request)

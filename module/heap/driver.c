@@ -5,12 +5,15 @@
 #include <linux/slab.h>
 
 #include "policy/core/arena.h"
+#include "policy/core/lockless.h"
 #include "block.h"
-#include "cpu_cache.h"
 #include "stack.h"
 
 /* No built-in policy needs more new bookkeeping than this for one request. */
-#define PRELOADS_MAX 16
+#define PRELOADS_MAX 32
+/* A CPU's tally may drift by this share of the heap, or by this many granules if that is less. */
+#define DRIFT_SHARE	64
+#define DRIFT_GRANULES	4096
 
 typedef int (*attempt_t)(struct kheap *heap, struct kheap_request *request);
 
@@ -45,51 +48,20 @@ static int retry_with_preload(struct kheap *heap, struct kheap_request *request,
 	return err;
 }
 
-/*
- * Run an @attempt that needs the heap entered. An atomic heap's mutex is held for that
- * alone: a preload may reclaim memory, and so come back to this heap.
- */
-static int with_mutex(struct kheap *heap, struct kheap_request *request, attempt_t attempt)
-	__must_hold(&heap->spinlock)
-{
-	int err;
-
-	if (!heap->atomic)
-		return attempt(heap, request);
-	kheap_unlock(heap);
-	mutex_lock(&heap->mutex);
-	kheap_lock(heap);
-	err = attempt(heap, request);
-	kheap_unlock(heap);
-	mutex_unlock(&heap->mutex);
-	kheap_lock(heap);
-	return err;
-}
-
-static int attempt_anywhere(struct kheap *heap, struct kheap_request *request)
-	__must_hold(&heap->spinlock)
-{
-	return with_mutex(heap, request, kheap_cpus_alloc_anywhere);
-}
-
-static __always_inline int attempt_alloc(struct kheap *heap, struct kheap_request *request)
-{
-	/* A heap with per-CPU caches seldom comes this far. */
-	if (unlikely(heap->cpus))
-		return kheap_cpus_alloc(heap, request);
-	return kheap_block_alloc(heap, request);
-}
-
 static noinline int alloc_failed(struct kheap *heap, struct kheap_request *request, int err)
 	__releases(&heap->spinlock)
 {
-	err = retry_with_preload(heap, request, attempt_alloc, err);
-	if (err == -ENOSPC && request->size <= heap->range.size &&
-	    gfpflags_allow_blocking(request->gfp) && kheap_cpus_may_help(heap))
-		err = retry_with_preload(heap, request, attempt_anywhere,
-					 attempt_anywhere(heap, request));
+	err = retry_with_preload(heap, request, kheap_block_alloc, err);
 	if (err)
 		kheap_count_failure(heap, request, err);
+	kheap_unlock(heap);
+	return err;
+}
+
+static int lock_and_count_failure(struct kheap *heap, struct kheap_request *request, int err)
+{
+	kheap_lock(heap);
+	kheap_count_failure(heap, request, err);
 	kheap_unlock(heap);
 	return err;
 }
@@ -100,16 +72,20 @@ static __always_inline bool wrong_context(const struct kheap *heap, gfp_t gfp)
 	return unlikely(!heap->atomic) && (!gfpflags_allow_blocking(gfp) || heap->by_handle);
 }
 
-static __always_inline int alloc_locking(struct kheap *heap, u64 size, gfp_t gfp, u64 *address,
-					 u64 align)
+/* With @resumed, the policy's lockless call has already tried all but its last search. */
+static __always_inline int alloc_locking(struct kheap *heap, u64 size, u64 align, gfp_t gfp,
+					 u64 *address, bool resumed)
 {
-	struct kheap_request request = { .size = size, .align = align, .gfp = gfp };
+	struct kheap_request request = { .size = size, .gfp = gfp };
 	int err;
 
 	if (wrong_context(heap, gfp))
 		return -EINVAL;
+	if (align && kheap_block_set_align(heap, &request, align))
+		return lock_and_count_failure(heap, &request, -EINVAL);
 	kheap_lock(heap);
-	err = attempt_alloc(heap, &request);
+	err = resumed ? kheap_block_alloc_by(heap, heap->arena->policy->last_search, &request) :
+			kheap_block_alloc(heap, &request);
 	if (likely(!err))
 		kheap_unlock(heap);
 	else
@@ -121,7 +97,13 @@ static __always_inline int alloc_locking(struct kheap *heap, u64 size, gfp_t gfp
 
 static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
 {
-	return alloc_locking(heap, size, gfp, address, 0);
+	return alloc_locking(heap, size, 0, gfp, address, false);
+}
+
+static noinline int alloc_aligned_with_lock(struct kheap *heap, u64 size, u64 align, gfp_t gfp,
+					    u64 *address)
+{
+	return alloc_locking(heap, size, align, gfp, address, false);
 }
 
 /**
@@ -131,8 +113,7 @@ static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64
  * @gfp: how to get memory for the heap's own records, if they must grow
  * @address: where the block's address goes, on success
  *
- * The block is aligned to the granule, and is not zeroed. A caller whose @gfp may
- * block is refused only if no CPU's cache could serve it either.
+ * The block is aligned to the granule, and is not zeroed.
  *
  * Context: On an atomic heap, any that may take a spinlock_t; it sleeps only if @gfp
  * allows. On a sleeping heap, process context.
@@ -141,22 +122,12 @@ static noinline int alloc_with_lock(struct kheap *heap, u64 size, gfp_t gfp, u64
  */
 int kheap_alloc(struct kheap *heap, u64 size, gfp_t gfp, u64 *address)
 {
-	struct kheap_request request = { .size = size };
-
-	if (unlikely(!kheap_cpu_alloc(heap, &request)))
-		return alloc_with_lock(heap, size, gfp, address);
-	*address = heap->range.base + request.offset;
-	return 0;
+	/* Only the lock can put the events of a trace in their true order. */
+	if (heap->lockless && !trace_kheap_alloc_enabled())
+		return kheap_lockless_alloc(heap->arena, size, gfp, address);
+	return alloc_with_lock(heap, size, gfp, address);
 }
 EXPORT_SYMBOL_GPL(kheap_alloc);
-
-static int lock_and_count_failure(struct kheap *heap, struct kheap_request *request, int err)
-{
-	kheap_lock(heap);
-	kheap_count_failure(heap, request, err);
-	kheap_unlock(heap);
-	return err;
-}
 
 /**
  * kheap_alloc_aligned() - allocate a block at an aligned address
@@ -171,35 +142,31 @@ static int lock_and_count_failure(struct kheap *heap, struct kheap_request *requ
  */
 int kheap_alloc_aligned(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *address)
 {
-	struct kheap_request request = { .size = size };
-
-	if (wrong_context(heap, gfp))
-		return -EINVAL;
-	if (kheap_block_set_align(heap, &request, align))
-		return lock_and_count_failure(heap, &request, -EINVAL);
-	if (!request.align)
-		return kheap_alloc(heap, size, gfp, address);
-	return alloc_locking(heap, size, gfp, address, request.align);
+	if (heap->lockless && !trace_kheap_alloc_enabled())
+		return kheap_lockless_alloc_aligned(heap->arena, size, align, gfp, address);
+	return alloc_aligned_with_lock(heap, size, align, gfp, address);
 }
 EXPORT_SYMBOL_GPL(kheap_alloc_aligned);
 
-static int reserve_entered(struct kheap *heap, struct kheap_request *request)
-{
-	int err;
-
-	kheap_cpus_fold(heap);
-	err = kheap_block_reserve(heap, request);
-	if (err == -EBUSY && kheap_cpus_hold_space(heap)) {
-		kheap_cpus_settle(heap, true);
-		err = kheap_block_reserve(heap, request);
-	}
-	return err;
-}
-
+/*
+ * A reservation needs the heap entered. An atomic heap's mutex is held for that alone: a
+ * preload may reclaim memory, and so come back to this heap.
+ */
 static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
 	__must_hold(&heap->spinlock)
 {
-	return with_mutex(heap, request, reserve_entered);
+	int err;
+
+	if (!heap->atomic)
+		return kheap_block_reserve(heap, request);
+	kheap_unlock(heap);
+	mutex_lock(&heap->mutex);
+	kheap_lock(heap);
+	err = kheap_block_reserve(heap, request);
+	kheap_unlock(heap);
+	mutex_unlock(&heap->mutex);
+	kheap_lock(heap);
+	return err;
 }
 
 /**
@@ -208,8 +175,8 @@ static int attempt_reserve(struct kheap *heap, struct kheap_request *request)
  * @address: a multiple of the granule, which kheap_free() takes as for any block
  * @size: in bytes
  *
- * Under ``zones`` a free slot counts as taken while its run has a live one. The time
- * is linear in the number of blocks, but interrupts are never off for long.
+ * A free slot counts as taken while its run has a live one. The time is linear in the
+ * number of blocks, but interrupts are never off for long.
  *
  * Context: Process context. May sleep.
  * Return: 0; -EBUSY if any of the range is taken; -ERANGE if it is not all in the
@@ -233,7 +200,6 @@ EXPORT_SYMBOL_GPL(kheap_reserve);
 
 static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
 {
-	kheap_cpus_fold(heap);
 	return kheap_block_realloc(heap, request,
 				   !heap->atomic && heap->range.memory ? kheap_block_copy : NULL);
 }
@@ -310,10 +276,7 @@ static noinline int free_with_lock(struct kheap *heap, u64 offset)
 		return -EINVAL;
 	request.offset = offset;
 	kheap_lock(heap);
-	if (unlikely(heap->cpus))
-		err = kheap_cpus_free(heap, &request);
-	else
-		err = kheap_block_free(heap, &request);
+	err = kheap_block_free(heap, &request);
 	kheap_unlock(heap);
 	return likely(!err) ? 0 : free_failed(heap, offset, err);
 }
@@ -332,11 +295,46 @@ static noinline int free_with_lock(struct kheap *heap, u64 offset)
  */
 int kheap_free(struct kheap *heap, u64 address)
 {
-	u64 offset = address - heap->range.base;
-
-	return likely(kheap_cpu_free(heap, offset)) ? 0 : free_with_lock(heap, offset);
+	if (heap->lockless && !trace_kheap_free_enabled())
+		return kheap_lockless_free(heap->arena, address);
+	return free_with_lock(heap, address - heap->range.base);
 }
 EXPORT_SYMBOL_GPL(kheap_free);
+
+static int alloc_for_policy(struct kheap_arena *arena, u64 size, u64 align, gfp_t gfp, u64 *address)
+{
+	return alloc_locking(arena->heap, size, align, gfp, address, true);
+}
+
+static int free_for_policy(struct kheap_arena *arena, u64 offset)
+{
+	return free_with_lock(arena->heap, offset);
+}
+
+static void pause_for_policy(struct kheap_arena *arena)
+{
+	kheap_drop_spinlock(arena->heap);
+	kheap_take_spinlock(arena->heap);
+}
+
+/* Connect a new atomic heap and its policy, as policy/core/lockless.h describes. */
+void kheap_driver_init(struct kheap *heap)
+{
+	static const struct kheap_heap_ops ops = {
+		.alloc = alloc_for_policy,
+		.free = free_for_policy,
+		.pause = pause_for_policy,
+	};
+	struct kheap_arena *arena = heap->arena;
+
+	arena->heap = heap;
+	arena->heap_ops = &ops;
+	arena->lock = &heap->spinlock;
+	arena->tally = &heap->tally;
+	heap->lockless = arena->policy->lockless;
+	heap->tally.cpus = arena->cpu_tallies;
+	heap->tally.drift = min(arena->size / DRIFT_SHARE, DRIFT_GRANULES * arena->granule);
+}
 
 struct segment_list {
 	struct kheap_segment *segments;

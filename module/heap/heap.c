@@ -8,7 +8,6 @@
 #include "policy/core/arena.h"
 #include "region.h"
 #include "testable.h"
-#include "cpu_cache.h"
 #include "handle.h"
 #include "table.h"
 #include "trace.h"
@@ -141,7 +140,9 @@ static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct 
 		return PTR_ERR(arena);
 	heap->arena = arena;
 	kheap_arena_charge(arena, ksize(heap));
-	return kheap_cpus_init(heap);
+	if (heap->atomic)
+		kheap_driver_init(heap);
+	return 0;
 }
 
 /*
@@ -187,10 +188,8 @@ static void destroy_blocks(struct kheap *heap)
 
 static void release_space(struct kheap *heap)
 {
-	if (heap->arena) {
-		kheap_cpus_destroy(heap);
+	if (heap->arena)
 		kheap_arena_destroy(heap->arena);
-	}
 	if (heap->in_region) {
 		kheap_region_give_back(heap->range.phys);
 		kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_REGION),

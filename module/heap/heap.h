@@ -31,23 +31,22 @@
 #include <linux/workqueue.h>
 #include <kheap/kheap.h>
 
+#include "policy/core/tally.h"
 #include "account.h"
 #include "handle_table.h"
 #include "manager.h"
-#include "tally.h"
 
 struct kheap {
 	/* These are read with no lock, and do not change once the heap has been made. */
 	struct kheap_arena *arena;
-	/* The per-CPU caches while they may be used with no lock; else NULL. */
-	struct kheap_cpu __percpu *open_cpus;
-	struct kheap_cpu __percpu *cpus;
 	/* For userspace the base is 0. The memory is NULL if there is none. */
 	struct kheap_range range;
 	u32 id;
 	/* How to get memory for a request that names no way of its own. */
 	gfp_t gfp;
 	bool atomic;
+	/* It is atomic, and its policy serves drivers as policy/core/lockless.h describes. */
+	bool lockless;
 	bool chained;
 	/* Its blocks are known by handle, and never by address. */
 	bool by_handle;
@@ -73,7 +72,6 @@ struct kheap {
 	atomic_t maps;
 	/* Woken when it dies. */
 	wait_queue_head_t hangup;
-	struct delayed_work reaper;
 	struct kheap_description description;
 	/* Its owner's, and the part of it that pays for records. NULL if there are no limits. */
 	struct kheap_account *account;
@@ -108,6 +106,8 @@ void kheap_heap_destroy_all(void);
 void kheap_uncharge_owner(struct kheap *heap);
 void kheap_put(struct kheap *heap);
 struct kheap *kheap_open(const char *name);
+
+void kheap_driver_init(struct kheap *heap);
 
 int kheap_enter(struct kheap *heap);
 void kheap_leave(struct kheap *heap);

@@ -5,7 +5,6 @@
 
 #include "policy/core/arena.h"
 #include "testable.h"
-#include "cpu_cache.h"
 #include "handle.h"
 #include "inspect.h"
 #include "table.h"
@@ -15,8 +14,20 @@
 /* The heap's tally and its CPUs', together. Needs the heap's lock, and is exact at rest. */
 void kheap_total(struct kheap *heap, struct kheap_tally *tally)
 {
+	unsigned int cpu;
+
 	*tally = heap->tally;
-	kheap_cpus_add_tallies(heap, tally);
+	if (!tally->cpus)
+		return;
+	for_each_possible_cpu(cpu) {
+		struct kheap_cpu_tally *part = per_cpu_ptr(tally->cpus, cpu);
+
+		tally->requested += local64_read(&part->requested);
+		tally->granted += local64_read(&part->granted);
+		tally->allocs += local64_read(&part->allocs);
+		tally->frees += local64_read(&part->frees);
+	}
+	tally->peak = max(min_t(s64, tally->peak, tally->high_water), tally->requested);
 }
 
 static int enter_to_look(struct kheap *heap)
@@ -28,23 +39,17 @@ static int enter_to_look(struct kheap *heap)
 	return err;
 }
 
-/*
- * Enter a heap whose holes are to be reported. Space that caches still hold for
- * freed blocks goes back first; all of it, if no block is left.
- */
+/* Enter a heap whose holes are to be reported. If no block is left, it keeps no space back. */
 static int enter_settled(struct kheap *heap)
 {
 	struct kheap_tally tally;
 	int err = enter_to_look(heap);
-	bool empty;
 
 	if (err)
 		return err;
 	kheap_total(heap, &tally);
-	empty = tally.allocs == tally.frees;
-	if (empty && heap->arena->policy->trim)
+	if (tally.allocs == tally.frees && heap->arena->policy->trim)
 		heap->arena->policy->trim(heap->arena);
-	kheap_cpus_settle(heap, empty);
 	return 0;
 }
 
@@ -86,7 +91,6 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
 		stats->external_ppm = ppm(stats->free_bytes - holes.largest, stats->free_bytes);
 	static_assert(sizeof(heap->failures) <= sizeof(stats->failures));
 	memcpy(stats->failures, heap->failures, sizeof(heap->failures));
-	stats->failures[KHEAP_CAUSE_BAD_BLOCK] += kheap_cpus_raced_frees(heap);
 }
 
 /**
@@ -94,9 +98,10 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
  * @heap: the heap
  * @stats: where they go
  *
- * They are exact while nobody allocates or frees. On an atomic ``zones`` heap the
- * high water counts whole runs; and, once several CPUs have used it, the peak may be
- * off by as much as their runs held.
+ * They are exact while nobody allocates or frees. On an atomic heap whose policy
+ * serves calls without the lock, the high water counts all the space that it set aside for
+ * them; and each CPU after the first can put the peak out by 1/64 of the heap, or by 4,096
+ * granules if that is less.
  *
  * Context: Process context. May sleep.
  * Return: 0, or -EINTR if the caller is being killed.
@@ -265,22 +270,19 @@ static int audit_extents(struct kheap *heap, struct kheap_why *why)
 	return 0;
 }
 
-/* Test every invariant. It holds the lock for O(n), so on an atomic heap it is for tests. */
+/* Test every invariant. It holds the lock for O(n), so an atomic heap must be at rest. */
 int kheap_check(struct kheap *heap, struct kheap_why *why)
 {
 	int err = enter_to_look(heap);
 
 	if (err)
 		return err;
-	kheap_cpus_close(heap);
 	err = heap->arena->policy->check(heap->arena, why);
-	err = err ?: kheap_cpus_check(heap, why);
 	err = err ?: audit_extents(heap, why);
 	if (!err && heap->by_handle)
 		err = kheap_handles_check(heap, why);
 	if (!err && heap->manager_data)
 		err = kheap_manager->check(heap, why);
-	kheap_cpus_open(heap);
 	kheap_leave(heap);
 	return err;
 }

@@ -3,6 +3,7 @@
 #include <linux/export.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -10,6 +11,7 @@
 #include "testable.h"
 #include "arena.h"
 #include "checker.h"
+#include "lockless.h"
 
 /**
  * kheap_refuse() - put a reason into words
@@ -101,6 +103,16 @@ static void free_later(void *memory)
 	kvfree_rcu(unused, rcu);
 }
 
+/*
+ * What init took may be from vmalloc, and vfree() sleeps. And a lockless operation may still
+ * be reading a record, so all but its first bytes must stay as they are for a grace period.
+ */
+static bool must_outlive_lock(const struct kheap_arena *arena, const void *memory, size_t size)
+{
+	return arena->atomic && (is_vmalloc_addr(memory) ||
+				 (arena->policy->lockless && size >= sizeof(struct rcu_head)));
+}
+
 /**
  * kheap_bookkeeping_free() - give back memory from kheap_bookkeeping_alloc()
  * @arena: the arena
@@ -117,13 +129,53 @@ void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size
 		return;
 	arena->bookkeeping -= cost;
 	kheap_quota_return(arena->quota, cost);
-	/* What init took may be from vmalloc, and vfree() sleeps. */
-	if (arena->atomic && is_vmalloc_addr(memory))
+	if (must_outlive_lock(arena, memory, size))
 		free_later(memory);
 	else
 		kvfree(memory);
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_free);
+
+/* For a policy's init: @size zeroed bytes for each possible CPU. */
+void __percpu *kheap_bookkeeping_alloc_percpu(struct kheap_arena *arena, size_t size)
+{
+	size_t cost = num_possible_cpus() * size;
+	void __percpu *memory;
+
+	if (!kheap_arena_take(arena, arena->quota, cost))
+		return NULL;
+	memory = __alloc_percpu_gfp(size, sizeof(u64), kheap_records_gfp(arena->gfp));
+	if (memory)
+		kheap_arena_charge(arena, cost);
+	else
+		kheap_quota_return(arena->quota, cost);
+	return memory;
+}
+
+void kheap_bookkeeping_free_percpu(struct kheap_arena *arena, void __percpu *memory, size_t size)
+{
+	size_t cost = memory ? num_possible_cpus() * size : 0;
+
+	arena->bookkeeping -= cost;
+	kheap_quota_return(arena->quota, cost);
+	free_percpu(memory);
+}
+
+/*
+ * Let others run during a long search. Unlike kheap_yield(), this drops an atomic heap's lock
+ * for a moment, which lets interrupts in if the caller had them on. So other operations may
+ * run meanwhile, and the policy must be in a state that they can work on.
+ */
+void kheap_pause(struct kheap_arena *arena)
+{
+	gfp_t gfp = arena->gfp;
+
+	if (arena->heap_ops)
+		arena->heap_ops->pause(arena);
+	else
+		kheap_yield(arena);
+	arena->gfp = gfp;
+}
 
 /**
  * kheap_yield() - let other tasks run during a long loop, if the heap allows

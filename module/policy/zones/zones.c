@@ -1,260 +1,196 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Zones: segregated storage for common sizes, over a tlsf for everything else.
+ * Zones: segregated storage for the common sizes, over a tlsf for everything else.
  *
  *   [ run of 16s ][   large block   ][ run of 48s ][ hole ][ run of 16s ][ top
+ *         ^                                ^                      ^
+ *    CPU 0's current               the list of its class     CPU 1's current
  *
- * A size that is asked for often has a class, and takes a slot in one of that
- * class's runs, with no search, split or merge. A class's runs start short and
- * lengthen as it grows. An empty run goes back to the fit, except for two in each
- * class, which go before the heap would reach further than it has. Rare, huge and
- * aligned requests, and those for which no run fits, go to the fit itself.
+ * A size belongs to a class, and a class has runs of equal slots. Taking or freeing a slot
+ * flips one bit, with no search, split or merge, and with no lock (run.h). Each CPU
+ * remembers one run of each class to take from, but owns nothing: anyone may free any slot,
+ * and in the end anyone may take it. The lock is needed only to move a run from one list to
+ * another (class.c), and for the blocks that are large or of a rare size.
  *
- * Runs belong to caches, so that the heap can give each CPU its own: see
- * zones_run.h. This file works on one cache at a time, under the heap's lock.
- * Every operation takes constant time, but for the rare doubling of a table.
+ * The rule: a request is refused only if no free slot anywhere can hold it, and no hole can
+ * once every empty run has gone back. See last_search().
+ *
+ * Cost: alloc and free take O(1), but for last_search().
  */
 #include <linux/sizes.h>
 
 #include "policy/core/arena.h"
 #include "zones.h"
 
-/* The map's directory grows with the arena. */
-#define GRANULES_MAX BIT_ULL(28)
 /* Runs mould themselves to holes, so coarse bins place as well as fine ones. */
-#define STEP_BITS 2
-/* The largest slot, in granules and in bytes. A run must stay below 2^31 bytes. */
-#define SLOT_GRANULES_MAX 1024
-#define SLOT_BYTES_MAX SZ_1M
+#define BIN_BITS 2
+/* A run must stay below 2^RECIPROCAL_BITS bytes. */
+#define SLOT_BYTES_MAX SZ_4M
 
-static noinline struct zones_cache *make_shared_cache(struct kheap_arena *arena)
-{
-	struct zones *zones = kheap_state(arena);
-
-	zones->shared = kheap_bookkeeping_alloc(arena, sizeof(*zones->shared));
-	if (zones->shared)
-		kheap_zones_cache_init(arena, zones->shared);
-	return zones->shared;
-}
-
-static int alloc_from_fit(struct kheap_arena *arena, struct zones_cache *cache,
-			  struct kheap_request *request)
+static __always_inline int place(struct kheap_arena *arena, struct fit_extent *hole,
+				 struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
 	u64 size = kheap_round(arena, request->size);
-	struct fit_extent *hole = zones_find_hole(arena, cache, size, request->align);
 	int err = hole ? kheap_tlsf_place(&zones->large.fit, hole, size, request) : -ENOSPC;
 
 	if (!err)
-		zones_reach(zones, request->offset + size);
+		zones->frontier = max(zones->frontier, request->offset + size);
 	return err;
 }
 
-static noinline int alloc_slot(struct kheap_arena *arena, struct zones_cache *cache,
-			       struct kheap_request *request)
+static __always_inline int alloc_from_hole(struct kheap_arena *arena, struct kheap_request *request)
+{
+	u64 size = kheap_round(arena, request->size);
+
+	return place(arena, kheap_zones_find_hole(arena, size, request->align), request);
+}
+
+static bool alloc_from_any_slot(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	int err;
 
-	cache = cache ?: zones->shared ?: make_shared_cache(arena);
-	if (unlikely(!cache))
-		return -ENOMEM;
-	if (unlikely(cache->pending))
-		kheap_zones_collect(arena, cache);
+	if (request->size > zones->slot_max)
+		return false;
+	for (int class = zones_class_of(arena, request->size - 1); class < ZONES_CLASSES; class++)
+		if (kheap_class_search(arena, class, request))
+			return true;
+	return false;
+}
 
-	do {
-		if (cache_take_slot(cache, request) || kheap_zones_take_second(cache, request))
-			return 0;
-		if (request->size < SMALL_CLASSES * arena->granule &&
-		    kheap_zones_borrow_slot(arena, cache, request))
-			return 0;
-	} while (kheap_zones_deserves_run(arena, cache, request->size) &&
-		 !kheap_zones_add_run(arena, cache, cache_class(cache, request->size)));
+/*
+ * Try everything before refusing. Once no CPU has a current run, slots can be taken only
+ * under the lock, so a free slot cannot slip past the search. The holes come last, since a
+ * run may become one whenever the search pauses.
+ */
+static noinline int last_search(struct kheap_arena *arena, struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+	u64 size = kheap_round(arena, request->size);
+	int err = 0;
 
-	err = alloc_from_fit(arena, cache, request);
-	if (err && (kheap_zones_take_any_slot(cache, request) ||
-		    kheap_zones_take_any_slot(zones->shared, request)))
+	zones->gathering++;
+	kheap_zones_gather(arena);
+	if (alloc_from_hole(arena, request) && !alloc_from_any_slot(arena, request))
+		err = place(arena, kheap_tlsf_search(&zones->large.fit, size, request->align),
+			    request);
+	zones->gathering--;
+	return err;
+}
+
+/* All of alloc but its last search. It takes constant time, and does not pause. */
+int kheap_zones_try_alloc(struct kheap_arena *arena, struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+	/* An aligned request has the class of its size, rounded up to the alignment. */
+	u64 last = (request->size - 1) | zones_align_mask(request);
+
+	if (last < zones->slot_max &&
+	    kheap_class_alloc(arena, zones_class_of(arena, last), request))
 		return 0;
-	return err;
-}
-
-int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
-		      struct kheap_request *request)
-{
-	struct zones *zones = kheap_state(arena);
-
-	if (request->size > zones->slot_max || request->align)
-		return alloc_from_fit(arena, cache, request);
-	return alloc_slot(arena, cache, request);
+	return alloc_from_hole(arena, request);
 }
 
 static int zones_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
-	struct zones *zones = kheap_state(arena);
-
-	if (zones->shared && !request->align && cache_take_slot(zones->shared, request))
-		return 0;
-	return kheap_zones_alloc(arena, NULL, request);
+	return kheap_zones_try_alloc(arena, request) ? last_search(arena, request) : 0;
 }
 
-static __always_inline int free_slot(struct kheap_arena *arena, struct zones_cache *cache,
-				     struct zones_run *run, unsigned long slot)
+static void report(const struct zones_slot *slot, struct kheap_request *request)
 {
-	struct zones *zones = kheap_state(arena);
-
-	if (run->owner != zones->shared && run->owner != cache && !zones->owners_away)
-		return kheap_zones_leave_pending(run, slot);
-	if (cache_put_slot(run->owner, run, slot))
-		kheap_zones_release_run(arena, run);
-	return 0;
+	request->granted = slot->size;
+	request->size = slot->size - slot->slack;
 }
 
-static noinline int free_noted(struct kheap_arena *arena, struct zones_cache *cache,
-			       struct kheap_request *request)
-{
-	struct zones *zones = kheap_state(arena);
-	struct zones_run *run = zones_map_find(&zones->map, request->offset);
-	unsigned long slot;
-
-	if (!run_slot_at(run, request->offset, &slot) || !kheap_zones_find_noted(zones, request))
-		return -ENOENT;
-	kheap_zones_set_size(arena, run, slot, run->slot_size);
-	return free_slot(arena, cache, run, slot);
-}
-
-/* A large block, a slot that has a note, or nothing. */
-static noinline int free_other(struct kheap_arena *arena, struct zones_cache *cache,
-			       struct kheap_request *request)
-{
-	return kheap_tlsf_free(arena, request) ? free_noted(arena, cache, request) : 0;
-}
-
-static __always_inline int free_as(struct kheap_arena *arena, struct zones_cache *cache,
-				   struct kheap_request *request)
-{
-	struct zones *zones = kheap_state(arena);
-	struct zones_run *run = zones_map_find(&zones->map, request->offset);
-	unsigned long slot;
-
-	if (!run_find(run, request, &slot))
-		return free_other(arena, cache, request);
-	return free_slot(arena, cache, run, slot);
-}
-
-/* Returns 0, ZONES_LEFT_PENDING or -ENOENT. */
-int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
-		     struct kheap_request *request)
-{
-	return free_as(arena, cache, request);
-}
-
-/* Only a heap with no caches of its own comes this way, so nothing is left pending. */
 static int zones_free(struct kheap_arena *arena, struct kheap_request *request)
 {
-	return free_as(arena, NULL, request);
+	struct zones *zones = kheap_state(arena);
+	struct zones_run *run = map_find(&zones->map, request->offset);
+	struct zones_slot slot;
+
+	do {
+		if (!run_find(run, request->offset, &slot))
+			return kheap_tlsf_free(arena, request);
+	} while (!run_put(run, &slot));
+	report(&slot, request);
+	if (run_needs_filing(run, &slot))
+		kheap_class_refile(arena, run);
+	return 0;
 }
 
 static int zones_find(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	unsigned long slot;
+	struct zones_slot slot;
 
-	if (run_find(zones_map_find(&zones->map, request->offset), request, &slot) ||
-	    kheap_zones_find_noted(zones, request))
-		return 0;
-	return kheap_fit_find(arena, request);
+	if (!run_find(map_find(&zones->map, request->offset), request->offset, &slot))
+		return kheap_fit_find(arena, request);
+	report(&slot, request);
+	return 0;
 }
 
 static int zones_resize(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	struct zones_run *run = zones_map_find(&zones->map, request->offset);
-	unsigned long slot;
+	struct zones_run *run = map_find(&zones->map, request->offset);
+	struct zones_slot slot;
 
-	if (!run_slot_at(run, request->offset, &slot))
+	if (request->offset < run->offset)
 		return kheap_fit_resize(arena, request);
-	if (request->size > run->slot_size)
+	/* A lockless free may have come since the heap found the block. */
+	if (!run_find(run, request->offset, &slot))
+		return -ENOENT;
+	if (request->size > slot.size)
 		return -ENOSPC;
-	request->granted = run->slot_size;
-	return kheap_zones_set_size(arena, run, slot, request->size);
+	run_set_size(run, slot.number, slot.size, request->size);
+	request->granted = slot.size;
+	return 0;
 }
 
 static void zones_trim(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
 
-	kheap_zones_trim(arena, zones->shared);
+	zones->gathering++;
+	kheap_zones_gather(arena);
+	zones->gathering--;
 }
 
-static struct kheap_extent extent_of(struct zones *zones, const struct zones_run *run,
-				     unsigned int slot)
-{
-	struct kheap_request block = { .offset = run_slot_offset(run, slot) };
-	unsigned long found;
-	bool live = run_find(run, &block, &found) || kheap_zones_find_noted(zones, &block);
-
-	return (struct kheap_extent){ block.offset, run->slot_size, block.size,
-				      live ? KHEAP_EXTENT_BLOCK : KHEAP_EXTENT_SLOT };
-}
-
-static bool show(struct fit *fit, const struct fit_extent *block, u64 from, kheap_visit_t visit,
-		 void *context)
-{
-	struct zones *zones = kheap_state(fit_arena(fit));
-
-	if (block->kind != FIT_PRIVATE)
-		return kheap_fit_show(fit, block, from, visit, context);
-	for (unsigned int slot = 0; slot < run_of(block)->slots; slot++) {
-		struct kheap_extent extent = extent_of(zones, run_of(block), slot);
-
-		if (extent.offset >= from && !visit(&extent, context))
-			return false;
-	}
-	return true;
-}
-
-static int zones_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
-{
-	return kheap_fit_walk_with(kheap_state(arena), show, from, visit, context);
-}
-
-static int zones_check(struct kheap_arena *arena, struct kheap_why *why)
+static int init_cpus(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
-	struct fit_extent *edge = &zones->large.fit.edge;
-	int err = kheap_fit_check(arena, why);
+	unsigned int cpu;
 
-	for (struct fit_extent *block = edge->above; block != edge && !err; block = block->above) {
-		if (block->kind == FIT_PRIVATE)
-			err = kheap_zones_check_run(arena, run_of(block), why);
-		kheap_yield(arena);
-	}
-	return err ?: kheap_zones_cache_check(zones->shared, why);
+	zones->cpus = kheap_bookkeeping_alloc_percpu(arena, sizeof(struct zones_cpu));
+	if (!zones->cpus)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		for (unsigned int class = 0; class < ZONES_CLASSES; class++)
+			per_cpu_ptr(zones->cpus, cpu)->run[class] = &kheap_no_run;
+	arena->cpu_tallies = &zones->cpus->tally;
+	return 0;
 }
 
 static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct zones *zones = kheap_state(arena);
 
-	if (arena->size >> arena->granule_shift > GRANULES_MAX)
-		return kheap_refuse(why, -E2BIG,
-				    "zones takes at most 2^28 granules: set a larger granule=");
 	zones->slot_max = min_t(u64, SLOT_GRANULES_MAX * arena->granule,
 				round_down(SLOT_BYTES_MAX, arena->granule));
-	zones->large.fit.put_embedded = kheap_zones_put_record;
-	return kheap_zones_map_init(arena, &zones->map) ?:
-	       kheap_bins_init(arena, &kheap_tlsf_index, STEP_BITS);
+	for (unsigned int class = 0; class < ZONES_CLASSES; class++)
+		INIT_LIST_HEAD(&zones->classes[class].runs);
+	INIT_LIST_HEAD(&zones->current_runs);
+	kheap_map_init(arena, &zones->map);
+	return init_cpus(arena) ?: kheap_bins_init(arena, &kheap_tlsf_index, BIN_BITS);
 }
 
 static void zones_destroy(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
 
-	if (zones->shared)
-		kheap_zones_cache_destroy(arena, zones->shared);
-	kheap_bookkeeping_free(arena, zones->shared, sizeof(*zones->shared));
-	kheap_fit_lookup_destroy(arena, &zones->notes);
-	kheap_zones_map_destroy(arena, &zones->map);
+	kheap_run_free_records(arena);
+	kheap_pool_destroy(arena, &zones->map.nodes);
+	kheap_bookkeeping_free_percpu(arena, zones->cpus, sizeof(struct zones_cpu));
 	kheap_bins_destroy(arena);
 }
 
@@ -268,10 +204,12 @@ const struct kheap_policy kheap_zones_policy = {
 	.alloc = zones_alloc,
 	.find = zones_find,
 	.free = zones_free,
-	.walk = zones_walk,
-	.check = zones_check,
+	.walk = kheap_zones_walk,
+	.check = kheap_zones_check,
 	.resize = zones_resize,
 	.reserve = kheap_fit_reserve,
 	.holes = kheap_fit_holes,
 	.trim = zones_trim,
+	.lockless = true,
+	.last_search = last_search,
 };

@@ -1,86 +1,105 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The state of zones, and what heap/cpu_cache.c needs to give each CPU a cache of its own. */
+/* The state of zones, and its size classes. zones.c has the overview. */
 #ifndef _KHEAP_ZONES_H
 #define _KHEAP_ZONES_H
 
+#include <linux/percpu.h>
+
+#include "policy/core/lockless.h"
 #include "policy/fit/tlsf.h"
-#include "zones_map.h"
+#include "map.h"
 
-/* A free succeeded, and the slot waits for its owner to collect it. */
-#define ZONES_LEFT_PENDING 1
+/* The largest slot, in granules. class.c has the table of classes. */
+#define SLOT_GRANULES_MAX	1024
+#define ZONES_CLASSES		40
+/* A run's record comes in this many sizes. */
+#define ZONES_SHAPES		5
 
-struct zones {
-	/* First, so that tlsf's operations work on this state. */
-	struct fit_bins large;
-	/* The largest size that may have a run. */
-	u64 slot_max;
-	/* The highest end of any run or large block so far. */
-	u64 frontier;
-	/* Frees that raced with the owner's free of the same slot, and so counted twice. */
-	struct zones_frees raced;
-	/* For now, whoever holds the lock owns every cache. */
-	bool owners_away;
-	/* For callers that have no other, made at the first. Whoever holds the lock owns it. */
-	struct zones_cache *shared;
-	/* Made at the first note. */
-	struct fit_lookup notes;
-	struct zones_map map;
+struct zones_class {
+	/* Its runs that have a free slot and are not current. Only the first may be empty. */
+	struct list_head runs;
+	/* The slots in all of its runs. */
+	u32 slots;
+	/* Its next run's slots have this many granules, and are aligned to 2^align_order. */
+	u16 granules;
+	u8 align_order;
+	/* How many requests it had no slot for, since its last run was made. */
+	u8 misses;
 };
 
-/* All of these need the heap's lock, and the caller acts as the owner of @cache. */
+struct zones_cpu {
+	struct kheap_cpu_tally tally;
+	/* For each class, the run that this CPU takes slots from. It changes under the lock. */
+	struct zones_run *run[ZONES_CLASSES];
+};
 
-/* zones.c. With no @cache, the shared one is used. */
-int kheap_zones_alloc(struct kheap_arena *arena, struct zones_cache *cache,
+/* The records of one size. */
+struct zones_records {
+	/* Linked through the first word of each. */
+	struct zones_run *spare;
+	u32 spares;
+	u32 used;
+};
+
+struct zones {
+	/* It comes first, so that the fit's operations work on this state. */
+	struct fit_bins large;
+
+	/* These are read with no lock, and seldom written. */
+	struct zones_cpu __percpu *cpus;
+	/* No slot is larger. */
+	u64 slot_max;
+	struct zones_map map;
+
+	struct zones_class classes[ZONES_CLASSES];
+	/* Every CPU's current runs. */
+	struct list_head current_runs;
+	struct zones_records records[ZONES_SHAPES];
+	/* The highest end of any run or block so far. */
+	u64 frontier;
+	/* That of the latest run. */
+	u32 generation;
+	/* How many callers are gathering all free space. They may have let go of the lock. */
+	u32 gathering;
+};
+
+extern const u8 kheap_class_by_size[SLOT_GRANULES_MAX];
+
+/* The class of a size, given as the offset of its last byte. It must be below slot_max. */
+static __always_inline unsigned long zones_class_of(const struct kheap_arena *arena, u64 last)
+{
+	return kheap_class_by_size[last >> arena->granule_shift];
+}
+
+/* The bits that must be clear in the address of a block for @request. */
+static __always_inline u64 zones_align_mask(const struct kheap_request *request)
+{
+	return request->align ? request->align - 1 : 0;
+}
+
+/* run.c */
+struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent *hole,
+				   unsigned int class, unsigned int slots);
+bool kheap_run_destroy(struct kheap_arena *arena, struct zones_run *run);
+bool kheap_run_search(const struct kheap_arena *arena, struct zones_run *run,
 		      struct kheap_request *request);
-int kheap_zones_free(struct kheap_arena *arena, struct zones_cache *cache,
-		     struct kheap_request *request);
+unsigned int kheap_run_slots_near(u32 slot_size, unsigned int slots);
+void kheap_run_free_records(struct kheap_arena *arena);
 
-/* zones_cache.c */
-void kheap_zones_cache_init(const struct kheap_arena *arena, struct zones_cache *cache);
-void kheap_zones_cache_destroy(struct kheap_arena *arena, struct zones_cache *cache);
-int kheap_zones_cache_check(struct zones_cache *cache, struct kheap_why *why);
-bool kheap_zones_take_second(struct zones_cache *cache, struct kheap_request *request);
-bool kheap_zones_deserves_run(struct kheap_arena *arena, struct zones_cache *cache, u64 size);
-bool kheap_zones_borrow_slot(struct kheap_arena *arena, struct zones_cache *cache,
-			     struct kheap_request *request);
-bool kheap_zones_take_any_slot(struct zones_cache *cache, struct kheap_request *request);
-void kheap_zones_before_growing(struct kheap_arena *arena, struct zones_cache *cache);
-int kheap_zones_leave_pending(struct zones_run *run, unsigned long slot);
-bool kheap_zones_collect(struct kheap_arena *arena, struct zones_cache *cache);
-void kheap_zones_trim(struct kheap_arena *arena, struct zones_cache *cache);
+/* class.c */
+bool kheap_class_alloc(struct kheap_arena *arena, unsigned int class,
+		       struct kheap_request *request);
+void kheap_class_refile(struct kheap_arena *arena, struct zones_run *run);
+bool kheap_class_search(struct kheap_arena *arena, unsigned int class,
+			struct kheap_request *request);
+void kheap_zones_gather(struct kheap_arena *arena);
+struct fit_extent *kheap_zones_find_hole(struct kheap_arena *arena, u64 size, u64 align);
 
-/* zones_note.c */
-int kheap_zones_set_size(struct kheap_arena *arena, struct zones_run *run, unsigned long slot,
-			 u64 size);
-bool kheap_zones_find_noted(struct zones *zones, struct kheap_request *request);
+/* zones.c */
+int kheap_zones_try_alloc(struct kheap_arena *arena, struct kheap_request *request);
 
-/* zones_run.c */
-void kheap_zones_records_init(struct zones_cache *cache);
-void kheap_zones_put_record(struct fit_extent *block);
-int kheap_zones_add_run(struct kheap_arena *arena, struct zones_cache *cache, unsigned int number);
-void kheap_zones_release_run(struct kheap_arena *arena, struct zones_run *run);
-int kheap_zones_check_run(struct kheap_arena *arena, const struct zones_run *run,
-			  struct kheap_why *why);
-
-/* The frontier may share a cache line with the map, which every CPU reads: write it seldom. */
-static __always_inline void zones_reach(struct zones *zones, u64 end)
-{
-	if (unlikely(end > zones->frontier))
-		zones->frontier = end;
-}
-
-/* Search the fit; and, if that would pass the frontier, again with the empty runs given back. */
-static __always_inline struct fit_extent *zones_find_hole(struct kheap_arena *arena,
-							  struct zones_cache *cache, u64 size,
-							  u64 align)
-{
-	struct zones *zones = kheap_state(arena);
-	struct fit_extent *hole = kheap_tlsf_search(&zones->large.fit, size, align);
-
-	if (likely(hole && hole->offset + size <= zones->frontier))
-		return hole;
-	kheap_zones_before_growing(arena, cache);
-	return kheap_tlsf_search(&zones->large.fit, size, align);
-}
+/* inspect.c */
+int kheap_zones_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context);
+int kheap_zones_check(struct kheap_arena *arena, struct kheap_why *why);
 
 #endif /* _KHEAP_ZONES_H */

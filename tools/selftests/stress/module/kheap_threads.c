@@ -30,12 +30,9 @@ static struct pool {
 	atomic64_t slots[SLOTS];
 } pools[] = {
 	{ "zones,size=1M" }, { "zones,size=512K" }, { "tlsf,size=128K" }, { "buddy,size=128K" },
+	/* This one is always full. */
 	{ "zones,size=16K" },
 };
-
-/* The last is seldom used: it is full, and each refusal waits to empty the CPUs' caches. */
-#define FULL_POOL	(ARRAY_SIZE(pools) - 1)
-#define FULL_ODDS	1024
 
 static struct worker {
 	struct task_struct *task;
@@ -56,7 +53,7 @@ static u64 make_block(struct kheap *heap, u32 random, gfp_t gfp)
 {
 	u32 size = sizeof(size) + random % (random & BIT(20) ? 128 : SZ_2K), *block;
 	u64 address;
-	int err = kheap_alloc(heap, size, gfp, &address);
+	int err = kheap_alloc_aligned(heap, size, random >> 29 ? 0 : 64, gfp, &address);
 
 	if (err) {
 		WARN_ONCE(err != -ENOSPC && err != -ENOMEM, "alloc gave %d", err);
@@ -84,8 +81,7 @@ static void check_and_free(struct kheap *heap, u64 address)
 static int swap_block(struct rnd_state *random, gfp_t gfp)
 {
 	u32 choice = prandom_u32_state(random);
-	u32 draw = choice / SLOTS % FULL_ODDS;
-	struct pool *pool = &pools[draw ? draw % FULL_POOL : FULL_POOL];
+	struct pool *pool = &pools[choice / SLOTS % ARRAY_SIZE(pools)];
 	u64 new = make_block(pool->heap, prandom_u32_state(random), gfp);
 	u64 old = atomic64_xchg(&pool->slots[choice % SLOTS], new);
 
