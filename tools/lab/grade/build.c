@@ -108,10 +108,11 @@ static struct result try_build(struct submission *submission, enum role widest)
 	for (size_t i = 0; i < submission->sources->len; i++) {
 		const struct source *source = &g_array_index(submission->sources, struct source, i);
 		g_autofree char *path = g_build_filename("build", source->name, NULL);
+		size_t length;
+		const char *text = g_bytes_get_data(source->bytes, &length);
 
 		if (source->role <= widest)
-			work_file_write(submission, path, g_bytes_get_data(source->bytes, NULL) ?: "",
-					g_bytes_get_size(source->bytes));
+			work_file_write(submission, path, text ?: "", length);
 	}
 	status = run_script(submission->course, "build", submission->work);
 	log = work_file_text(submission, "build.log");

@@ -34,7 +34,7 @@ static const struct {
 	{ "list_(add|del) corruption", "memory-error", "It corrupted a list." },
 	{ "general protection fault|[Uu]nable to handle (page fault|kernel paging request)",
 	  "oops", "The kernel oopsed." },
-	{ "stack guard page|Insufficient stack space", "oops", "It overflowed the kernel's stack." },
+	{ "stack guard page|Insufficient stack space", "oops", "It overflowed its stack." },
 	{ "Oops[: ][a-z ]*", "oops", "The kernel oopsed." },
 	{ "WARNING: ", "warning", "The kernel warned." },
 	{ "Kernel panic[^\r\n]*", "panic", "The kernel panicked." },

@@ -185,9 +185,10 @@ static bool unpack_member(struct unpacker *unpacker, struct archive_entry *heade
 	struct entry *folder = unpacker->archive, *inner;
 
 	if (!*path || strlen(path) > PATH_BYTES_MAX)
-		return set_problem(unpacker->archive, "holds a name that is too long or unreadable");
+		return set_problem(unpacker->archive, "holds a name that cannot be read");
 	if (!*names[0] || g_strv_contains((const char **)names, ".."))
-		return set_problem(unpacker->archive, "holds '%s', a path outside its folder", path);
+		return set_problem(unpacker->archive, "holds '%s', a path outside its folder",
+				   path);
 	if (!charge(unpacker, 0, 1))
 		return false;
 	for (char **name = names; *name; name++) {
@@ -235,9 +236,24 @@ static void unpack_members(struct unpacker *unpacker)
 	fail_to_unpack(unpacker);
 }
 
+static void forget_children(struct entry *folder)
+{
+	while (folder->children && folder->children->len) {
+		struct entry *child = g_ptr_array_steal_index_fast(folder->children, 0);
+
+		forget_children(child);
+		g_clear_pointer(&child->children, g_ptr_array_unref);
+		g_bytes_unref(child->bytes);
+		g_free(child->problem);
+		g_free(child->name);
+		g_free(child);
+	}
+}
+
 static void unpack(struct entry *archive)
 {
-	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							      NULL);
 	struct unpacker unpacker = { archive, NULL, folders };
 	/* libarchive gives names in the locale's characters, and the user's may be only ASCII. */
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), usual = uselocale(utf8);
@@ -256,7 +272,7 @@ static void unpack(struct entry *archive)
 	g_clear_pointer(&archive->bytes, g_bytes_unref);
 	/* Half of an archive might be graded as if it were all of it. */
 	if (archive->problem)
-		g_ptr_array_set_size(archive->children, 0);
+		forget_children(archive);
 }
 
 static int compare_names(const void *one, const void *other)

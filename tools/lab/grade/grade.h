@@ -79,6 +79,8 @@ void roster_close(GPtrArray *all);
 void sources_choose(struct submission *submission, struct entry *entry);
 /* The skeleton's file that @name stands for, or NULL. */
 const char *lab_file(const struct course *course, const char *name);
+/* Is it a copy of kheap, as a student's repository is? */
+bool is_checkout(struct entry *folder);
 /* Is there a C file in it, or could there be? */
 bool holds_c(struct entry *entry, int depth);
 

@@ -49,8 +49,8 @@ static char *capture(const char *pattern, const char *name, const char *group)
 
 bool name_is_litter(const char *name)
 {
-	return matches("^(\\.[_#]|\\.git|(\\.DS_Store|__MACOSX|Thumbs\\.db|desktop\\.ini)$)|\\.mod\\.c$",
-		       name);
+	return matches("^\\.([_#]|git)|\\.mod\\.c$", name) ||
+	       matches("^(\\.DS_Store|__MACOSX|Thumbs\\.db|desktop\\.ini|kit\\.tar\\.xz)$", name);
 }
 
 bool name_is_archive(const char *name)
@@ -70,8 +70,14 @@ bool name_is_c(const char *name)
 
 bool name_is_spare(const char *name)
 {
-	return matches("(?<![a-z])(old|bak|backups?|orig|original|skeletons?|te?mp|scratch)(?![a-z])|^(\\.|(tests?\\d*|build)(\\.|$))",
-		       name);
+	return matches("(?<![a-z])(old|bak|backups?|orig|original|skeletons?|te?mp)(?![a-z])",
+		       name) ||
+	       matches("^(\\.|(tests?\\d*|build|scratch)(\\.|$))", name);
+}
+
+bool name_is_ours(const char *name)
+{
+	return matches("^(Documentation|build|include|kunit|module|tools)$", name);
 }
 
 int name_lab_number(const char *name)

@@ -6,13 +6,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Editors, archivers and Kbuild leave these behind. */
+/* Editors, archivers and Kbuild leave these behind. A course's template has a kit. */
 bool name_is_litter(const char *name);
 bool name_is_archive(const char *name);
 bool name_is_source(const char *name);
 bool name_is_c(const char *name);
 /* Such as fit_old.c, test.c or backup/. */
 bool name_is_spare(const char *name);
+/* One of the folders at the top of kheap itself. */
+bool name_is_ours(const char *name);
 
 /* 2 for "lab2", "Lab 02.zip" or "alice-lab2"; 0 if it names no lab. */
 int name_lab_number(const char *name);

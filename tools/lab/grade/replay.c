@@ -136,8 +136,9 @@ static void report_failure(struct guest *guest, struct round round, struct resul
 	const struct finding *finding = &shrinker.best.finding;
 
 	shrinker.ignored.output = g_string_new(NULL);
-	/* If the referee could not name the step, each try may take as long as the guest's limit. */
-	shrinker.guests_left = result->crashed && result->steps_begun >= 0 ? CRASH_SHRINK_GUESTS : 0;
+	/* If the referee could not name the step, each try may take minutes. */
+	if (result->crashed && result->steps_begun >= 0)
+		shrinker.guests_left = CRASH_SHRINK_GUESTS;
 	shrinker.trace->ops = g_memdup2(whole->ops, whole->count * sizeof(*whole->ops));
 	cut_after_the_fault(&shrinker);
 	while (drop_what_can_go(&shrinker))

@@ -99,7 +99,8 @@ void report_text(const struct submission *submission, GString *out)
 			       "");
 	indent(submission->build.output, out);
 	for (size_t i = 0; i < shown; i++) {
-		if (course->stops_at_failure && result_is(&submission->results[i], VERDICT_NOT_RUN)) {
+		if (course->stops_at_failure &&
+		    result_is(&submission->results[i], VERDICT_NOT_RUN)) {
 			g_string_append_printf(out, "Stopped, with %zu test%s not run (%s)\n",
 					       shown - i, plural(shown - i), summary.verdict);
 			return;
@@ -115,16 +116,21 @@ void report_text(const struct submission *submission, GString *out)
 
 void report_sources(const struct submission *submission, GString *out)
 {
+	GArray *sources = result_is(&submission->build, VERDICT_PASS) ? submission->sources : NULL;
+
 	g_string_append_printf(out, "%s:", submission->name);
-	if (!result_is(&submission->build, VERDICT_PASS))
+	if (!sources)
 		g_string_append_printf(out, " %s", submission->build.verdict);
-	else
-		for (size_t i = 0; i < submission->sources->len; i++)
-			g_string_append_printf(out, " %s",
-					       g_array_index(submission->sources, struct source, i).name);
+	for (size_t i = 0; sources && i < sources->len; i++)
+		g_string_append_printf(out, " %s", g_array_index(sources, struct source, i).name);
 	g_string_append_c(out, '\n');
 	indent(submission->notes, out);
 	indent(submission->build.output, out);
+}
+
+static const char *identical_name(const struct submission *submission, size_t index)
+{
+	return ((struct submission *)submission->identical->pdata[index])->name;
 }
 
 static char *identical_names(const struct submission *submission)
@@ -132,8 +138,7 @@ static char *identical_names(const struct submission *submission)
 	GString *names = g_string_new(NULL);
 
 	for (size_t i = 0; i < submission->identical->len; i++)
-		g_string_append_printf(names, "%s%s", i ? ", " : "",
-				       ((struct submission *)submission->identical->pdata[i])->name);
+		g_string_append_printf(names, "%s%s", i ? ", " : "", identical_name(submission, i));
 	return g_string_free(names, false);
 }
 
@@ -160,7 +165,8 @@ static void add_test(struct json_object *tests, const struct test *test,
 {
 	struct json_object *row = row_object(tests, NULL);
 	g_autofree char *hint = hint_for(test, result);
-	g_autofree char *output = g_strconcat(result->verdict, "\n", result->output->str, hint, NULL);
+	g_autofree char *output = g_strconcat(result->verdict, "\n", result->output->str, hint,
+					      NULL);
 
 	row_string(row, "name", test->name);
 	row_double(row, "score", marks(result->score));
@@ -210,7 +216,7 @@ void report_json(const struct submission *submission, GString *out)
 	row_string(part, "verdict", summary.verdict);
 	part = row_array(part, "identical_to");
 	for (size_t i = 0; i < submission->identical->len; i++)
-		row_string(part, NULL, ((struct submission *)submission->identical->pdata[i])->name);
+		row_string(part, NULL, identical_name(submission, i));
 	g_string_append_printf(out, "%s\n",
 			       json_object_to_json_string_ext(row, JSON_C_TO_STRING_NOSLASHESCAPE));
 	row_free(row);

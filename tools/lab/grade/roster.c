@@ -35,7 +35,8 @@ static char *student_of(const struct entry *entry)
 
 static unsigned int count_canvas_students(struct entry *folder)
 {
-	g_autoptr(GHashTable) students = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) students = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							       NULL);
 	GPtrArray *children = entry_children(folder);
 
 	for (size_t i = 0; i < children->len; i++) {
@@ -57,6 +58,8 @@ static bool is_class(const struct course *course, struct entry *folder)
 	bool has_lab_file = false, has_own_work = false;
 	GPtrArray *children = entry_children(folder);
 
+	if (is_checkout(folder))
+		return false;
 	for (size_t i = 0; i < children->len; i++) {
 		struct entry *child = children->pdata[i];
 		g_autofree char *student = student_of(child);
@@ -122,7 +125,7 @@ void roster_add(const struct course *course, GPtrArray *all, const char *path, b
 	struct entry *entry = entry_open(path);
 
 	if (!entry || !entry_is_container(entry))
-		fail(EXIT_USAGE, "Name a submission's folder or archive, or one that holds a class.",
+		fail(EXIT_USAGE, "Name the folder or archive of a submission, or of a class.",
 		     "%s: %s", path, entry ? "it is no folder or archive" : strerror(errno));
 	if (!is_single && is_class(course, entry))
 		add_class(course, all, unwrap(course, entry), path);

@@ -11,6 +11,8 @@
 #define SOURCES_MAX	64
 /* How far down folders and archives are followed. */
 #define DEPTH_MAX	8
+/* The rank of a folder that has the lab's file, and is where that should be. */
+#define RANK_MAX	3
 
 /* A folder with a C file in it. */
 struct candidate {
@@ -24,7 +26,7 @@ struct candidate {
 struct search {
 	const struct course *course;
 	GArray *candidates;
-	/* What could not be looked into, a sentence on each line. */
+	/* What could not be looked into, in sentences. */
 	GString *problems;
 };
 
@@ -37,6 +39,20 @@ const char *lab_file(const struct course *course, const char *name)
 		if (!g_ascii_strcasecmp(*file, original))
 			return *file;
 	return NULL;
+}
+
+bool is_checkout(struct entry *folder)
+{
+	GPtrArray *children = entry_children(folder);
+	unsigned int signs = 0;
+
+	for (size_t i = 0; i < children->len; i++) {
+		const char *name = ((struct entry *)children->pdata[i])->name;
+
+		signs += !strcmp(name, "Kbuild") || !strcmp(name, "module") ||
+			 !strcmp(name, "tools");
+	}
+	return signs == 3;
 }
 
 bool holds_c(struct entry *entry, int depth)
@@ -82,16 +98,19 @@ static void explore(struct search *search, struct entry *folder, const char *pat
 		    int lab, bool is_spare)
 {
 	GPtrArray *children = entry_children(folder);
+	bool has_our_sources = is_checkout(folder);
 
 	if (folder->problem)
-		g_string_append_printf(search->problems, "%s %s.\n", folder->name, folder->problem);
+		g_string_append_printf(search->problems, "%s%s %s.",
+				       search->problems->len ? " " : "", folder->name,
+				       folder->problem);
 	consider(search, folder, path, lab, is_spare);
 	for (size_t i = 0; i < children->len && depth < DEPTH_MAX; i++) {
 		struct entry *child = children->pdata[i];
 		g_autofree char *name = canvas_file(child->name);
 		g_autofree char *inner = g_strconcat(path, child->name, "/", NULL);
 
-		if (entry_is_container(child))
+		if (entry_is_container(child) && !(has_our_sources && name_is_ours(name)))
 			explore(search, child, inner, depth + 1, name_lab_number(name) ?: lab,
 				is_spare || name_is_spare(name));
 	}
@@ -307,14 +326,19 @@ void sources_choose(struct submission *submission, struct entry *entry)
 	struct entry *folder = as_folder(entry);
 	GPtrArray *children = entry_children(folder);
 	const struct entry *first = children->len ? children->pdata[0] : NULL;
+	bool is_in_place = false;
 
 	explore(&search, folder, "", 0, 0, false);
 	g_array_sort(candidates, compare_ranks);
 	if (first && canvas_is_late(first->name))
 		submission_note(submission, "Canvas marks it as late.");
-	if (problems->len)
-		result_fail(&submission->build, VERDICT_REVIEW, "%s",
-			    g_strchomp(g_strdelimit(problems->str, "\n", ' ')));
+	/* What cannot be opened might be the work, unless that lies just where it should. */
+	if (candidates->len)
+		is_in_place = g_array_index(candidates, struct candidate, 0).rank == RANK_MAX;
+	if (problems->len && is_in_place)
+		submission_note(submission, "Left out: %s", problems->str);
+	if (problems->len && !is_in_place)
+		result_fail(&submission->build, VERDICT_REVIEW, "%s", problems->str);
 	else if (candidates->len)
 		take_best(submission, candidates);
 	else if (first)

@@ -14,7 +14,7 @@ jail=''
 # that a confined command can change. Nobody can list these folders, so in a jail a box
 # with a random name is hidden from the others.
 new_scratch() {
-	local parent=$build
+	local parent=$top/build
 
 	if [[ $jail ]]; then
 		((EUID == 0)) || die "this kernel has no Landlock, so only root can confine a build"

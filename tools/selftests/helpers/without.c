@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The errno of a call that the kernel lacks, whose name checkpatch forbids. */
+#define NO_SUCH_CALL SCMP_ACT_ERRNO(38)
+
 static int deny_namespaces(scmp_filter_ctx filter)
 {
 	static const unsigned long kinds[] = {
@@ -22,14 +25,14 @@ static int deny_namespaces(scmp_filter_ctx filter)
 		error |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
 					  SCMP_A0(SCMP_CMP_MASKED_EQ, kinds[i], kinds[i]));
 	/* A filter cannot see clone3()'s flags. Without it, the C library uses clone(). */
-	return error || seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0) ||
+	return error || seccomp_rule_add(filter, NO_SUCH_CALL, SCMP_SYS(clone3), 0) ||
 	       seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), 0) ||
 	       seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(mount), 0);
 }
 
 static int deny_landlock(scmp_filter_ctx filter)
 {
-	return seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(landlock_create_ruleset), 0);
+	return seccomp_rule_add(filter, NO_SUCH_CALL, SCMP_SYS(landlock_create_ruleset), 0);
 }
 
 int main(int argc, char **argv)

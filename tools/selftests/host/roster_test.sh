@@ -70,6 +70,11 @@ matches "and another that could be it is noted" "Graded 'lab2/', and not 'lab6/'
 rm -r term/lab[26]
 needs_review "another lab's work is not marked" 'No .c file for lab 2' term
 
+write clone/{Kbuild,module/fit/fit.c,tools/lab/skeletons/2/fit.c,lab2/{fit,mine}.c}
+lists "a whole checkout is one student's" 'clone: fit.c mine.c' clone
+rm -r clone/lab2
+needs_review "and kheap's own sources are not taken for work" 'No .c file for lab 2' clone
+
 write 'copied/fit (1).c' 'copied/my helper;$.c' copied/submission.c copied/old/fit.c
 lists "names are mended" 'copied: fit.c my_helper__.c my_submission.c' copied
 cp 'copied/fit (1).c' copied/fit.c
@@ -94,6 +99,9 @@ zip -1q big/bomb.zip zeros
 needs_review "an archive has a limit" 'more than 64 MiB' big
 head -c 100 zips/bob.zip >cut.zip
 needs_review "a damaged one says so" 'cannot be unpacked' cut.zip
+write beside/fit.c
+cp cut.zip beside
+lists "but it does not stop work that is in its place" 'beside: fit.c' beside
 ln -s ../out.c linked/fit.c
 needs_review "a link is not followed" 'fit.c is a link' linked
 zip -qry linked.zip linked

@@ -68,6 +68,79 @@ survives_a_deaf_loop() {
 		grep 'endless loop with interrupts off'
 }
 
+# edit_fit FOLDER SED-SCRIPT
+edit_fit() {
+	mkdir -p "$1"
+	sed "$2" "$lab/solutions/2/fit.c" >"$1/fit.c"
+}
+
+# Each is right, but for the one whose two versions nobody can choose between.
+grades_an_untidy_class() {
+	local debugging='if (request->size == 1234567) { char text[32];'
+
+	debugging+=' snprintf(text, 32, "%llu", request->size); pr_info("%s", strim(text)); }'
+	edit_fit untidy/debugs "/^\tkheap_note_choose/i $debugging"
+	edit_fit untidy/strays ''
+	cp untidy/strays/fit{,_old}.c
+	printf '#include <stdio.h>\nint main(void) { return 0; }\n' >untidy/strays/test.c
+	echo 'Remember to merge.' >untidy/strays/notes.c
+	cp untidy/strays/fit.c untidy/doejane_101_9001_fit-1.c
+	edit_fit untidy/versions ''
+	cp untidy/versions/fit{,2}.c
+	tools/lab/kheap-grade --lab 2 --test 'a few blocks' --json untidy | tee /dev/stderr |
+		jq -se 'map(.extra_data.verdict) == ["pass", "pass", "pass", "needs-review"]'
+}
+
+# Only best fit crashes. Its script must crash a guest outside the grader too.
+explains_a_crash() {
+	local line status=0
+
+	edit_fit crash 's/(!best || hole->size < best->size)/hole->size < READ_ONCE(best->size)/'
+	line=$(grep -n READ_ONCE crash/fit.c | cut -d: -f1)
+	printf '%s\n' '[last]' points=1 policy=my-first-fit >last.ini
+	tools/lab/kheap-grade --lab 2 --private last.ini crash | tee crash.txt &&
+		grep -F "in best_hole() at fit.c:$line" crash.txt && grep 'It fails as' crash.txt &&
+		grep '^  pass .* last$' crash.txt || return
+	sed -n '/^ *heap /,/^ *map$/p; /^ *map$/q' crash.txt |
+		tools/vm/kheap-vm --kernel debug --module crash kheap run --bare || status=$?
+	((status == EXIT_OOPS))
+}
+
+stops_at_the_first_failure() {
+	tools/lab/kheap-grade --lab 2 -x tools/lab/skeletons/2 | tee stopped.txt &&
+		[[ $(grep -c '^  wrong-answer' stopped.txt) == 1 ]] && grep '^Stopped' stopped.txt
+}
+
+# with_kit COMMAND...: with a cache that has nothing else, and with namespaces denied.
+with_kit() {
+	KHEAP_CACHE=$PWD/kit-cache "$build/user/selftests/helpers/without" namespaces "$@"
+}
+
+# The workflow's one step, in a template. Nothing may be fetched or built for the kernel.
+classroom_reports_points() {
+	"$lab/kheap-lab" classroom 2 . && cp "$lab/solutions/2/fit.c" lab2 &&
+		GITHUB_OUTPUT=outputs with_kit tools/lab/hosted/classroom 2 2>&1 | tee classroom.txt &&
+		sed 's/^result=//' outputs | base64 -d |
+		jq -e '.status == "pass" and .max_score == 100 and ([.tests[].score] | add) == 100' &&
+		[[ ! -e kit-cache/source ]] && ! grep -E 'fetching|building the (modules|debug)' classroom.txt
+}
+
+# Only root can make a jail, and anyone else must be refused.
+confines_without_landlock() {
+	local grade=(with_kit "$build/user/selftests/helpers/without" landlock tools/lab/kheap-grade)
+
+	edit_fit jailed/right ''
+	edit_fit jailed/spy "1i #include \"$PWD/last.ini\""
+	"${grade[@]}" --lab 2 -x --test 'best fit: ties' jailed/{right,spy} crash >jailed.txt 2>&1
+	cat jailed.txt
+	if ((EUID)); then
+		grep 'only root can confine' jailed.txt
+	else
+		grep '^Score: .*(pass)' jailed.txt && grep 'last.ini: No such file' jailed.txt &&
+			grep 'in best_hole() at fit.c' jailed.txt
+	fi
+}
+
 # It spoils the hand-out, so it comes last.
 blames_nobody_for_the_toolchain() {
 	local status=0
@@ -81,6 +154,8 @@ blames_nobody_for_the_toolchain() {
 prove_loop() {
 	local page
 
+	holds "the helper that denies system calls is built" \
+		make -s -C "$top/tools" O="$build/user" "$build/user/selftests/helpers/without"
 	holds "a hand-out is made" "$lab/kheap-lab" hand-out hand-out
 	cd hand-out || return 0
 	holds "it has skeletons, and no answers" has_no_answers
@@ -93,6 +168,11 @@ prove_loop() {
 	holds "a sealed guest has no host file, and no device but its line" is_sealed
 	holds "private tests, weights and the class's CSV" grades_privately
 	holds "a loop with interrupts off is ended" survives_a_deaf_loop
+	holds "an untidy class is graded" grades_an_untidy_class
+	holds "a crash has its line and its script, and costs only its own policy" explains_a_crash
+	holds "--fail-fast stops at the first failure" stops_at_the_first_failure
+	holds "GitHub Classroom gets its points, from a kit alone" classroom_reports_points
+	holds "a build is confined without Landlock too" confines_without_landlock
 	holds "a broken toolchain gives no marks" blames_nobody_for_the_toolchain
 	cd ..
 }
