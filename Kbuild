@@ -10,8 +10,10 @@ subdir-ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 ifdef KBUILD_EXTMOD
 export CONFIG_KHEAP_RECLAIM ?= y
 export CONFIG_KHEAP_FRAMES ?= $(CONFIG_KHEAP_RECLAIM)
+export CONFIG_KHEAP_EXPORT ?= $(if $(CONFIG_DMA_SHARED_BUFFER),$(CONFIG_KHEAP_RECLAIM),n)
 subdir-ccflags-$(CONFIG_KHEAP_RECLAIM) += -DCONFIG_KHEAP_RECLAIM=1
 subdir-ccflags-$(CONFIG_KHEAP_FRAMES) += -DCONFIG_KHEAP_FRAMES=1
+subdir-ccflags-$(CONFIG_KHEAP_EXPORT) += -DCONFIG_KHEAP_EXPORT=1
 endif
 
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_KHEAP)) += kheap.o
@@ -21,11 +23,12 @@ kheap-objects = $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(addprefix $(here)m
 
 kheap-y := $(call kheap-objects,*.c heap/*.c policy/*/*.c)
 kheap-y += $(addprefix module/iface/,control.o device.o mmap.o proc.o proc_heap.o)
-kheap-y += $(patsubst %,module/iface/ioctl_%.o,batch block heap inspect io stack)
+kheap-y += $(patsubst %,module/iface/ioctl_%.o,batch block heap inspect io physical stack)
 kheap-$(CONFIG_KHEAP_RECLAIM) += $(call kheap-objects,reclaim/*.c)
 kheap-$(CONFIG_KHEAP_RECLAIM) += $(addprefix module/iface/,ioctl_reclaim.o ioctl_wait.o proc_reclaim.o)
 kheap-$(CONFIG_KHEAP_FRAMES) += $(call kheap-objects,frame/*.c)
 kheap-$(CONFIG_KHEAP_FRAMES) += $(addprefix module/iface/,ioctl_frame.o proc_frames.o)
+kheap-$(CONFIG_KHEAP_EXPORT) += $(call kheap-objects,export/*.c) module/iface/ioctl_export.o
 
 GCOV_PROFILE := $(KHEAP_COVERAGE)
 

@@ -16,23 +16,28 @@
 #define ACR_FLAGS_NONE MIGRATE_MOVABLE
 #endif
 
-/* The first page of the window that rules it out, or @end. The callee checks none of this. */
+/*
+ * The first page of the window that rules it out, or @end. The callee checks none of this.
+ * It would even move or break up huge pages, which an administrator has set aside on purpose.
+ */
 static unsigned long first_obstacle(const struct zone *zone, unsigned long pfn, unsigned long end)
 {
 	for (; pfn < end; pfn++) {
 		struct page *page = pfn_to_online_page(pfn);
 
-		if (!page || page_zone(page) != zone || PageReserved(page))
+		if (!page || page_zone(page) != zone || PageReserved(page) || PageHuge(page))
 			break;
 	}
 	return pfn;
 }
 
-static int alloc_in_zone(const struct zone *zone, unsigned long pages, unsigned long *pfn)
+static int alloc_in_zone(const struct zone *zone, unsigned long pages, u64 below,
+			 unsigned long *pfn)
 {
 	unsigned long start = ALIGN(zone->zone_start_pfn, MAX_ORDER_NR_PAGES);
+	unsigned long limit = min(zone_end_pfn(zone), PHYS_PFN(below));
 
-	while (start + pages <= zone_end_pfn(zone)) {
+	while (start + pages <= limit) {
 		unsigned long obstacle = first_obstacle(zone, start, start + pages);
 
 		if (obstacle < start + pages) {
@@ -55,13 +60,17 @@ static int alloc_in_zone(const struct zone *zone, unsigned long pages, unsigned 
  * Movable memory must stay movable. The zones for DMA come last, since they may be
  * scarce; but on a small arm64 machine they are all that there is.
  */
-int kheap_contiguous_alloc(unsigned long pages, unsigned long *pfn)
+int kheap_contiguous_alloc(unsigned long pages, const struct kheap_location *location,
+			   unsigned long *pfn)
 {
 	int node, err;
 
 	for (int type = ZONE_NORMAL; type >= 0; type--) {
 		for_each_online_node(node) {
-			err = alloc_in_zone(&NODE_DATA(node)->node_zones[type], pages, pfn);
+			if (location->node != NUMA_NO_NODE && location->node != node)
+				continue;
+			err = alloc_in_zone(&NODE_DATA(node)->node_zones[type], pages,
+					    location->below, pfn);
 			if (err != -ENOMEM)
 				return err;
 		}
@@ -69,7 +78,11 @@ int kheap_contiguous_alloc(unsigned long pages, unsigned long *pfn)
 	return -ENOMEM;
 }
 
+/* A page that someone else still holds is freed when they let go of it. */
 void kheap_contiguous_free(unsigned long pfn, unsigned long pages)
 {
-	free_contig_range(pfn, pages);
+	for (unsigned long i = 0; i < pages; i++) {
+		put_page(pfn_to_page(pfn + i));
+		cond_resched();
+	}
 }

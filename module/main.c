@@ -2,6 +2,7 @@
 /* kheap: the classic allocation strategies, over a contiguous region. Loading and unloading. */
 #include <linux/module.h>
 
+#include "contiguous.h"
 #include "heap/heap.h"
 #include "heap/table.h"
 #include "iface/iface.h"
@@ -11,6 +12,14 @@
 static char *size = "64M";
 module_param(size, charp, 0444);
 MODULE_PARM_DESC(size, "the size of the region, with K, M or G (default 64M)");
+
+static char *below;
+module_param(below, charp, 0444);
+MODULE_PARM_DESC(below, "keep the region below this physical address, such as 4G (default anywhere)");
+
+static int node = NUMA_NO_NODE;
+module_param(node, int, 0444);
+MODULE_PARM_DESC(node, "keep the region on this NUMA node (default any)");
 
 static char *policy = "buddy";
 module_param(policy, charp, 0444);
@@ -33,8 +42,23 @@ static int __init create_default_heap(void)
 	return 0;
 }
 
+static int __init parse_location(struct kheap_location *location)
+{
+	*location = (struct kheap_location){ .below = U64_MAX, .node = node };
+	if (below && kheap_parse_size(below, &location->below)) {
+		pr_err("below=%s: expected an address, such as 4G\n", below);
+		return -EINVAL;
+	}
+	if (node != NUMA_NO_NODE && (node < 0 || node >= nr_node_ids || !node_online(node))) {
+		pr_err("node=%d: this machine has no such NUMA node\n", node);
+		return -EINVAL;
+	}
+	return 0;
+}
+
 static int __init kheap_init(void)
 {
+	struct kheap_location location;
 	u64 bytes;
 	int err;
 
@@ -44,7 +68,8 @@ static int __init kheap_init(void)
 	}
 	kheap_limits_init(bytes);
 	kheap_reclaim_register();
-	err = kheap_builtin_policies_register() ?: kheap_region_init(bytes);
+	err = parse_location(&location) ?: kheap_builtin_policies_register();
+	err = err ?: kheap_region_init(bytes, &location);
 	if (err)
 		return err;
 	err = kheap_proc_init();

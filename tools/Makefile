@@ -108,11 +108,12 @@ $(O)/lab/agent: $(O)/obj/lab/guest/agent.o
 bench-reclaim: $(O)/bench/libgc_pause $(O)/bench/waking
 
 $(O)/bench/user: $(call objects,$(wildcard bench/user/*.c))
+$(O)/bench/buffers: $(O)/obj/bench/share/buffers.o
 $(O)/bench/calls: $(O)/obj/bench/frames/calls.o
 $(O)/bench/waking: $(O)/obj/bench/reclaim/waking.o
 $(O)/bench/libgc_pause: $(O)/obj/bench/reclaim/libgc_pause.o
 $(O)/bench/libgc_pause: LDLIBS += -lgc
-$(addprefix $(O)/bench/,user calls waking libgc_pause): $(O)/lib/libkheap.a
+$(addprefix $(O)/bench/,user buffers calls waking libgc_pause): $(O)/lib/libkheap.a
 	$(call link,$(PACKAGE_LIBS))
 
 # Installing

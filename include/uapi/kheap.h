@@ -20,6 +20,9 @@
 /* The most operations in one batch. */
 #define KHEAP_BATCH_MAX		65536
 
+/* The most alignment that a block can have, unless its heap is bare. */
+#define KHEAP_ALIGN_MAX		(2U << 20)
+
 /* A bare heap places blocks but has no bytes, so it takes none of the region. */
 #define KHEAP_CREATE_BARE	(1U << 0)
 /* Keep a journal of the policy's steps, for KHEAP_IOC_EXPLAIN. */
@@ -122,8 +125,8 @@ enum kheap_cause {
  *	from locate
  * @offset: out: where the block starts in the heap; in for reserve
  * @granted: out: the bytes that the block takes from the heap
- * @align: alloc: 0, or a power of two, which the block then keeps; at most a page,
- *	unless the heap is bare
+ * @align: alloc: 0, or a power of two, which the block then keeps; at most
+ *	KHEAP_ALIGN_MAX and the heap's size, unless the heap is bare
  * @flags: KHEAP_BLOCK_*
  * @fit: alloc: an &enum kheap_fit
  * @cause: out: an &enum kheap_cause
@@ -476,6 +479,30 @@ struct kheap_region_info {
 	__u64 largest_hole;
 };
 
+/**
+ * struct kheap_physical - where a block is in physical memory; needs CAP_SYS_RAWIO
+ * @handle: the block
+ * @address: out: of its first byte, until it is moved or freed
+ */
+struct kheap_physical {
+	__u64 handle;
+	__u64 address;
+};
+
+/**
+ * struct kheap_export - make a dma-buf of a block; the ioctl returns its descriptor
+ * @handle: the block, which may share no page with another
+ * @flags: as for open(): an access mode, and O_CLOEXEC
+ * @pad: zero
+ * @why: out, if the call fails: the reason in words, or empty if the errno says it all
+ */
+struct kheap_export {
+	__u64 handle;
+	__u32 flags;
+	__u32 pad;
+	char why[KHEAP_WHY_MAX];
+};
+
 #define KHEAP_IOC_MAGIC		0xD7
 
 /* On any file. */
@@ -502,5 +529,7 @@ struct kheap_region_info {
 #define KHEAP_IOC_EXPLAIN	_IOWR(KHEAP_IOC_MAGIC, 0x1c, struct kheap_explain)
 #define KHEAP_IOC_PLACE		_IOWR(KHEAP_IOC_MAGIC, 0x1d, struct kheap_placed_block)
 #define KHEAP_IOC_PLACE_BATCH	_IOWR(KHEAP_IOC_MAGIC, 0x1e, struct kheap_placed_batch)
+#define KHEAP_IOC_PHYSICAL	_IOWR(KHEAP_IOC_MAGIC, 0x30, struct kheap_physical)
+#define KHEAP_IOC_EXPORT	_IOWR(KHEAP_IOC_MAGIC, 0x31, struct kheap_export)
 
 #endif /* _UAPI_KHEAP_H */

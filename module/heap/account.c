@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
+#include "region.h"
 #include "account.h"
 #include "description.h"
 
@@ -117,6 +118,8 @@ struct kheap_account *kheap_account_find(kuid_t user)
 {
 	struct kheap_account *account;
 
+	/* The caller wants to know what the user holds now. */
+	kheap_region_reap();
 	mutex_lock(&accounts_lock);
 	account = find(user);
 	mutex_unlock(&accounts_lock);

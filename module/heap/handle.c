@@ -9,8 +9,7 @@ int kheap_handle_parse_options(struct kheap *heap, const struct kheap_block *blo
 {
 	u64 align = kheap_align_asked(block);
 
-	/* Beyond a page, an offset's alignment would say nothing about a mapped address's. */
-	if (align > PAGE_SIZE && heap->in_region && !heap->driver)
+	if (align > heap->max_align)
 		return -EINVAL;
 	if (block->fit > KHEAP_FIT_WORST || (block->fit && !heap->description.fit.list))
 		return -EINVAL;
@@ -128,14 +127,27 @@ int kheap_handle_reserve(struct kheap *heap, struct kheap_block *block)
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_handle_reserve);
 
+static bool is_lent(struct kheap *heap, u64 handle)
+{
+	u32 index;
+
+	return !xa_empty(&heap->loans) && !kheap_handle_find(heap, handle, &index) &&
+	       xa_load(&heap->loans, index);
+}
+
 int kheap_handle_realloc(struct kheap *heap, struct kheap_block *block)
 {
 	struct kheap_constrained asked;
 	struct kheap_entry *entry;
 	int err;
 
-	if (heap->manager_data)
-		return kheap_manager->realloc(heap, block);
+	if (heap->manager_data) {
+		if (!is_lent(heap, block->handle))
+			return kheap_manager->realloc(heap, block);
+		kheap_handle_parse_realloc(heap, block, &asked);
+		asked.request.cause = KHEAP_CAUSE_PINNED;
+		return kheap_handle_fail(heap, &asked.request, block, -EBUSY);
+	}
 	err = kheap_entry_find(&heap->handles, block->handle, &entry);
 	if (err)
 		return kheap_handle_fail(heap, &(struct kheap_request){ .size = block->size },

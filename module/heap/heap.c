@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 
 #include "policy/core/arena.h"
-#include "region.h"
 #include "testable.h"
 #include "handle.h"
 #include "table.h"
@@ -89,9 +88,31 @@ void kheap_uncharge_owner(struct kheap *heap)
 	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_HEAPS), 1);
 }
 
-static u64 region_bytes(const struct kheap *heap)
+static void lease_ended(struct kheap_lease *lease)
 {
-	return round_up(heap->range.size, (u64)PAGE_SIZE);
+	struct kheap *heap = container_of(lease, struct kheap, lease);
+
+	kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_REGION), lease->size);
+	kheap_put(heap);
+}
+
+/*
+ * A driver's blocks are aligned by their physical addresses, wherever its heap starts. A user's
+ * are aligned by their offsets, which says as much only if the heap's own start is aligned.
+ */
+static void plan_lease(struct kheap *heap)
+{
+	struct kheap_lease *lease = &heap->lease;
+
+	lease->size = round_up(heap->range.size, (u64)PAGE_SIZE);
+	lease->ended = lease_ended;
+	if (heap->driver) {
+		lease->align = heap->description.granule;
+		lease->min_align = lease->align;
+	} else {
+		lease->align = min_t(u64, rounddown_pow_of_two(lease->size), KHEAP_ALIGN_MAX);
+		lease->min_align = PAGE_SIZE;
+	}
 }
 
 static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
@@ -103,19 +124,26 @@ static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct 
 	if (spec->range)
 		*range = *spec->range;
 	range->size = heap->description.size;
+	heap->max_align = KHEAP_SIZE_MAX;
 	if (spec->range || spec->bare)
 		return 0;
-	if (!kheap_quota_take(quota, region_bytes(heap)))
+	plan_lease(heap);
+	kheap_region_reap();
+	if (!kheap_quota_take(quota, heap->lease.size))
 		return kheap_account_refuse(KHEAP_USER_REGION, why);
-	err = kheap_region_take(range->size, spec->driver ? heap->description.granule : 0,
-				&range->phys, why);
+	err = kheap_region_take(&heap->lease, why);
 	if (err) {
-		kheap_quota_return(quota, region_bytes(heap));
+		kheap_quota_return(quota, heap->lease.size);
 		return err;
 	}
+	/* The lease keeps this structure, and so its owner's account, until it ends. */
+	kref_get(&heap->ref);
 	heap->in_region = true;
+	range->phys = heap->lease.phys;
 	range->memory = phys_to_virt(range->phys);
 	range->base = spec->driver ? range->phys : 0;
+	if (!spec->driver)
+		heap->max_align = heap->lease.align;
 	return 0;
 }
 
@@ -167,6 +195,7 @@ static struct kheap *new_heap(const struct kheap_spec *spec)
 	spin_lock_init(&heap->spinlock);
 	init_mutex(heap, spec);
 	kref_init(&heap->ref);
+	xa_init_flags(&heap->loans, XA_FLAGS_ACCOUNT);
 	init_waitqueue_head(&heap->hangup);
 	strscpy(heap->name, spec->name, sizeof(heap->name));
 	heap->owner = spec->driver ? GLOBAL_ROOT_UID : current_euid();
@@ -190,11 +219,8 @@ static void release_space(struct kheap *heap)
 {
 	if (heap->arena)
 		kheap_arena_destroy(heap->arena);
-	if (heap->in_region) {
-		kheap_region_give_back(heap->range.phys);
-		kheap_quota_return(kheap_quota_of(heap->account, KHEAP_USER_REGION),
-				   region_bytes(heap));
-	}
+	if (heap->in_region)
+		kheap_region_give_back(&heap->lease);
 	kheap_policy_put(heap->description.policy);
 }
 
@@ -258,7 +284,7 @@ static int mark_dead(struct kheap *heap)
 {
 	if (heap->dead)
 		return -ENODEV;
-	if (atomic_read(&heap->maps))
+	if (atomic_read(&heap->maps) || !xa_empty(&heap->loans))
 		return -EBUSY;
 	WRITE_ONCE(heap->dead, true);
 	destroy_blocks(heap);
@@ -281,6 +307,15 @@ int kheap_heap_destroy(struct kheap *heap)
 	return 0;
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_heap_destroy);
+
+/* Destroy a heap that nothing can open or map again: now, or when its last loan ends. */
+void kheap_heap_abandon(struct kheap *heap)
+{
+	mutex_lock(&heap->mutex);
+	heap->abandoned = true;
+	mutex_unlock(&heap->mutex);
+	kheap_heap_destroy(heap);
+}
 
 /* At unload, when nothing is open or mapped. */
 void kheap_heap_destroy_all(void)

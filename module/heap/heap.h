@@ -29,9 +29,11 @@
 #include <linux/uidgid.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 #include <kheap/kheap.h>
 
 #include "policy/core/tally.h"
+#include "region.h"
 #include "account.h"
 #include "handle_table.h"
 #include "manager.h"
@@ -70,6 +72,10 @@ struct kheap {
 	struct kref ref;
 	/* How many mappings it has. It rises from 0 only under the mutex. */
 	atomic_t maps;
+	/* By a block's index, how often it is lent. Such a block keeps its size, and its heap. */
+	struct xarray loans;
+	/* It is to be destroyed when the last loan ends. */
+	bool abandoned;
 	/* Woken when it dies. */
 	wait_queue_head_t hangup;
 	struct kheap_description description;
@@ -79,6 +85,9 @@ struct kheap {
 	kuid_t owner;
 	bool driver;
 	bool in_region;
+	struct kheap_lease lease;
+	/* The most that a request may ask for. */
+	u64 max_align;
 	char name[KHEAP_NAME_MAX];
 	/* These are the table's. */
 	struct rb_node by_name;
@@ -102,6 +111,7 @@ struct kheap_spec {
 
 struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why *why);
 int kheap_heap_destroy(struct kheap *heap);
+void kheap_heap_abandon(struct kheap *heap);
 void kheap_heap_destroy_all(void);
 void kheap_uncharge_owner(struct kheap *heap);
 void kheap_put(struct kheap *heap);

@@ -40,6 +40,10 @@ static const struct ioctl {
 	[_IOC_NR(KHEAP_IOC_SEAL)] = { KHEAP_IOC_SEAL, kheap_ioctl_seal },
 	[_IOC_NR(KHEAP_IOC_MARK)] = { KHEAP_IOC_MARK, kheap_ioctl_mark },
 	[_IOC_NR(KHEAP_IOC_RELEASE)] = { KHEAP_IOC_RELEASE, kheap_ioctl_release },
+	[_IOC_NR(KHEAP_IOC_PHYSICAL)] = { KHEAP_IOC_PHYSICAL, kheap_ioctl_physical },
+#ifdef CONFIG_KHEAP_EXPORT
+	[_IOC_NR(KHEAP_IOC_EXPORT)] = { KHEAP_IOC_EXPORT, kheap_ioctl_export },
+#endif
 #ifdef CONFIG_KHEAP_RECLAIM
 	[_IOC_NR(KHEAP_IOC_COMPACT)] = { KHEAP_IOC_COMPACT, kheap_ioctl_compact },
 	[_IOC_NR(KHEAP_IOC_PIN)] = { KHEAP_IOC_PIN, kheap_ioctl_pin },
@@ -124,7 +128,7 @@ static int device_release(struct inode *inode, struct file *file)
 
 	if (state->heap) {
 		if (!state->heap->name[0])
-			kheap_heap_destroy(state->heap);
+			kheap_heap_abandon(state->heap);
 		kheap_client_release(state->heap, &state->client);
 		kheap_put(state->heap);
 	}
@@ -139,6 +143,7 @@ static const struct file_operations device_operations = {
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = kheap_mmap,
+	.get_unmapped_area = kheap_mmap_address,
 	.poll = device_poll,
 };
 

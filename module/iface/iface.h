@@ -29,6 +29,8 @@ int kheap_device_init(void);
 void kheap_device_exit(void);
 int kheap_destroy_named(const char *name);
 int kheap_mmap(struct file *file, struct vm_area_struct *vma);
+unsigned long kheap_mmap_address(struct file *file, unsigned long address, unsigned long length,
+				 unsigned long pgoff, unsigned long flags);
 
 extern struct proc_dir_entry *kheap_proc_folder;
 

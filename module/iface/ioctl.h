@@ -40,6 +40,10 @@ long kheap_ioctl_place_batch(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_read(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_write(struct kheap_file *file, void __user *arg);
 
+/* ioctl_physical.c and ioctl_export.c */
+long kheap_ioctl_physical(struct kheap_file *file, void __user *arg);
+long kheap_ioctl_export(struct kheap_file *file, void __user *arg);
+
 /* ioctl_stack.c */
 long kheap_ioctl_seal(struct kheap_file *file, void __user *arg);
 long kheap_ioctl_mark(struct kheap_file *file, void __user *arg);

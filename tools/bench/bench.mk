@@ -45,3 +45,10 @@ bench-user: bench-setup ## Count the instructions in ioctls, batches and /proc
 
 bench-scaling: ## Compare one CPU with two on a zones heap
 	@$(BENCH_VM) --cpus 2 $(BENCH_RUN) scaling </dev/null
+
+.PHONY: bench-buffers
+bench-buffers: ## Count the instructions in a dma-buf's life, beside the kernel's own sources
+	@$(VM) --build-only
+	@$(MAKE) -s -C tools O='$(CURDIR)/build/user' '$(CURDIR)/build/user/bench/buffers'
+	@$(VM) --append init_on_alloc=0 --icount --module-args 'size=64M policy=none' \
+		build/user/bench/buffers </dev/null

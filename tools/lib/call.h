@@ -6,14 +6,18 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+/* Returns what the ioctl does, or a negative errno. */
 static inline int call(int fd, unsigned long request, void *argument)
 {
+	int result;
+
 	/*
 	 * The call may collect. The module sees the stack and the general registers, but on
 	 * arm64 a caller can keep a pointer in d8 to d15. This saves those on the stack.
 	 */
 	__builtin_unwind_init();
-	return ioctl(fd, request, argument) ? -errno : 0;
+	result = ioctl(fd, request, argument);
+	return result < 0 ? -errno : result;
 }
 
 #endif

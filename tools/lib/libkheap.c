@@ -225,6 +225,30 @@ int kheap_map(int fd, void **base, size_t *size)
 	return 0;
 }
 
+int kheap_physical(int fd, uint64_t handle, uint64_t *address)
+{
+	struct kheap_physical physical = { .handle = handle };
+	int err = call(fd, KHEAP_IOC_PHYSICAL, &physical);
+
+	if (!err)
+		*address = physical.address;
+	return err;
+}
+
+int kheap_export_why(int fd, uint64_t handle, int flags, char *why)
+{
+	struct kheap_export request = { .handle = handle, .flags = flags };
+	int result = call(fd, KHEAP_IOC_EXPORT, &request);
+
+	copy_why(why, result < 0 && !request.why[0] ? strerror(-result) : request.why);
+	return result;
+}
+
+int kheap_export(int fd, uint64_t handle, int flags)
+{
+	return kheap_export_why(fd, handle, flags, NULL);
+}
+
 const char *kheap_cause_name(unsigned int cause)
 {
 	static const char * const names[] = KHEAP_CAUSE_NAMES;

@@ -89,7 +89,7 @@ int kheap_open(int fd, const char *name);
  * @fd: any descriptor of the device
  * @name: the heap's name, or NULL for the heap of @fd
  *
- * Return: as kheap_open(), or -EBUSY while the heap is mapped.
+ * Return: as kheap_open(), or -EBUSY while the heap is mapped or a block is exported.
  */
 int kheap_destroy(int fd, const char *name);
 
@@ -166,7 +166,7 @@ int kheap_locate(int fd, uint64_t handle, struct kheap_block *block);
  * @handle: the block
  *
  * Return: 0, -ESTALE if it is already freed, -ENOENT if this heap never gave
- * out the handle, or -EBUSY if it is pinned.
+ * out the handle, or -EBUSY if it is pinned or exported.
  */
 int kheap_free(int fd, uint64_t handle);
 
@@ -276,6 +276,43 @@ int kheap_explain(int fd, struct kheap_event *events, unsigned int *lost);
  * mutator or its recorded address is taken.
  */
 int kheap_map(int fd, void **base, size_t *size);
+
+/**
+ * kheap_physical() - find a block's physical address
+ * @fd: a heap
+ * @handle: the block
+ * @address: the answer, which holds until the block is moved or freed
+ *
+ * Return: as kheap_locate(); -EPERM without CAP_SYS_RAWIO; -ENXIO on a bare heap; or
+ * -EOPNOTSUPP if the block is a chain of pieces that do not touch.
+ */
+int kheap_physical(int fd, uint64_t handle, uint64_t *address);
+
+/**
+ * kheap_export() - make a dma-buf of a block
+ * @fd: a heap
+ * @handle: a block that starts on a page, and shares its last page with no other
+ * @flags: as for open(): an access mode, and O_CLOEXEC
+ *
+ * Until the dma-buf's last reference goes, the block cannot be freed, resized, moved or
+ * collected, and its heap cannot be destroyed.
+ *
+ * Return: the dma-buf's descriptor; -EINVAL for bad flags or a block that shares a page;
+ * -EFBIG for one of 4G or more; -ENOTTY if the module was built without export; or as for
+ * kheap_physical(), though no capability is needed.
+ */
+int kheap_export(int fd, uint64_t handle, int flags);
+
+/**
+ * kheap_export_why() - as kheap_export(), and give the reason for a refusal
+ * @fd: a heap
+ * @handle: the block
+ * @flags: as for kheap_export()
+ * @why: NULL, or KHEAP_WHY_MAX bytes for the reason
+ *
+ * Return: as kheap_export().
+ */
+int kheap_export_why(int fd, uint64_t handle, int flags, char *why);
 
 /**
  * kheap_cause_name() - name the cause of a refusal

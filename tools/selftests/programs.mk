@@ -9,6 +9,7 @@ TEST_SOURCES := $(wildcard selftests/*/*_test.c)
 
 selftests: $(TEST_SOURCES:%.c=$(O)/%) compat \
 	$(addprefix $(TEST_DIR)/,stress/stress stress/reload tool/hello reclaim/trees) \
+	$(TEST_DIR)/tool/capture \
 	$(addprefix $(TEST_DIR)/helpers/,allocator allocator-static \
 		broken_check.so failing_malloc.so signal_at_sync.so)
 
@@ -16,7 +17,7 @@ $(TEST_DIR)/%_test: $(O)/obj/selftests/%_test.o $(O)/lib/libkheap.a
 	$(call link)
 
 $(TEST_DIR)/stress/stress: \
-	$(call objects,$(addprefix selftests/stress/,main.c verify.c random_calls.c random_input.c))
+	$(call objects,$(addprefix selftests/stress/,main.c verify.c random_calls.c random_input.c share.c))
 $(TEST_DIR)/stress/reload: $(O)/obj/selftests/stress/reload.o
 $(TEST_DIR)/stress/stress $(TEST_DIR)/stress/reload: $(O)/lib/libkheap.a
 	$(call link)
@@ -38,9 +39,11 @@ $(TEST_DIR)/tool/hello: ../Documentation/examples/hello.c $(O)/lib/$(SONAME)
 	$(call announce,CC)
 	$(Q)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $< -L$(O)/lib -lkheap -Wl,-rpath,'$$ORIGIN/../../lib'
 
-$(TEST_DIR)/reclaim/trees: ../Documentation/examples/trees.c $(O)/lib/libkheap.a
+$(TEST_DIR)/reclaim/trees: ../Documentation/examples/trees.c
+$(TEST_DIR)/tool/capture: ../Documentation/examples/capture.c
+$(TEST_DIR)/reclaim/trees $(TEST_DIR)/tool/capture: $(O)/lib/libkheap.a
 	$(call announce,CC)
-	$(Q)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
+	$(Q)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(filter %.a,$^)
 
 # The helpers of shell tests are not optimised, so that each call to malloc stays.
 HELPER_CFLAGS = $(filter-out -fsanitize%,$(ALL_CFLAGS)) -O0 -fno-builtin -U_FORTIFY_SOURCE -pthread

@@ -142,7 +142,7 @@ static void senseless_requests(int heap)
 {
 	struct kheap_block requests[] = {
 		{ .size = 8, .align = 3 },
-		{ .size = 8, .align = 2 * sysconf(_SC_PAGESIZE) },
+		{ .size = 8, .align = 2 * KHEAP_ALIGN_MAX },
 		{ .size = 8, .flags = 0x8000 },
 		{ .size = 8, .flags = KHEAP_BLOCK_EARLIER },
 		{ .size = 8, .fit = KHEAP_FIT_WORST + 1 },

@@ -59,6 +59,12 @@ refused size=0 'expected a size'
 refused size=18446744073709551615 'size='
 refused size=17179869185G 'size='
 refused size=lots 'expected a size'
+refused below=1M 'no [0-9]+ contiguous bytes where below= and node= allow'
+refused below=high 'expected an address'
+refused node=63 'no such NUMA node'
+refused node=-2 'no such NUMA node'
+check "below=4G node=0 loads" load below=4G node=0
+rmmod kheap
 
 before=$(free_mib)
 run load size=256M policy=nonesuch

@@ -27,6 +27,7 @@
 #define TICKS_PER_PLUG	20
 /* Enough for each kind of disturbance, however slow the machine. */
 #define TICKS_MIN	4
+#define TICKS_TO_UNPIN	300
 #define CALLS_TO_COVER	100000
 
 struct board *board;
@@ -47,6 +48,8 @@ static struct worker {
 	{ .live = call_at_random },
 	{ .live = call_at_random, .user = ORDINARY_USER },
 	{ .live = read_proc },
+	{ .live = lend_pages },
+	{ .live = lend_pages, .user = ORDINARY_USER },
 };
 
 void fail(const char *format, ...)
@@ -250,7 +253,8 @@ static void report(void)
 {
 	static const char *const names[COUNTS] = {
 		"verified operations", "random calls", "of them accepted", "reads of /proc",
-		"forks", "kills", "CPUs unplugged", "rmmods refused",
+		"forks", "exports", "imports", "long pins", "kills", "CPUs unplugged",
+		"rmmods refused",
 	};
 
 	for (int i = 0; i < COUNTS; i++)
@@ -270,8 +274,13 @@ int main(int argc, char **argv)
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	anchor = make_anchor();
 	before = holdings(anchor);
+	load_importer();
 	run(strtoull(argv[2], NULL, 0), time(NULL) + strtol(argv[3], NULL, 0));
+	unload_importer();
 	destroy_named_heaps(anchor);
+	/* The kernel takes a killed worker's io_uring apart in the background. */
+	for (int tick = 0; tick < TICKS_TO_UNPIN && holdings(anchor) != before; tick++)
+		usleep(TICK_US);
 	REQUIRE(holdings(anchor) == before, "%lld bytes or charges were not given back",
 		before - holdings(anchor));
 	report();

@@ -91,6 +91,7 @@ static const struct call {
 	CALL(WALK, FIELD(BUFFER, walk, extents), FIELD(SIZE, walk, from), FIELD(SIZE, walk, count)),
 	CALL(CHECK, {}),
 	CALL(EXPLAIN, FIELD(BUFFER, explain, events)),
+	CALL(PHYSICAL, FIELD(HANDLE, physical, handle)),
 	CALL(COMPACT, {}),
 	CALL(PIN, LONE(HANDLE)),
 	CALL(UNPIN, LONE(HANDLE)),

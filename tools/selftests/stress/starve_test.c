@@ -4,6 +4,7 @@
  * works or is refused, and the heap is sound. The runner's kmemleak scan finds leaks.
  */
 #include <libkheap_reclaim.h>
+#include <sys/mman.h>
 
 #include "faults.h"
 
@@ -97,6 +98,20 @@ static int pin(int heap)
 	return raw_ioctl(heap, KHEAP_IOC_PIN, &kept);
 }
 
+static int export_and_close(int heap)
+{
+	int buffer = kheap_export(heap, kept, O_RDWR);
+
+	return buffer < 0 ? buffer : close(buffer);
+}
+
+static int map_and_unmap(int heap)
+{
+	void *base = mmap(NULL, 1, PROT_READ, MAP_SHARED, heap, 0);
+
+	return base == MAP_FAILED ? -errno : munmap(base, 1);
+}
+
 /* Each try has a new heap, so that no table is left from the one before. */
 static void starve_call(const char *description, int (*call)(int heap))
 {
@@ -125,6 +140,7 @@ static void starve_call(const char *description, int (*call)(int heap))
 			CHECK(!strcmp(bytes, "kept"));
 		}
 		CHECK_EQ(call(heap), 0);
+		CHECK_EQ(kheap_destroy(heap, NULL), 0);
 		close(heap);
 	}
 	CHECK(refusals > 0);
@@ -145,4 +161,11 @@ TEST(collect_compact_and_pin)
 	starve_call("first-fit,size=16K", compact);
 	starve_call("buddy,size=16K", compact);
 	starve_call("tlsf,size=16K", pin);
+}
+
+TEST(export_and_map)
+{
+	set_up();
+	starve_call("tlsf,size=128K,granule=64K", export_and_close);
+	starve_call("tlsf,size=16K", map_and_unmap);
 }

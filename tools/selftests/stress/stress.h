@@ -22,6 +22,9 @@ enum count {
 	COUNT_RANDOM_ACCEPTED,
 	COUNT_PROC_READS,
 	COUNT_FORKS,
+	COUNT_EXPORTS,
+	COUNT_IMPORTS,
+	COUNT_LONG_PINS,
 	COUNT_KILLS,
 	COUNT_UNPLUGS,
 	COUNT_RMMODS,
@@ -63,6 +66,11 @@ void verify_private_heap(void);
 void verify_shared_heap(void);
 void call_at_random(void);
 void read_proc(void);
+void lend_pages(void);
+
+/* share.c */
+void load_importer(void);
+void unload_importer(void);
 
 /* random_input.c */
 #define HANDLES_KEPT 16
