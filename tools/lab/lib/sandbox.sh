@@ -27,7 +27,8 @@ new_scratch() {
 }
 
 fill_jail() {
-	local packages=(gcc make libc6-dev libelf1 coreutils dash diffutils findutils grep sed util-linux)
+	local packages=(gcc make libc6-dev libelf1 coreutils dash diffutils findutils grep mawk sed
+		util-linux)
 
 	say "this kernel has no Landlock, so the compiler is copied into $PWD (once)"
 	mkdir -p usr/{bin,sbin,lib,lib64} dev proc/self work
@@ -37,7 +38,9 @@ fill_jail() {
 		grep '^[a-z]' | { xargs dpkg-query -L 2>/dev/null || true; } |
 		grep -E '^(/usr)?/(s?bin|lib|lib64|libexec|include|[^/]*-linux-gnu)/' |
 		tar -c --no-recursion --ignore-failed-read -T - 2>/dev/null | tar -x --keep-directory-symlink
-	[[ -e dev/null ]] || mknod -m 666 dev/null c 1 3
+	ln -sf mawk usr/bin/awk
+	[[ -e dev/null ]] || mknod dev/null c 1 3
+	chmod 666 dev/null
 	# Newer kernels' objtool insists on finding its stack there.
 	echo '0-0 [stack]' >proc/self/maps
 	chmod -R a+rX .
