@@ -38,6 +38,8 @@ endif
 
 # The modules that test, measure and show kheap. The benchmark needs its rivals.
 ifeq ($(KHEAP_EXTRAS),y)
+# The examples build against this checkout, and not against an installed kheap.
+export KHEAP := $(here)
 obj-$(and $(CONFIG_KUNIT),m) += kunit/
 obj-$(and $(CONFIG_GENERIC_ALLOCATOR),$(CONFIG_DRM_BUDDY),$(filter y,$(CONFIG_KHEAP_RECLAIM)),m) += tools/bench/
 obj-m += Documentation/examples/driver/

@@ -10,7 +10,7 @@ run env -u MAKEFLAGS make -s -C "$top" install DESTDIR="$staged" PREFIX=/opt/khe
 matches "with no headers it says that it left the module out" '^0 The module is not' "$status $err"
 prints "nothing lies outside the prefix" "" find "$staged" ! -type d ! -path "$prefix/*"
 for file in lib/udev/rules.d/60-kheap.rules share/bash-completion/completions/kheap \
-	share/man/man1/kheap.1; do
+	share/man/man1/kheap.1 share/kheap/examples/driver/{kheap_example.c,Kbuild,Makefile,dkms.conf}; do
 	check "there is $file" test -s "$prefix/$file"
 done
 check "the recorder finds its library" "$prefix/bin/kheap" record -o "$scratch/ls.rep" -- ls
