@@ -11,9 +11,11 @@ ifdef KBUILD_EXTMOD
 export CONFIG_KHEAP_RECLAIM ?= y
 export CONFIG_KHEAP_FRAMES ?= $(CONFIG_KHEAP_RECLAIM)
 export CONFIG_KHEAP_EXPORT ?= $(if $(CONFIG_DMA_SHARED_BUFFER),$(CONFIG_KHEAP_RECLAIM),n)
+export CONFIG_KHEAP_PROBES ?= $(and $(CONFIG_KRETPROBES),$(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API),$(CONFIG_EVENT_TRACING))
 subdir-ccflags-$(CONFIG_KHEAP_RECLAIM) += -DCONFIG_KHEAP_RECLAIM=1
 subdir-ccflags-$(CONFIG_KHEAP_FRAMES) += -DCONFIG_KHEAP_FRAMES=1
 subdir-ccflags-$(CONFIG_KHEAP_EXPORT) += -DCONFIG_KHEAP_EXPORT=1
+subdir-ccflags-$(CONFIG_KHEAP_PROBES) += -DCONFIG_KHEAP_PROBES=1
 endif
 
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_KHEAP)) += kheap.o
@@ -29,6 +31,7 @@ kheap-$(CONFIG_KHEAP_RECLAIM) += $(addprefix module/iface/,ioctl_reclaim.o ioctl
 kheap-$(CONFIG_KHEAP_FRAMES) += $(call kheap-objects,frame/*.c)
 kheap-$(CONFIG_KHEAP_FRAMES) += $(addprefix module/iface/,ioctl_frame.o proc_frames.o)
 kheap-$(CONFIG_KHEAP_EXPORT) += $(call kheap-objects,export/*.c) module/iface/ioctl_export.o
+kheap-$(CONFIG_KHEAP_PROBES) += $(call kheap-objects,probe/*.c) module/iface/proc_probe.o
 
 GCOV_PROFILE := $(KHEAP_COVERAGE)
 

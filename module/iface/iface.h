@@ -45,6 +45,7 @@ void kheap_seq_stop(struct seq_file *file, void *item);
 int kheap_show_waiters(struct seq_file *file, void *unused);
 int kheap_show_object(struct seq_file *file, void *item);
 struct proc_dir_entry *kheap_proc_add_frames(struct proc_dir_entry *parent, struct kheap *heap);
+struct proc_dir_entry *kheap_proc_add_probe(struct proc_dir_entry *parent);
 
 /* The heap of a file in /proc/kheap/heap/NAME/. */
 static inline struct kheap *kheap_of_seq_file(const struct seq_file *file)

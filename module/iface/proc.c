@@ -121,6 +121,7 @@ static bool add_files(struct proc_dir_entry *folder)
 	       proc_create_single("limits", 0444, folder, show_limits) &&
 	       proc_create_seq_private("heaps", 0444, folder, &heaps_operations,
 				       sizeof(struct kheap_info), NULL) &&
+	       (!IS_ENABLED(CONFIG_KHEAP_PROBES) || kheap_proc_add_probe(folder)) &&
 	       (!IS_ENABLED(CONFIG_KHEAP_FRAMES) || kheap_proc_add_frames(folder, NULL));
 }
 

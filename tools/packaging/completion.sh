@@ -11,6 +11,7 @@ _kheap_words() {
 		;;
 	*:*:-*) "$1" "$2" --help | sed -n 's/^  \(-., \|    \)\(--[^ ]*\).*/\2/p' ;;
 	record:--heap:*) ls /proc/kheap/heap ;;
+	record:--probe:*) echo gen_pool drm_mm drm_buddy ;;
 	*:--heap:* | *:--policy:* | create:[!-]*) [[ $4 == create ]] || cut -d' ' -f1 /proc/kheap/policies ;;
 	alloc:* | realloc:* | free:* | read:* | write:* | stats:* | map:* | destroy:* | link:* | drop:* | \
 		compact:* | collect:*) ls /proc/kheap/heap ;;

@@ -9,7 +9,7 @@ TEST_SOURCES := $(wildcard selftests/*/*_test.c)
 
 selftests: $(TEST_SOURCES:%.c=$(O)/%) compat \
 	$(addprefix $(TEST_DIR)/,stress/stress stress/reload tool/hello reclaim/trees) \
-	$(TEST_DIR)/tool/capture \
+	$(TEST_DIR)/tool/capture $(TEST_DIR)/trace/buffers \
 	$(addprefix $(TEST_DIR)/helpers/,allocator allocator-static \
 		broken_check.so failing_malloc.so signal_at_sync.so)
 
@@ -41,7 +41,8 @@ $(TEST_DIR)/tool/hello: ../Documentation/examples/hello.c $(O)/lib/$(SONAME)
 
 $(TEST_DIR)/reclaim/trees: ../Documentation/examples/trees.c
 $(TEST_DIR)/tool/capture: ../Documentation/examples/capture.c
-$(TEST_DIR)/reclaim/trees $(TEST_DIR)/tool/capture: $(O)/lib/libkheap.a
+$(TEST_DIR)/trace/buffers: ../Documentation/examples/buffers.c
+$(addprefix $(TEST_DIR)/,reclaim/trees tool/capture trace/buffers): $(O)/lib/libkheap.a
 	$(call announce,CC)
 	$(Q)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(filter %.a,$^)
 

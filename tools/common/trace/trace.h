@@ -43,6 +43,9 @@ enum trace_fact {
 	/* How many requests the recorded heap refused, and how many events were lost. */
 	FACT_REFUSED,
 	FACT_LOST,
+	/* For a probed allocator: the size of its range, and how much of that it needed. */
+	FACT_RANGE,
+	FACT_NEEDED,
 	FACTS,
 };
 

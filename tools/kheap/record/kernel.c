@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Recording kmalloc's or a heap's tracepoints, whichever task they fire in. */
+/* Recording the events of kmalloc, a heap or a probed allocator, whichever task they fire in. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 #include "common/progress.h"
 #include "common/trace/ftrace.h"
 #include "heap/device.h"
+#include "probe.h"
 #include "record.h"
 #include "tracefs.h"
 
@@ -146,7 +147,7 @@ static void configure(uint64_t buffer_size)
 }
 
 /* Takes what one read gives, which is whole lines. Returns false if there was nothing. */
-static bool read_events(struct reader *reader, int pipe_fd)
+static bool read_events(struct reader *reader, struct probe *probe, int pipe_fd)
 {
 	char text[INPUT_LINE_MAX + 1], *rest = text, *line;
 	struct trace *trace = reader->builder.trace;
@@ -162,6 +163,8 @@ static bool read_events(struct reader *reader, int pipe_fd)
 		/* At the limit, keep what there is. */
 		if (trace->ops_read >= EVENTS_MAX)
 			trace->facts[FACT_LOST] += !!*line;
+		else if (probe && probe_line(probe, line))
+			trace->ops_read++;
 		else if (!reader_line(reader, line))
 			return false;
 	}
@@ -173,6 +176,7 @@ struct trace *record_kernel(struct recording *recording)
 	struct followed_heap heap = { .name = recording->heap };
 	struct input source = { .name = "tracefs" };
 	int pipe_fd = tracefs_begin();
+	struct probe *probe = NULL;
 	struct reader reader;
 	bool busy = false;
 	pid_t child;
@@ -183,6 +187,8 @@ struct trace *record_kernel(struct recording *recording)
 	reader.may_be_empty = true;
 	if (heap.name)
 		begin_heap(&reader, &heap, recording->new_heap);
+	else if (recording->allocator)
+		probe = probe_begin(recording, &reader);
 	else
 		begin_kmem();
 
@@ -190,13 +196,15 @@ struct trace *record_kernel(struct recording *recording)
 	if (!child)
 		complain("recording until Ctrl-C");
 	while (!child_has_ended(child, busy ? 0 : IDLE_MS, &recording->status))
-		busy = read_events(&reader, pipe_fd);
+		busy = read_events(&reader, probe, pipe_fd);
 	tracefs_set("tracing_on", "0");
-	while (read_events(&reader, pipe_fd))
+	while (read_events(&reader, probe, pipe_fd))
 		;
 	if (reader.builder.trace->ops_read >= EVENTS_MAX)
 		reader_warn(&reader, "there is room only for the first %d events", EVENTS_MAX);
 	if (heap.name)
 		end_heap(&reader, &heap);
+	if (probe)
+		probe_end(probe);
 	return reader_finish_or_exit(&reader);
 }

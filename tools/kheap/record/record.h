@@ -11,7 +11,14 @@ struct recording {
 	bool no_children;
 	/* For the kernel: the heap whose events are wanted, or NULL for kmalloc's. */
 	const char *heap;
-	/* The heap is yet to be made. */
+	/* Or the kernel's own allocator that is to be probed, such as "drm_mm". */
+	const char *allocator;
+	/* Take an instance that this function or module calls, or whose range has this size. */
+	const char *caller;
+	uint64_t range;
+	/* How many bytes the driver counts as 1, or 0 if the user has not said. */
+	uint64_t unit;
+	/* The heap is yet to be made, or the instance must start with no blocks. */
 	bool new_heap;
 	uint64_t buffer_size;
 	/* Out: the command's exit status. */

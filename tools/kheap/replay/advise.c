@@ -126,6 +126,10 @@ static void print_row(const struct advice *advice, const struct candidate *candi
 	} else {
 		row_string(row, "why", found->why);
 	}
+	if (advice->trace->facts[FACT_NEEDED]) {
+		row_u64(row, "present_range", advice->trace->facts[FACT_RANGE]);
+		row_u64(row, "present_needed", advice->trace->facts[FACT_NEEDED]);
+	}
 	row_u64(row, "tries", found->tries);
 	row_u64(row, "step", found->step);
 	row_u64(row, "lowest_tried", found->lowest);
@@ -179,6 +183,18 @@ static void print_conditions(const struct advice *advice, const struct candidate
 			printf("- for the fastest, %s.\n", (char *)second->pdata[i]);
 }
 
+/* Only a trace from 'record --probe' has these facts. */
+static void print_present_allocator(const struct advice *advice)
+{
+	const uint64_t *facts = advice->trace->facts;
+
+	if (facts[FACT_NEEDED])
+		printf("The present allocator needed %s of its %s. %s needs %s, or %.2f of that.\n",
+		       size_rounded(facts[FACT_NEEDED]).text, size_rounded(facts[FACT_RANGE]).text,
+		       advice->smallest->policy, size_rounded(advice->smallest->found.size).text,
+		       (double)advice->smallest->found.size / facts[FACT_NEEDED]);
+}
+
 static void print_advice(const struct advice *advice)
 {
 	g_autofree char *name = printable(advice->trace->name);
@@ -199,6 +215,7 @@ static void print_advice(const struct advice *advice)
 		       size_exact(device_region().size).text);
 	print_conditions(advice, timed ? advice->fastest : advice->smallest);
 	putchar('\n');
+	print_present_allocator(advice);
 	if (timed)
 		printf("Fastest%s: %s\n", times_are_emulated() ? "*" : "", fastest);
 	printf("Smallest: %s\n", smallest);

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Placing and removing the probes, and numbering the instances that they meet. */
+#include <linux/kprobes.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "probe.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+/* A handler cannot allocate memory, so there is room for a fixed number of instances at once. */
+#define INSTANCES_MAX	1024
+
+/* Besides one for each CPU, this many calls of a function may be asleep or interrupted. */
+#define SPARE_CALLS	64
+
+static const struct {
+	const char *name;
+	const struct kheap_probe *probes;
+} allocators[] = {
+	{ "gen_pool", kheap_gen_pool_probes },
+	{ "drm_mm", kheap_drm_mm_probes },
+	{ "drm_buddy", kheap_drm_buddy_probes },
+};
+
+struct placed_probe {
+	struct kretprobe kretprobe;
+	const struct kheap_probe *probe;
+};
+
+/* The data of a kretprobe_instance. */
+struct pending_call {
+	struct kheap_probed_call call;
+	const struct kheap_probe *probe;
+};
+
+struct session {
+	/* Set once every probe is placed. Before that, a block's free might not be seen. */
+	bool ready;
+	/* Protects the three fields below, and each instance's address and id. */
+	raw_spinlock_t lock;
+	/* No instance is in use from this index on. */
+	unsigned int used;
+	u32 last_id;
+	unsigned long overflows;
+	struct kheap_instance instances[INSTANCES_MAX];
+	unsigned int placed;
+	struct placed_probe probes[];
+};
+
+/* It is set before the first probe is placed, and stays until the last handler has returned. */
+static struct session *session;
+
+static struct kheap_instance *instance_at(const void *address)
+{
+	for (unsigned int i = 0; i < session->used; i++)
+		if (session->instances[i].address == address)
+			return &session->instances[i];
+	return NULL;
+}
+
+static struct kheap_instance *add_instance(void *address)
+{
+	struct kheap_instance *instance = instance_at(NULL);
+
+	if (!instance && session->used == INSTANCES_MAX) {
+		session->overflows++;
+		return NULL;
+	}
+	if (!instance)
+		instance = &session->instances[session->used++];
+	*instance = (struct kheap_instance){ .address = address, .id = ++session->last_id };
+	return instance;
+}
+
+struct kheap_instance *kheap_instance_find(void *address, const struct kheap_probed_range *range,
+					   void (*report_blocks)(u32 id, void *address))
+{
+	struct kheap_instance *instance;
+	unsigned long flags;
+	bool is_new;
+
+	raw_spin_lock_irqsave(&session->lock, flags);
+	instance = instance_at(address);
+	is_new = !instance;
+	if (is_new)
+		instance = add_instance(address);
+	if (instance && range->size > instance->size) {
+		instance->size = range->size;
+		trace_kheap_probe_range(instance->id, range);
+	}
+	raw_spin_unlock_irqrestore(&session->lock, flags);
+	if (instance && is_new)
+		report_blocks(instance->id, address);
+	return instance;
+}
+
+void kheap_instance_forget(struct kheap_probed_call *call, struct pt_regs *regs)
+{
+	struct kheap_instance *instance;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&session->lock, flags);
+	instance = instance_at(kheap_pointer_argument(regs, 0));
+	if (instance)
+		instance->address = NULL;
+	raw_spin_unlock_irqrestore(&session->lock, flags);
+}
+
+/* Returns 0 if on_return() is to be called. */
+static int on_entry(struct kretprobe_instance *frame, struct pt_regs *regs)
+{
+	struct pending_call *pending = (void *)frame->data;
+	struct kretprobe *kretprobe = get_kretprobe(frame);
+
+	/* There is no kretprobe once its removal has begun. */
+	if (!kretprobe || !READ_ONCE(session->ready))
+		return 1;
+	pending->probe = container_of(kretprobe, struct placed_probe, kretprobe)->probe;
+	pending->call = (struct kheap_probed_call){};
+	pending->probe->enter(&pending->call, regs);
+	return !pending->call.instance || !pending->probe->leave;
+}
+
+static int on_return(struct kretprobe_instance *frame, struct pt_regs *regs)
+{
+	struct pending_call *pending = (void *)frame->data;
+	struct kheap_instance *instance = pending->call.instance;
+
+	if (pending->call.request.size && !READ_ONCE(instance->caller_known)) {
+		WRITE_ONCE(instance->caller_known, true);
+		trace_kheap_probe_caller(instance->id, get_kretprobe_retaddr(frame));
+	}
+	pending->probe->leave(&pending->call, regs_return_value(regs));
+	return 0;
+}
+
+static int place_probe(const struct kheap_probe *probe)
+{
+	struct placed_probe *placed = &session->probes[session->placed];
+	int err;
+
+	placed->probe = probe;
+	placed->kretprobe.kp.symbol_name = probe->function;
+	placed->kretprobe.entry_handler = on_entry;
+	placed->kretprobe.handler = on_return;
+	placed->kretprobe.data_size = sizeof(struct pending_call);
+	placed->kretprobe.maxactive = num_possible_cpus() + SPARE_CALLS;
+	err = register_kretprobe(&placed->kretprobe);
+	if (!err)
+		session->placed++;
+	return err;
+}
+
+static int place_probes(const struct kheap_probe *probes)
+{
+	size_t count = 0;
+	int err = 0;
+
+	while (probes[count].function)
+		count++;
+	session = kvzalloc(struct_size(session, probes, count), GFP_KERNEL);
+	if (!session)
+		return -ENOMEM;
+	raw_spin_lock_init(&session->lock);
+	for (size_t i = 0; i < count && !err; i++)
+		err = place_probe(&probes[i]);
+	if (err)
+		kheap_probes_stop();
+	else
+		WRITE_ONCE(session->ready, true);
+	return err;
+}
+
+int kheap_probes_start(const char *allocator)
+{
+	int err = security_locked_down(LOCKDOWN_KPROBES);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < ARRAY_SIZE(allocators); i++)
+		if (sysfs_streq(allocator, allocators[i].name))
+			return session ? -EBUSY : place_probes(allocators[i].probes);
+	return -EINVAL;
+}
+
+void kheap_probes_stop(void)
+{
+	WRITE_ONCE(session->ready, false);
+	/* Each of these waits for the handlers that are running. */
+	while (session->placed)
+		unregister_kretprobe(&session->probes[--session->placed].kretprobe);
+	kvfree(session);
+	session = NULL;
+}
+
+unsigned long kheap_probes_missed(void)
+{
+	unsigned long missed = READ_ONCE(session->overflows);
+
+	for (unsigned int i = 0; i < session->placed; i++) {
+		const struct kretprobe *kretprobe = &session->probes[i].kretprobe;
+
+		missed += kretprobe->nmissed + kretprobe->kp.nmissed;
+	}
+	return missed;
+}
