@@ -105,6 +105,8 @@ static void begin_kmem(void)
 	};
 	g_autofree char *not_ours = g_strdup_printf("common_pid != %d", getpid());
 
+	/* Hashes can collide, and no address goes into the trace. */
+	tracefs_try("options/hash-ptr", "0");
 	for (size_t i = 0; i < G_N_ELEMENTS(allocations); i++) {
 		g_autofree char *filter = g_strdup_printf("events/kmem/%s/filter", allocations[i]);
 		g_autofree char *enable = g_strdup_printf("events/kmem/%s/enable", allocations[i]);
@@ -126,8 +128,6 @@ static const char *const unwanted_options[] = {
 	"stacktrace", "userstacktrace",
 	/* With these, another reader of the instance would stop the recording. */
 	"pause-on-trace", "disable_on_free",
-	/* Hashes can collide, and no address goes into the trace. */
-	"hash-ptr",
 };
 
 static void configure(uint64_t buffer_size)
@@ -139,6 +139,8 @@ static void configure(uint64_t buffer_size)
 	tracefs_set("buffer_size_kb", kilobytes);
 	/* Only in this mode does the pipe say what was lost. */
 	tracefs_set("options/overwrite", "1");
+	/* Without this, Linux 6.1 prints nothing for a string, such as a heap's name. */
+	tracefs_try("options/hash-ptr", "1");
 	for (size_t i = 0; i < G_N_ELEMENTS(unwanted_options); i++) {
 		g_autofree char *option = g_strconcat("options/", unwanted_options[i], NULL);
 

@@ -38,6 +38,9 @@ record_runs gen_pool gen_pool
 is_trace "a gen_pool, with its granule, its algorithms and a second chunk" \
 	'granule=32; atomic=1; refused=1; range=69632; needed=8448;' \
 	'a 0 100; a 1 64 align=1024; a 2 300 align=512; a 3 256 at=4096; f 1; f 0; a 4 32; f 4; f 2; f 3'
+capture kheap advise --probes 0 --policy first-fit out.rep
+like "the advice is set beside what it needed" \
+	'^0 .*present allocator needed 8.[23]K of its 68K. first-fit needs 4.[23]K, or 0.52 .*size=4352$' "$said"
 
 record_runs drm_mm 'drm_mm old' --new
 is_trace "a drm_mm, with its unaligned base, reservation, window, alignments and top" \
@@ -54,8 +57,6 @@ is_trace "a DRM buddy, with a block for each request, however many pieces it got
 	'a 1 458752 align=65536 within=0:1048576 exact; a 2 65536 from=top;' \
 	'a 3 1048576 align=1048576 within=1048576:18446744073709551615; r 3 786432 in-place;' \
 	'f 0; f 1; f 2; f 3'
-capture kheap advise --probes 0 --step 64K --policy first-fit out.rep
-like "its window decides the advice" '^0 .*present allocator needed 2.1M of its 16M.*size=2112K$' "$said"
 
 record_runs gen_pool old
 is_trace "a gen_pool's old blocks are told apart by their frees" \
