@@ -5,7 +5,7 @@
 # build_tool TARGET...
 build_tool() (
 	[[ ! $system ]] || use_system
-	[[ -e $build/user/obj ]] || say "building the tool"
+	[[ -e $build/user/bin || -e $build/user/lab ]] || say "building the tool"
 	with_lock "$build/user.lock" parallel_make -C "$top/tools" O="$build/user" \
 		GUEST_ARCH="$arch" "$@" || die "the tool did not build"
 )
