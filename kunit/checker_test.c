@@ -333,14 +333,15 @@ static int free_all_but_the_first(struct kheap_arena *arena, struct kheap_reques
 static void a_move_is_undone_if_the_old_block_must_stay(struct kunit *test)
 {
 	struct kheap *heap = memory_heap(test, "plug-in,size=4K");
-	u64 first = must_alloc(test, heap, 8), address = first, layout;
+	u64 first = must_alloc(test, heap, 8), address = first;
+	const struct layout *layout;
 
 	must_alloc(test, heap, 8);
 	layout = layout_of(test, heap);
 	plugin.free = free_all_but_the_first;
 	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 100, 0, GFP_KERNEL, &address), -EPERM);
 	KUNIT_EXPECT_EQ(test, address, first);
-	KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+	ASSERT_LAYOUT(test, heap, layout);
 }
 
 static int init_with_a_count(struct kheap_arena *arena, struct kheap_why *why)

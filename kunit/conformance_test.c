@@ -5,14 +5,14 @@
 #define ANY 0
 #define GENERAL KHEAP_POLICY_GENERAL
 
-static void expect_empty(struct kunit *test, struct kheap *heap, u64 fresh_layout)
+static void expect_empty(struct kunit *test, struct kheap *heap, const struct layout *fresh_layout)
 {
 	const struct kheap_stats *stats = stats_of(test, heap);
 
 	KUNIT_EXPECT_EQ(test, stats->live_blocks, 0);
 	KUNIT_EXPECT_EQ(test, stats->requested, 0);
 	KUNIT_EXPECT_EQ(test, stats->free_bytes, stats->size);
-	KUNIT_EXPECT_EQ(test, layout_of(test, heap), fresh_layout);
+	ASSERT_LAYOUT(test, heap, fresh_layout);
 }
 
 POLICY_CASE(statistics_follow_blocks, ANY)
@@ -47,13 +47,13 @@ POLICY_CASE(sizes_at_the_limits, ANY)
 	for (u64 size = SZ_64K - 1; size <= SZ_64K; size++) {
 		struct kheap *heap = sleeping_heap(test, SZ_64K, "%s", policy->name);
 
-		KUNIT_EXPECT_EQ(test, try_alloc(heap, 0), -EINVAL);
+		ASSERT_ERRNO(test, try_alloc(heap, 0), -EINVAL);
 		for (size_t i = 0; i < ARRAY_SIZE(too_large); i++)
-			KUNIT_EXPECT_EQ(test, try_alloc(heap, too_large[i]), -ENOSPC);
+			ASSERT_ERRNO(test, try_alloc(heap, too_large[i]), -ENOSPC);
 		KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_FULL],
 				ARRAY_SIZE(too_large));
 		KUNIT_EXPECT_EQ(test, must_alloc(test, heap, size), 0);
-		KUNIT_EXPECT_EQ(test, try_alloc(heap, 1), -ENOSPC);
+		ASSERT_ERRNO(test, try_alloc(heap, 1), -ENOSPC);
 	}
 }
 
@@ -62,7 +62,7 @@ POLICY_CASE(a_heap_of_one_granule, ANY)
 	struct kheap *heap = sleeping_heap(test, 1, "%s,granule=1", policy->name);
 
 	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1), 0);
-	KUNIT_EXPECT_EQ(test, try_alloc(heap, 1), -ENOSPC);
+	ASSERT_ERRNO(test, try_alloc(heap, 1), -ENOSPC);
 }
 
 POLICY_CASE(a_freed_block_can_be_had_again, GENERAL)
@@ -85,7 +85,8 @@ POLICY_CASE(a_freed_block_can_be_had_again, GENERAL)
 POLICY_CASE(freeing_everything_restores_the_heap, GENERAL)
 {
 	struct kheap *heap = sleeping_heap(test, 3 * SZ_64K, "%s", policy->name);
-	u64 fresh = layout_of(test, heap), blocks[64];
+	const struct layout *fresh = layout_of(test, heap);
+	u64 blocks[64];
 
 	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
 		blocks[i] = must_alloc(test, heap, random_size(test, SZ_2K));
@@ -102,15 +103,14 @@ POLICY_CASE(the_address_is_aligned_not_the_offset, ANY)
 	u64 address;
 
 	for (u64 align = 1; align <= SZ_64K; align *= 4) {
-		KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 24, align, GFP_KERNEL, &address),
-				0);
+		ASSERT_ERRNO(test, kheap_alloc_aligned(heap, 24, align, GFP_KERNEL, &address), 0);
 		KUNIT_EXPECT_EQ(test, address & (align - 1), 0);
 		KUNIT_EXPECT_LT(test, address - (SZ_1G + SZ_4K), SZ_1M);
 	}
-	KUNIT_EXPECT_EQ(test, kheap_alloc_aligned(heap, 8, 48, GFP_KERNEL, &address), -EINVAL);
-	KUNIT_EXPECT_EQ(test, kheap_alloc_aligned(heap, 8, SZ_2M, GFP_KERNEL, &address), -ENOSPC);
-	KUNIT_EXPECT_EQ(test, kheap_alloc_aligned(heap, 8, BIT_ULL(62), GFP_KERNEL, &address),
-			-ENOSPC);
+	ASSERT_ERRNO(test, kheap_alloc_aligned(heap, 8, 48, GFP_KERNEL, &address), -EINVAL);
+	ASSERT_ERRNO(test, kheap_alloc_aligned(heap, 8, SZ_2M, GFP_KERNEL, &address), -ENOSPC);
+	ASSERT_ERRNO(test, kheap_alloc_aligned(heap, 8, BIT_ULL(62), GFP_KERNEL, &address),
+		     -ENOSPC);
 }
 
 POLICY_CASE(a_range_may_end_the_address_space, ANY)
@@ -122,7 +122,7 @@ POLICY_CASE(a_range_may_end_the_address_space, ANY)
 	KUNIT_EXPECT_GE(test, small, -size);
 	KUNIT_EXPECT_GE(test, large, -size);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, size / 2);
-	KUNIT_EXPECT_EQ(test, kheap_free(heap, 0), -ENOENT);
+	ASSERT_ERRNO(test, kheap_free(heap, 0), -ENOENT);
 }
 
 POLICY_CASE(bad_frees_change_nothing, GENERAL)
@@ -135,14 +135,14 @@ POLICY_CASE(bad_frees_change_nothing, GENERAL)
 		const u64 bad[] = { gone_small, gone_large, small + 1, small + 8, large + 8,
 				    large + 512, 0, SZ_1M - 8, SZ_1M + SZ_64K - 8, SZ_1M + SZ_64K,
 				    small + BIT_ULL(32), U64_MAX };
-		u64 layout;
+		const struct layout *layout;
 
 		must_free(test, heap, gone_small);
 		must_free(test, heap, gone_large);
 		layout = layout_of(test, heap);
 		for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-			KUNIT_EXPECT_EQ_MSG(test, kheap_free(heap, bad[i]), -ENOENT, "case %zu", i);
-		KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+			ASSERT_ERRNO(test, kheap_free(heap, bad[i]), -ENOENT);
+		ASSERT_LAYOUT(test, heap, layout);
 		KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_BAD_BLOCK],
 				ARRAY_SIZE(bad));
 	}
@@ -151,25 +151,26 @@ POLICY_CASE(bad_frees_change_nothing, GENERAL)
 POLICY_CASE(realloc_keeps_bytes_and_alignment, GENERAL)
 {
 	struct kheap *heap = memory_heap(test, "%s,size=64K", policy->name);
-	u64 address, before, layout;
+	u64 address, before;
+	const struct layout *layout;
 
 	must_alloc(test, heap, 8);
-	KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 100, 128, GFP_KERNEL, &address), 0);
+	ASSERT_ERRNO(test, kheap_alloc_aligned(heap, 100, 128, GFP_KERNEL, &address), 0);
 	strscpy(kheap_virt(heap, address), "the same bytes", 100);
 	must_alloc(test, heap, 600);
 
-	KUNIT_ASSERT_EQ(test, kheap_realloc(heap, 5000, 128, GFP_KERNEL, &address), 0);
+	ASSERT_ERRNO(test, kheap_realloc(heap, 5000, 128, GFP_KERNEL, &address), 0);
 	KUNIT_EXPECT_EQ(test, address & 127, 0);
 	KUNIT_EXPECT_STREQ(test, (char *)kheap_virt(heap, address), "the same bytes");
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->peak, 5608);
 
 	before = address;
 	layout = layout_of(test, heap);
-	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, SZ_64K - 8, 128, GFP_KERNEL, &address), -ENOSPC);
-	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, U64_MAX, 128, GFP_KERNEL, &address), -ENOSPC);
-	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 0, 128, GFP_KERNEL, &address), -EINVAL);
+	ASSERT_ERRNO(test, kheap_realloc(heap, SZ_64K - 8, 128, GFP_KERNEL, &address), -ENOSPC);
+	ASSERT_ERRNO(test, kheap_realloc(heap, U64_MAX, 128, GFP_KERNEL, &address), -ENOSPC);
+	ASSERT_ERRNO(test, kheap_realloc(heap, 0, 128, GFP_KERNEL, &address), -EINVAL);
 	KUNIT_EXPECT_EQ(test, address, before);
-	KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+	ASSERT_LAYOUT(test, heap, layout);
 }
 
 POLICY_CASE(a_block_shrinks_in_place, GENERAL)
@@ -181,7 +182,7 @@ POLICY_CASE(a_block_shrinks_in_place, GENERAL)
 	for (u64 size = 400; size <= 4000; size *= 10) {
 		u64 address = must_alloc(test, heap, size), before = address;
 
-		KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 20, 0, GFP_KERNEL, &address), 0);
+		ASSERT_ERRNO(test, kheap_realloc(heap, 20, 0, GFP_KERNEL, &address), 0);
 		KUNIT_EXPECT_EQ(test, address, before);
 	}
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, 40);
@@ -191,23 +192,23 @@ POLICY_CASE(a_reserved_range_is_kept_and_given_back, GENERAL)
 {
 	const u64 base = SZ_1M + SZ_4K, start = base + 1000, size = 5001;
 	struct kheap *heap = range_heap(test, base, SZ_32K, true, "%s", policy->name);
-	u64 fresh = layout_of(test, heap);
+	const struct layout *fresh = layout_of(test, heap);
 	int err = kheap_reserve(heap, start, size);
 
 	if (!heap->arena->policy->reserve) {
-		KUNIT_EXPECT_EQ(test, err, -EOPNOTSUPP);
+		ASSERT_ERRNO(test, err, -EOPNOTSUPP);
 		return;
 	}
-	KUNIT_ASSERT_EQ(test, err, 0);
+	ASSERT_ERRNO(test, err, 0);
 	KUNIT_EXPECT_STREQ(test, extents_of(test, heap, KHEAP_EXTENT_BLOCK, 1), "5008@1000");
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested, size);
-	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, start - 8, 16), -EBUSY);
-	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, start + 5000, 8), -EBUSY);
-	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, base, SZ_32K), -EBUSY);
-	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, base + 4, 8), -EINVAL);
-	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, base - 8, 16), -ERANGE);
-	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, base + SZ_16K, U64_MAX), -ERANGE);
-	KUNIT_EXPECT_EQ(test, kheap_free(heap, base + 1024), -ENOENT);
+	ASSERT_ERRNO(test, kheap_reserve(heap, start - 8, 16), -EBUSY);
+	ASSERT_ERRNO(test, kheap_reserve(heap, start + 5000, 8), -EBUSY);
+	ASSERT_ERRNO(test, kheap_reserve(heap, base, SZ_32K), -EBUSY);
+	ASSERT_ERRNO(test, kheap_reserve(heap, base + 4, 8), -EINVAL);
+	ASSERT_ERRNO(test, kheap_reserve(heap, base - 8, 16), -ERANGE);
+	ASSERT_ERRNO(test, kheap_reserve(heap, base + SZ_16K, U64_MAX), -ERANGE);
+	ASSERT_ERRNO(test, kheap_free(heap, base + 1024), -ENOENT);
 	assert_whole(test, heap);
 	must_free(test, heap, start);
 	expect_empty(test, heap, fresh);

@@ -132,7 +132,7 @@ static void run_twins(struct kunit *test, struct kheap *list, struct kheap *tree
 			*victim = blocks[--count];
 		}
 	}
-	KUNIT_EXPECT_EQ(test, layout_of(test, tree), layout_of(test, list));
+	ASSERT_LAYOUT(test, tree, layout_of(test, list));
 	KUNIT_EXPECT_GT(test, stats_of(test, tree)->failures[KHEAP_CAUSE_FRAGMENTED], 0);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fixture, and the module that holds all the suites. */
-#include <linux/hash.h>
 #include <linux/module.h>
 
 #include "fixture.h"
@@ -121,29 +120,32 @@ void assert_whole(struct kunit *test, struct kheap *heap)
 {
 	struct kheap_why why = {};
 
-	KUNIT_ASSERT_EQ_MSG(test, kheap_check(heap, &why), 0, "%s", why.text);
+	KUNIT_ASSERT_FALSE_MSG(test, kheap_check(heap, &why), "%s", why.text);
 }
 
 const struct kheap_stats *stats_of(struct kunit *test, struct kheap *heap)
 {
 	struct fixture *fixture = test->priv;
 
-	KUNIT_ASSERT_EQ(test, kheap_stats(heap, &fixture->stats), 0);
+	ASSERT_ERRNO(test, kheap_stats(heap, &fixture->stats), 0);
 	return &fixture->stats;
 }
 
 u64 must_alloc(struct kunit *test, struct kheap *heap, u64 size)
 {
 	u64 address;
+	int err = kheap_alloc(heap, size, GFP_KERNEL, &address);
 
-	KUNIT_ASSERT_EQ_MSG(test, kheap_alloc(heap, size, GFP_KERNEL, &address), 0,
-			    "allocating %llu bytes", size);
+	KUNIT_ASSERT_FALSE_MSG(test, err, "allocating %llu bytes gave %s", size,
+			       errno_name(test, err));
 	return address;
 }
 
 void must_free(struct kunit *test, struct kheap *heap, u64 address)
 {
-	KUNIT_ASSERT_EQ_MSG(test, kheap_free(heap, address), 0, "freeing %llu", address);
+	int err = kheap_free(heap, address);
+
+	KUNIT_ASSERT_FALSE_MSG(test, err, "freeing %llu gave %s", address, errno_name(test, err));
 }
 
 int try_alloc(struct kheap *heap, u64 size)
@@ -168,22 +170,6 @@ const char *extents_of(struct kunit *test, struct kheap *heap, enum kheap_extent
 					    length ? " " : "", div64_u64(extent.size, unit),
 					    div64_u64(extent.offset, unit));
 	return text;
-}
-
-u64 layout_of(struct kunit *test, struct kheap *heap)
-{
-	struct kheap_extent extents[16];
-	u64 from = 0, digest = 0;
-	int count;
-
-	while ((count = kheap_walk(heap, &from, extents, ARRAY_SIZE(extents))) > 0) {
-		for (struct kheap_extent *extent = extents; count--; extent++) {
-			digest = (digest + extent->size) * GOLDEN_RATIO_64;
-			digest = (digest + extent->requested) * GOLDEN_RATIO_64 + extent->kind;
-		}
-	}
-	KUNIT_ASSERT_EQ(test, from, heap->range.size);
-	return digest;
 }
 
 MODULE_DESCRIPTION("KUnit tests of kheap");

@@ -81,8 +81,37 @@ int try_alloc(struct kheap *heap, u64 size);
 /* The extents of @kind as "size@offset ...", in units of @unit bytes. */
 const char *extents_of(struct kunit *test, struct kheap *heap, enum kheap_extent_kind kind,
 		       u64 unit);
-/* A digest of every extent, which tells whether anything changed. */
-u64 layout_of(struct kunit *test, struct kheap *heap);
+
+/* A copy of every extent, with which to tell whether anything changed. It lasts for the case. */
+const struct layout *layout_of(struct kunit *test, struct kheap *heap);
+/* NULL if the heap still has this layout; otherwise a map of each. */
+const char *layout_change(struct kunit *test, struct kheap *heap, const struct layout *layout);
+
+/* "-ENOSPC" and the like. The guest's kernel has no table of names, so "%pe" gives a number. */
+const char *errno_name(struct kunit *test, int err);
+/* NULL if @call gave what it should; otherwise a sentence that names both errnos. */
+const char *wrong_errno(struct kunit *test, const char *call, int got, int wanted);
+
+/* Stop the case if there is a complaint, and show that in the place of any numbers. */
+#define ASSERT_NO_COMPLAINT(test, complaint) ({				\
+	const char *__words = complaint;				\
+	const bool as_expected = !__words;				\
+									\
+	KUNIT_ASSERT_TRUE_MSG(test, as_expected, "%s", __words);	\
+})
+
+#define ASSERT_LAYOUT(test, heap, layout) ({		\
+	struct kunit *__test = test;			\
+							\
+	ASSERT_NO_COMPLAINT(__test, layout_change(__test, heap, layout)); \
+})
+
+/* For a call that returns 0 or a negative errno. */
+#define ASSERT_ERRNO(test, call, wanted) ({		\
+	struct kunit *__test = test;			\
+							\
+	ASSERT_NO_COMPLAINT(__test, wrong_errno(__test, #call, call, wanted)); \
+})
 
 static inline void need_fault_injection(struct kunit *test)
 {

@@ -206,7 +206,7 @@ static bool starve(struct kunit *test, unsigned int step, unsigned int nth)
 {
 	struct kheap *heap = program_heap(test, "stack");
 	struct kheap_activity before, after;
-	u64 layout;
+	const struct layout *layout;
 	int err;
 
 	for (unsigned int earlier = 0; earlier < step; earlier++)
@@ -220,7 +220,7 @@ static bool starve(struct kunit *test, unsigned int step, unsigned int nth)
 		after = state_of(test, heap);
 		KUNIT_EXPECT_EQ(test, err, -ENOMEM);
 		KUNIT_EXPECT_EQ(test, memcmp(&before, &after, sizeof(after)), 0);
-		KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+		ASSERT_LAYOUT(test, heap, layout);
 		KUNIT_EXPECT_EQ(test, take_step(test, heap, step), 0);
 	}
 	drop_heaps(test);

@@ -69,7 +69,7 @@ static int call(struct run *run, struct live_block *block,
 		int (*function)(struct kheap *heap, struct live_block *block))
 {
 	for (unsigned int n = 1; run->starve; n++) {
-		u64 layout = layout_of(run->test, run->heap);
+		const struct layout *layout = layout_of(run->test, run->heap);
 		int err;
 
 		fail_nth_allocation(n);
@@ -78,7 +78,7 @@ static int call(struct run *run, struct live_block *block,
 		if (err != -ENOMEM)
 			return err;
 		run->starved++;
-		KUNIT_ASSERT_EQ(run->test, layout_of(run->test, run->heap), layout);
+		ASSERT_LAYOUT(run->test, run->heap, layout);
 		assert_whole(run->test, run->heap);
 	}
 	return function(run->heap, block);
@@ -137,13 +137,14 @@ static void add_block(struct run *run)
 		if (kind < 3)
 			block->align = run->granule << random_below(test, 7);
 		err = call(run, block, call_alloc);
-		KUNIT_ASSERT_TRUE_MSG(test, !err || err == -ENOSPC, "alloc gave %d", err);
+		KUNIT_ASSERT_TRUE_MSG(test, !err || err == -ENOSPC, "alloc gave %s",
+				      errno_name(run->test, err));
 	} else {
 		block->address = run->heap->range.base +
 				 random_below(test, GRANULES) * run->granule;
 		err = call(run, block, call_reserve);
 		KUNIT_ASSERT_TRUE_MSG(test, !err || err == reserve_refusal(run, block),
-				      "reserve gave %d", err);
+				      "reserve gave %s", errno_name(run->test, err));
 	}
 	if (!err)
 		witness(run, &run->blocks[run->count++], true);
@@ -157,8 +158,8 @@ static void resize_block(struct run *run, struct live_block *block)
 	resized.size = random_size(run->test, 600 * run->granule);
 	witness(run, block, false);
 	err = call(run, &resized, call_realloc);
-	KUNIT_ASSERT_TRUE_MSG(run->test, !err || is_realloc_refusal(run, err), "realloc gave %d",
-			      err);
+	KUNIT_ASSERT_TRUE_MSG(run->test, !err || is_realloc_refusal(run, err), "realloc gave %s",
+			      errno_name(run->test, err));
 	if (!err)
 		*block = resized;
 	witness(run, block, true);
@@ -175,7 +176,7 @@ static void free_block(struct run *run, struct live_block *block)
 	took_no_memory = fail_nth_allocation(0);
 	KUNIT_ASSERT_TRUE(run->test, took_no_memory);
 	KUNIT_ASSERT_TRUE_MSG(run->test, !err || (!run->general && err == -EPERM),
-			      "free gave %d", err);
+			      "free gave %s", errno_name(run->test, err));
 	if (err)
 		witness(run, block, true);
 	else

@@ -20,14 +20,14 @@ static void only_the_top_block_is_freed_or_resized(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, 64, "stack");
 	u64 lower = must_alloc(test, heap, 10), upper = must_alloc(test, heap, 20);
-	u64 before = layout_of(test, heap);
+	const struct layout *before = layout_of(test, heap);
 
 	KUNIT_EXPECT_EQ(test, upper, 16);
 	KUNIT_EXPECT_EQ(test, kheap_free(heap, lower), -EPERM);
 	KUNIT_EXPECT_EQ(test, kheap_free(heap, lower + 8), -ENOENT);
 	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 30, 0, GFP_KERNEL, &lower), -EPERM);
 	KUNIT_EXPECT_EQ(test, try_alloc(heap, 25), -ENOSPC);
-	KUNIT_EXPECT_EQ(test, layout_of(test, heap), before);
+	ASSERT_LAYOUT(test, heap, before);
 
 	KUNIT_EXPECT_EQ(test, kheap_realloc(heap, 48, 0, GFP_KERNEL, &upper), 0);
 	KUNIT_EXPECT_STREQ(test, holes_of(test, heap), "");

@@ -77,13 +77,14 @@ static void a_block_may_shrink_to_a_byte_in_its_slot(struct kunit *test)
 static void a_bad_free_in_a_run_changes_nothing(struct kunit *test)
 {
 	struct kheap *heap = atomic_heap(test, SZ_1M, "zones");
-	u64 block = heat_up(test, heap, 24), layout = layout_of(test, heap);
+	u64 block = heat_up(test, heap, 24);
+	const struct layout *layout = layout_of(test, heap);
 	const u64 bad[] = { block + 1, block + 8, block + 24, run_at(heap, block)->end,
 			    block + SZ_1M, block + BIT_ULL(32), block + BIT_ULL(63), U64_MAX };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		KUNIT_EXPECT_EQ(test, kheap_free(heap, bad[i]), -ENOENT);
-	KUNIT_EXPECT_EQ(test, layout_of(test, heap), layout);
+	ASSERT_LAYOUT(test, heap, layout);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->failures[KHEAP_CAUSE_BAD_BLOCK],
 			ARRAY_SIZE(bad));
 }
