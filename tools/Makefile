@@ -91,7 +91,7 @@ $(PRELOAD): $(wildcard preload/*.[ch])
 
 # The grader, and its agent in the guest
 
-grader: $(O)/lab/grader $(O)/lab/confine $(O)/lab/agent
+grader: $(O)/lab/grader $(O)/lab/confine $(O)/lab/agent $(O)/lab/check-tinyheap
 
 $(O)/lab/grader: $(call objects,$(wildcard lab/grade/*.c)) $(COMMON_OBJECTS) $(O)/lib/libkheap.a
 	$(call link,$(PACKAGE_LIBS) -larchive)
@@ -100,6 +100,8 @@ $(O)/lab/confine: $(O)/obj/lab/confine.o
 	$(call link,-lseccomp)
 
 $(O)/lab/agent: $(O)/obj/lab/guest/agent.o
+$(O)/lab/check-tinyheap: $(call objects,$(wildcard lab/guest/tinyheap/*.c))
+$(O)/lab/agent $(O)/lab/check-tinyheap:
 	$(call announce,LD)
 	$(Q)$(CC) -static -s -o $@ $^
 

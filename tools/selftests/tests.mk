@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The targets that test, for the top Makefile. Documentation/testing.rst explains them.
 
-.PHONY: test test-all coverage stress test-labs test-browser fuzz
+.PHONY: test test-all coverage stress test-labs test-mutants test-browser fuzz
 
 test: ## Set up, and run every test (or TESTS="PATTERN...")
 	@tools/selftests/run $(TESTS)
@@ -18,6 +18,9 @@ stress: ## Stress the module under KASAN and KCSAN (SEED=, OPERATIONS=, SECONDS_
 
 test-labs: ## Prove the grader on solutions, skeletons and planted faults
 	@tools/selftests/labs/prove
+
+test-mutants: ## Mutate the labs' solutions, and see that each mutant loses marks (LABS="N...")
+	@nice tools/selftests/labs/mutants/run $(LABS)
 
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(patsubst tools/selftests/fuzz/%_fuzz.c,%,$(wildcard tools/selftests/fuzz/*_fuzz.c))

@@ -77,7 +77,7 @@ static void check_imports(struct submission *submission, const char *file, bool 
 			  struct result *build)
 {
 	g_autofree char *path = g_build_filename(submission->course->checkout,
-						 "tools/lab/imports.ini", NULL);
+						 submission->course->lab->imports, NULL);
 	g_autofree char *text = work_file_text(submission, file);
 	g_auto(GStrv) symbols = g_strsplit(g_strchomp(text), "\n", 0);
 	g_autoptr(GKeyFile) list = g_key_file_new();

@@ -62,7 +62,7 @@ static void run_command_test(struct guest *guest, const struct test *test, struc
 		result_quote(result, test->command);
 		return;
 	}
-	if (!strcmp(g_strchomp(output), test->expected)) {
+	if (test_accepts(test, g_strchomp(output))) {
 		result->score = test->points;
 		return;
 	}
@@ -78,6 +78,8 @@ static void run_command_test(struct guest *guest, const struct test *test, struc
 
 static void run_test(struct guest *guest, const struct test *test, struct result *result)
 {
+	if (!needs_are_met(guest->submission, test, result))
+		return;
 	result->verdict = VERDICT_PASS;
 	if (test->command)
 		run_command_test(guest, test, result);

@@ -96,6 +96,10 @@ static inline bool result_is(const struct result *result, const char *verdict)
 	return g_str_equal(result->verdict, verdict);
 }
 
+/* If not, it says so in @result. */
+bool needs_are_met(const struct submission *submission, const struct test *test,
+		   struct result *result);
+
 /* Sets the verdict, and adds a line to the output. Returns false. */
 bool result_fail(struct result *result, const char *verdict, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -145,6 +145,10 @@ static void take_trace_test(struct group group, struct test *test)
 	test->granule = take_size(group, "granule", 8, 1 << 30);
 	if (__builtin_popcountll(test->granule) != 1 || !test->heap || test->heap % test->granule)
 		bad_key(group, "granule", "must be a power of two that divides heap");
+	test->base = take_size(group, "base", 0, UINT64_C(1) << 60);
+	if (test->base % test->granule)
+		bad_key(group, "base", "must be a multiple of granule");
+	test->starve = take_flag(group, "starve");
 	test->compact_every = take_size(group, "compact-every", 0, REPLAY_STEPS_MAX);
 	test->pin_every = take_size(group, "pin-every", 0, UINT32_MAX);
 	test->space = take_goal(group, "space-points", "space-target");
@@ -155,17 +159,51 @@ static void take_trace_test(struct group group, struct test *test)
 			bad_key(group, "heap", "is smaller than a request in the trace");
 }
 
-static void take_test(struct group group, struct test *test)
+/* An instructor's own expect= takes the place of the lab's secret one. */
+static void take_expectation(struct group group, struct test *test)
+{
+	g_autofree char *digest = take_text(group, "expect-sha256", NULL);
+	g_autofree char *escaped = take_text(group, "expect", NULL);
+
+	if (!escaped && !digest)
+		bad_key(group, "expect", "is missing");
+	if (digest && !g_regex_match_simple("^[0-9a-f]{64}$", digest, 0, 0))
+		bad_key(group, "expect-sha256", "is not 64 digits, as sha256sum prints them");
+	test->expected = g_strcompress(escaped ?: "(an answer that is yours to work out)");
+	test->expected_digest = escaped ? NULL : g_steal_pointer(&digest);
+}
+
+bool test_accepts(const struct test *test, const char *output)
+{
+	g_autofree char *line = g_strconcat(output, "\n", NULL);
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, line, -1);
+
+	return test->expected_digest ? g_str_equal(digest, test->expected_digest) :
+				       g_str_equal(output, test->expected);
+}
+
+static char **take_needs(struct group group, GHashTable *earlier)
+{
+	g_autofree char *text = take_text(group, "needs", "");
+	char **names = g_strsplit(text, ";", 0);
+
+	for (char **name = names; *name; name++)
+		if (!g_hash_table_contains(earlier, g_strstrip(*name)))
+			bad_key(group, "needs", "must name earlier tests, with ';' between them");
+	return names;
+}
+
+static void take_test(struct group group, struct test *test, GHashTable *earlier)
 {
 	test->name = g_strdup(group.name);
 	test->hint = take_text(group, "hint", NULL);
 	test->points = lround(MARK * take_real(group, "points"));
 	test->hidden = take_flag(group, "hidden");
+	test->needs = take_needs(group, earlier);
+	g_hash_table_add(earlier, test->name);
 	test->command = take_text(group, "run", NULL);
 	if (test->command) {
-		g_autofree char *escaped = take_required(group, "expect");
-
-		test->expected = g_strcompress(escaped);
+		take_expectation(group, test);
 		test->as_root = take_flag(group, "root");
 	} else {
 		take_trace_test(group, test);
@@ -221,6 +259,7 @@ struct lab *lab_load(const char *folder, int number, const char *private_file)
 {
 	g_autofree char *path = g_strdup_printf("%s/%d.ini", folder, number);
 	g_autoptr(GKeyFile) file = g_key_file_new();
+	g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
 	struct group head = { file, LAB_GROUP };
 	struct lab *lab = g_new0(struct lab, 1);
 	g_auto(GStrv) groups = NULL;
@@ -235,6 +274,7 @@ struct lab *lab_load(const char *folder, int number, const char *private_file)
 	lab->title = take_required(head, "title");
 	lab->is_program = take_flag(head, "program");
 	lab->needs_tool = take_flag(head, "tool");
+	lab->imports = take_text(head, "imports", "tools/lab/imports.ini");
 	lab->guests = take_size(head, "guests", 2, 100) ?: 1;
 	lab->cpu_seconds = take_size(head, "cpu-seconds", 120, 86400);
 	check_no_key_is_left(head);
@@ -243,6 +283,7 @@ struct lab *lab_load(const char *folder, int number, const char *private_file)
 	lab->tests = g_new0(struct test, g_strv_length(groups));
 	for (char **name = groups; *name; name++)
 		if (strcmp(*name, LAB_GROUP))
-			take_test((struct group){ file, *name }, &lab->tests[lab->count++]);
+			take_test((struct group){ file, *name }, &lab->tests[lab->count++],
+				  earlier);
 	return lab;
 }

@@ -21,18 +21,24 @@ struct test {
 	/* In millions of instructions. */
 	unsigned int limit;
 	bool hidden;
+	/* The names of the earlier tests that must pass for this one to count. */
+	char **needs;
 
 	/* Either a command, and what it must print... */
 	char *command;
 	char *expected;
+	/* If the answer is a secret, this is its SHA-256, and @expected only says so. */
+	char *expected_digest;
 	bool as_root;
 
 	/* ...or a trace, and the rule by which the policy must place it. */
 	struct trace *trace;
 	char *policy;
 	const struct rule *rule;
-	uint64_t heap, granule;
+	uint64_t base, heap, granule;
 	unsigned int compact_every, pin_every;
+	/* Refuse the policy some of the records that it asks for. */
+	bool starve;
 	struct goal space, cost;
 };
 
@@ -43,6 +49,8 @@ struct lab {
 	bool is_program;
 	/* The guest needs the kheap command. */
 	bool needs_tool;
+	/* The list of what its modules may import, as a path in the checkout. */
+	char *imports;
 	unsigned int guests;
 	unsigned int cpu_seconds;
 	struct test *tests;
@@ -51,6 +59,9 @@ struct lab {
 
 /* @private_file may be NULL. A mistake in either file is a usage error. */
 struct lab *lab_load(const char *folder, int number, const char *private_file);
+
+/* Is @output what the test's command should print? */
+bool test_accepts(const struct test *test, const char *output);
 
 static inline unsigned int test_worth(const struct test *test)
 {

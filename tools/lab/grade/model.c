@@ -13,6 +13,12 @@ static uint64_t round_up(uint64_t value, uint64_t unit)
 	return unit ? (value + unit - 1) & -unit : value;
 }
 
+/* The first offset from @offset on whose address is aligned. */
+static uint64_t aligned(const struct model *model, uint64_t offset, uint64_t align)
+{
+	return round_up(model->base + offset, align) - model->base;
+}
+
 /* The index of the first block that ends after @offset. */
 static size_t first_past(const struct model *model, uint64_t offset)
 {
@@ -55,7 +61,7 @@ void model_compact(struct model *model)
 
 	for (size_t i = 0; (block = nth_block(model, i)); i++) {
 		if (!block->pinned)
-			block->range.offset = round_up(floor, block->align);
+			block->range.offset = aligned(model, floor, block->align);
 		floor = range_end(block->range);
 	}
 }
@@ -96,7 +102,8 @@ static GArray *buddy_holes(const struct model *model)
 
 		for (; hole.offset < range_end(gap); hole.offset += hole.size) {
 			hole.size = UINT64_C(1) << 62;
-			while (hole.offset % hole.size || range_end(hole) > range_end(gap))
+			while (aligned(model, hole.offset, hole.size) != hole.offset ||
+			       range_end(hole) > range_end(gap))
 				hole.size /= 2;
 			g_array_append_val(holes, hole);
 		}
@@ -149,9 +156,9 @@ struct range rule_place(const struct rule *rule, const struct model *model, uint
 	for (size_t i = 0; i < holes->len; i++) {
 		struct range hole = g_array_index(holes, struct range, i);
 
-		if (round_up(hole.offset, align) + size <= range_end(hole) &&
+		if (aligned(model, hole.offset, align) + size <= range_end(hole) &&
 		    (!chosen.size || (rule->prefers && rule->prefers(hole, chosen))))
 			chosen = hole;
 	}
-	return (struct range){ round_up(chosen.offset, align), chosen.size ? size : 0 };
+	return (struct range){ aligned(model, chosen.offset, align), chosen.size ? size : 0 };
 }

@@ -19,7 +19,8 @@ struct block {
 };
 
 struct model {
-	uint64_t size, granule;
+	/* Alignment is that of the address, which is the base plus the offset. */
+	uint64_t base, size, granule;
 	/* The live struct blocks, in address order. */
 	GPtrArray *blocks;
 };

@@ -22,6 +22,9 @@ static char *describe_step(const struct step *step)
 {
 	switch (step->code) {
 	case STEP_ALLOC:
+		if (step->starve)
+			return g_strdup_printf("alloc b%u %llu, with memory for only %u records",
+					       step->tag, step->size, step->starve - 1);
 		return g_strdup_printf("alloc b%u %llu", step->tag, step->size);
 	case STEP_REALLOC:
 		return g_strdup_printf("realloc b%u %llu", step->tag, step->size);
@@ -89,8 +92,9 @@ static bool is_legal(struct judge *judge, struct range got, uint64_t align)
 	if ((got.offset | got.size) % model->granule)
 		return wrong(judge, "got %" PRIu64 " bytes at %" PRIu64
 			     ", but both must be multiples of the granule", got.size, got.offset);
-	if (align && got.offset % align)
-		return wrong(judge, "got offset %" PRIu64 ", which is not aligned to %" PRIu64,
+	if (align && (model->base + got.offset) % align)
+		return wrong(judge,
+			     "got offset %" PRIu64 ", whose address is not aligned to %" PRIu64,
 			     got.offset, align);
 	other = model_overlap(model, got);
 	return !other ||
@@ -129,6 +133,11 @@ static bool judge_placing(struct judge *judge, struct block *block)
 	struct range got = { judge->answer->offset, judge->answer->granted };
 	bool stays = block->live && got.offset == block->range.offset;
 
+	/* The audit that follows finds out whether the policy left everything as it was. */
+	if (judge->answer->starved && judge->answer->error == -ENOMEM)
+		return true;
+	if (judge->answer->starved && judge->answer->error == -ENOSPC)
+		return wrong(judge, "failed with -ENOSPC, but it was a record that it lacked");
 	if (judge->answer->error == -ENOSPC)
 		return judge_refusal(judge, block->align);
 	if (has_failed(judge))
@@ -199,7 +208,9 @@ static bool judge_answer(struct judge *judge)
 	if (!knows_block(judge, block))
 		return false;
 	release(judge, block);
-	return true;
+	return !asked->twice || judge->answer->second_error == -ENOENT ||
+	       wrong(judge, "a second free of the same offset returned %d, not -ENOENT",
+		     judge->answer->second_error);
 }
 
 static bool judge_audit(struct judge *judge, const struct replay *played)
@@ -229,7 +240,7 @@ struct finding judge_placements(const struct plan *plan, const struct replay *pl
 	const struct replay *replay = plan->replay;
 	g_autofree struct block *tags = g_new0(struct block, replay->tags);
 	g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-	struct model model = { replay->size, replay->granule, blocks };
+	struct model model = { replay->base, replay->size, replay->granule, blocks };
 	struct judge judge = { plan->test->rule, model, .tags = tags };
 
 	while (judge.finding.steps < replay->steps) {

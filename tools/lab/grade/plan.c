@@ -31,7 +31,7 @@ static void add_compaction(struct planner *planner)
 			add_step(planner, (struct step){ .code = STEP_FIND, .tag = tag });
 }
 
-/* Pins go by size, so that a block keeps its pin while the trace around it is shrunk. */
+/* Pins and refused records go by size, so that they stay put while the trace is shrunk. */
 static void add_op(struct planner *planner, const struct trace_op *op, bool audit)
 {
 	const struct test *test = planner->test;
@@ -44,8 +44,10 @@ static void add_op(struct planner *planner, const struct trace_op *op, bool audi
 		step.code = STEP_ALLOC;
 		step.align = align > test->granule ? align : 0;
 		step.pinned = test->pin_every && op->size % test->pin_every == 0;
+		step.starve = test->starve ? op->size % 4 : 0;
 	} else if (op->code == KHEAP_OP_FREE) {
 		step.code = STEP_FREE;
+		step.twice = audit && !test->cost.points;
 	}
 	planner->live[op->tag] = step.code != STEP_FREE;
 	add_step(planner, step);
@@ -74,6 +76,8 @@ struct plan *plan_new(const struct test *test, const struct trace *trace)
 	plan->bytes = sizeof(struct replay) + steps->len * sizeof(struct step);
 	plan->replay = g_malloc0(plan->bytes);
 	g_strlcpy(plan->replay->policy, test->policy, sizeof(plan->replay->policy));
+	plan->replay->starve_init = test->starve;
+	plan->replay->base = test->base;
 	plan->replay->size = test->heap;
 	plan->replay->granule = test->granule;
 	plan->replay->steps = steps->len;

@@ -128,6 +128,17 @@ static bool drop_what_can_go(struct shrinker *shrinker)
 	return improved;
 }
 
+static void introduce_script(const struct test *test, struct result *result)
+{
+	if (test->base)
+		g_string_append_printf(result->output, "Here, arena->base is %" PRIu64 ".\n",
+				       test->base);
+	g_string_append(result->output,
+			test->base || test->starve ?
+			"A script cannot set that up, so follow these steps by hand:\n" :
+			"To see it, give this to `kheap run --bare --explain`:\n");
+}
+
 /* Takes @round, and frees it. */
 static void report_failure(struct guest *guest, struct round round, struct result *result)
 {
@@ -146,7 +157,7 @@ static void report_failure(struct guest *guest, struct round round, struct resul
 	result->cause = g_strjoin("\n", shrinker.best.plan->test->policy, finding->kind, NULL);
 	if (!result->crashed)
 		result_fail(result, "wrong-answer", "%s.", finding->words);
-	g_string_append(result->output, "To see it, give this to `kheap run --bare --explain`:\n");
+	introduce_script(shrinker.best.plan->test, result);
 	plan_write_script(shrinker.best.plan, finding->steps, result->output);
 	g_string_free(shrinker.ignored.output, true);
 	trace_free(shrinker.trace);

@@ -23,13 +23,19 @@ static void resume(long bytes_taken)
 	meter_start();
 }
 
+static bool is_starved(void)
+{
+	referee_meter.requests++;
+	return meter_has_refused();
+}
+
 void *__wrap_kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
 {
 	size_t before = arena->bookkeeping;
 	void *memory;
 
 	meter_stop();
-	memory = kheap_bookkeeping_alloc(arena, size);
+	memory = is_starved() ? NULL : kheap_bookkeeping_alloc(arena, size);
 	resume(arena->bookkeeping - before);
 	return memory;
 }
@@ -54,7 +60,7 @@ int __wrap_kheap_pool_grow(struct kheap_arena *arena, struct kheap_pool *pool)
 	int err;
 
 	meter_stop();
-	err = kheap_pool_grow(arena, pool);
+	err = is_starved() ? -ENOMEM : kheap_pool_grow(arena, pool);
 	resume(arena->bookkeeping - before);
 	return err;
 }

@@ -93,9 +93,14 @@ static void play_step(struct player *player, struct step *step)
 	request.offset = block->offset;
 	request.align = block->align;
 
+	meter_starve_from(step->starve);
 	meter_start();
 	step->error = call(player, step->code, &request);
 	meter_stop();
+	step->starved = meter_has_refused();
+	if (step->twice && !step->error)
+		step->second_error = call(player, STEP_FREE,
+					  &(struct kheap_request){ .offset = block->offset });
 
 	step->offset = request.offset;
 	step->granted = request.granted;
@@ -149,6 +154,22 @@ static void play_steps(struct player *player)
 	}
 }
 
+/* Each try refuses a later request, until init() makes no more than it is allowed. */
+static struct kheap_arena *create_starved(const struct kheap_arena_spec *spec,
+					  struct kheap_why *why)
+{
+	struct kheap_arena *arena;
+	unsigned int nth = 0;
+
+	do {
+		meter_starve_from(++nth);
+		arena = kheap_arena_create(spec, why);
+	} while (arena == ERR_PTR(-ENOMEM) && meter_has_refused());
+	if (IS_ERR(arena) && meter_has_refused())
+		kheap_refuse(why, 0, "It had no memory for a record, so it must return -ENOMEM.");
+	return arena;
+}
+
 static int play_on(struct player *player)
 {
 	/*
@@ -159,6 +180,7 @@ static int play_on(struct player *player)
 	struct replay *replay = player->replay;
 	struct kheap_arena_spec spec = {
 		.policy = &unchecked,
+		.base = replay->base,
 		.size = replay->size,
 		.granule = replay->granule,
 		.gfp = GFP_KERNEL,
@@ -168,7 +190,8 @@ static int play_on(struct player *player)
 
 	unchecked.owner = NULL;
 	referee_meter = (struct meter){ .exact = replay->metered };
-	player->arena = kheap_arena_create(&spec, &why);
+	player->arena = replay->starve_init ? create_starved(&spec, &why) :
+					      kheap_arena_create(&spec, &why);
 	if (IS_ERR(player->arena)) {
 		strscpy(replay->why, why.text, sizeof(replay->why));
 		return -EINVAL;

@@ -45,9 +45,16 @@ struct step {
 	__u8 pinned;
 	/* Also run check() and walk() afterwards. */
 	__u8 audit;
+	/* If not 0, the policy's requests for bookkeeping are refused from this one on. */
+	__u8 starve;
+	/* Of a free: afterwards, free the same offset again. */
+	__u8 twice;
 
 	/* The answer. For free and find, @told_size is the request's size. */
 	__u8 check_failed;
+	/* The policy got as far as the request that was to be refused. */
+	__u8 starved;
+	__s32 second_error;
 	__s64 error;
 	__u64 offset;
 	__u64 granted;
@@ -58,12 +65,15 @@ struct step {
 
 struct replay {
 	char policy[32];
+	__u64 base;
 	__u64 size;
 	__u64 granule;
 	__u32 steps;
 	__u32 tags;
 	/* Keep interrupts off, so that the count of instructions is exact. */
-	__u64 metered;
+	__u32 metered;
+	/* First refuse each of init()'s requests for bookkeeping in turn. */
+	__u32 starve_init;
 
 	/* The outcome. */
 	__u64 instructions;

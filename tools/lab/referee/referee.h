@@ -14,6 +14,9 @@ struct meter {
 	long held;
 	long peak;
 	bool exact;
+	/* If not 0, the requests for bookkeeping are refused from the one with this number on. */
+	unsigned int starve;
+	unsigned int requests;
 };
 
 extern struct meter referee_meter;
@@ -28,6 +31,17 @@ static __always_inline void meter_start(void)
 static __always_inline void meter_stop(void)
 {
 	referee_meter.instructions += get_cycles() - referee_meter.started;
+}
+
+static inline void meter_starve_from(unsigned int nth)
+{
+	referee_meter.starve = nth;
+	referee_meter.requests = 0;
+}
+
+static inline bool meter_has_refused(void)
+{
+	return referee_meter.starve && referee_meter.requests >= referee_meter.starve;
 }
 
 int referee_play(struct replay *replay);

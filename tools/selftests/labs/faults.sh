@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2016
 # plant NAME LAB VERDICT REGEX SED-SCRIPT: the solution, so edited, must lose marks, with
 # this as its first verdict, and a report that matches REGEX.
 
@@ -13,7 +13,7 @@ plant no-merge 2 wrong-answer 'holes that touch were not merged' \
 	's/if (is_hole(below))/if (false)/'
 plant best-is-worst 2 wrong-answer 'the rule takes the lowest of the smallest' \
 	's/hole->size < best->size/hole->size > best->size/'
-plant misalignment 2 wrong-answer 'is not aligned to' \
+plant misalignment 2 wrong-answer 'address is not aligned to' \
 	's/kheap_align_gap(arena, hole->offset, request->align)/0/'
 plant size-overflow 2 wrong-answer 'as if it had 32 bits' \
 	's/u64 size = kheap_round/u32 size = kheap_round/'
@@ -40,13 +40,34 @@ plant includes-the-solution 2 build-error 'Permission denied|No such file' \
 	"1!d; c #include \"$top/tools/lab/solutions/2/fit.c\""
 plant wrong-buddy 3 wrong-answer 'buddies were (not )?merged' \
 	's/bool is_upper = .*/bool is_upper = is_hole(extent_below(arena, hole));/'
-plant wrong-scope 4 wrong-answer 'It should print: +1 2 35 1 2' \
+plant wrong-scope 4 wrong-answer 'the calls and the links.*yours to work out' \
 	's/^proc inner in=outer/proc inner in=main/'
 plant moves-a-pin 5 wrong-answer 'is pinned, but was moved' \
 	's/if (\(mover->may_move(.*)\))$/\1;/'
 plant no-owner 6 load-error 'does not load' '/\.owner = THIS_MODULE/d'
 plant static-table 6 below-target 'Utilization 0\.[0-2]' \
 	'/^struct contest {/i static char table[4 << 20] __used;'
-plant weak-tests 6 wrong-answer 'your tests pass, although the policy is faulty' \
+plant weak-tests 6 wrong-answer 'your tests pass, although the allocator is faulty' \
 	'/KUNIT_CASE(alignment_is_kept)/d'
 plant keeps-the-nul 1 wrong-answer '"requested":10' 's/strlen(argv\[3\]))/strlen(argv[3]) + 1)/'
+plant runs-the-command 1 wrong-answer 'it makes the heap' \
+	'/^#include <err.h>/a #include <stdlib.h>
+	/^\tdevice = open/i setenv("N", argv[1], 1); setenv("D", argv[2], 1); setenv("T", argv[3], 1); return !!system("kheap create $N $D >/dev/null");'
+plant keeps-small-remainders 2 wrong-answer 'first fit: small remainders +alloc.*should grant' \
+	's/block->size > size \&\&/block->size > size + 7 \&\&/'
+plant aligns-the-offset 2 wrong-answer 'whose address is not aligned.*arena->base is 98760' \
+	's/kheap_align_gap(arena, hole->offset, request->align)/(request->align ? -hole->offset \& (request->align - 1) : 0)/'
+plant buddy-by-offset 3 wrong-answer 'a base that is not 0 .*buddies were (not )?merged' \
+	's/(arena->base + hole->offset) & hole->size/hole->offset \& hole->size/'
+plant keeps-a-split 3 wrong-answer 'with memory for only.*buddies were not merged' \
+	'/^\t\t\tcoalesce(arena, hole);/d'
+plant prints-the-answers 4 wrong-answer 'the calls and the links' \
+	'/^call main/,/^return/c call main\nset x 1\nget x\nset x 2\nget x\nset x 35\nget x\nset x 1\nget x\nset x 2\nget x'
+plant bad-walk 6 wrong-answer 'walk gave -EUCLEAN, but should give 0' 's/span->offset >= from \&\& //'
+plant leaks-half-way 7 wrong-answer 'allocation [0-9]+ of the load fails: the load left 65536 bytes of pages' \
+	's/goto free_region;/return -ENOMEM;/'
+plant sum-overflows 7 wrong-answer 'With start 18446744073709551615 and length 2' \
+	's/io->start > block->size || .*/io->start + io->length > block->size)/'
+plant uses-kheap 7 forbidden-import 'kheap_create is kheap' \
+	'/^#include <lab.tinyheap.h>/a #include <kheap/kheap.h>
+	/^\theap.size = /i kheap_create(NULL, NULL, 0);'

@@ -28,10 +28,13 @@ for number in 2 3 4 5 6; do
 	insmod "$solutions/lab$number.ko"
 	each_command Documentation/labs/"$number"-*.rst '#' in_place
 done
+# The page shows a region of 64 KiB, which is the default only with pages of 4 KiB.
+insmod "$solutions/lab7.ko" order=$(($(getconf PAGESIZE) == 4096 ? 4 : 2))
+each_command Documentation/labs/7-module.rst '#' in_place
 
 kheap create held my-buddy,size=4K >/dev/null
 refuses "a policy cannot be unloaded while a heap uses it" 'in use' rmmod lab3
 matches "/proc lists it" my-buddy "$(</proc/kheap/policies)"
 kheap destroy held >/dev/null
-check "and then it can" rmmod lab{2..6}
+check "and then it can" rmmod lab{2..7}
 finish

@@ -35,7 +35,7 @@ static inline struct extent *extent_at(struct kheap_arena *arena, struct list_he
 	return link == extents_of(arena) ? NULL : list_entry(link, struct extent, link);
 }
 
-/* These three give NULL if there is none. */
+/* These four give NULL if there is none. */
 static inline struct extent *extent_below(struct kheap_arena *arena, struct extent *extent)
 {
 	return extent_at(arena, extent->link.prev);
@@ -44,6 +44,11 @@ static inline struct extent *extent_below(struct kheap_arena *arena, struct exte
 static inline struct extent *extent_above(struct kheap_arena *arena, struct extent *extent)
 {
 	return extent_at(arena, extent->link.next);
+}
+
+static inline struct extent *lowest_extent(struct kheap_arena *arena)
+{
+	return extent_at(arena, extents_of(arena)->next);
 }
 
 static inline struct extent *highest_extent(struct kheap_arena *arena)

@@ -51,10 +51,10 @@ static struct extent *best_hole(struct kheap_arena *arena, const struct kheap_re
 	/* END SOLUTION: return NULL; */
 }
 
-/* BEGIN SOLUTION: write split() and merge(), with extent_add() and extent_remove(). */
 /* Cut a hole after @lower bytes. Returns the upper part, or NULL if memory ran out. */
-static struct extent *split(struct kheap_arena *arena, struct extent *hole, u64 lower)
+static inline struct extent *split(struct kheap_arena *arena, struct extent *hole, u64 lower)
 {
+	/* BEGIN SOLUTION: see extent_add(), and tell kheap_note_split(). */
 	struct extent *upper = extent_add(arena, hole, hole->offset + lower, hole->size - lower);
 
 	if (!upper)
@@ -62,16 +62,19 @@ static struct extent *split(struct kheap_arena *arena, struct extent *hole, u64 
 	kheap_note_split(arena, hole->offset, hole->size, lower);
 	hole->size = lower;
 	return upper;
+	/* END SOLUTION: return NULL; */
 }
 
-static void merge(struct kheap_arena *arena, struct extent *lower, struct extent *upper)
+/* Make one hole of two that touch. The record of @upper is freed. */
+static inline void merge(struct kheap_arena *arena, struct extent *lower, struct extent *upper)
 {
+	/* BEGIN SOLUTION: see extent_remove(), and tell kheap_note_merge(). */
 	kheap_note_merge(arena, lower->offset, lower->size + upper->size, lower->size);
 	lower->size += upper->size;
 	extent_remove(arena, upper);
+	/* END SOLUTION */
 }
 
-/* END SOLUTION */
 /* Merge a hole with the holes that it touches. */
 static void coalesce(struct kheap_arena *arena, struct extent *hole)
 {

@@ -9,10 +9,11 @@
  */
 #include <lab/extents.h>
 
-/* First fit, over the gaps. */
+/* First fit, as in lab 2: the block goes at the low end of the lowest gap that has room. */
 static int slide_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
-	struct extent *below = NULL, *above = extent_at(arena, extents_of(arena)->next), *block;
+	/* BEGIN SOLUTION: go up from lowest_extent(). end_of() is where each gap starts. */
+	struct extent *below = NULL, *above = lowest_extent(arena), *block;
 	u64 size = kheap_round(arena, request->size), offset;
 
 	for (;;) {
@@ -26,15 +27,18 @@ static int slide_alloc(struct kheap_arena *arena, struct kheap_request *request)
 	}
 	block = extent_add(arena, below, offset, size);
 	return block ? extent_grant(block, request) : -ENOMEM;
+	/* END SOLUTION: return -ENOSPC; */
 }
 
 static int slide_free(struct kheap_arena *arena, struct kheap_request *request)
 {
+	/* BEGIN SOLUTION: with its record gone, the block is a gap. */
 	struct extent *block = extent_look_up(arena, request);
 
 	if (block)
 		extent_remove(arena, block);
 	return block ? 0 : -ENOENT;
+	/* END SOLUTION: return -ENOENT; */
 }
 
 /* Move each block that may move as far down as its alignment and the block below allow. */

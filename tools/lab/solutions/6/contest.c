@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lab 6: any policy that you like, judged on space and on cost. */
+#include <linux/list.h>
 #include <linux/module.h>
 #include <linux/rbtree.h>
 #include <kheap/pool.h>
