@@ -294,7 +294,7 @@ static void check_notices_damage_to_a_run(struct kunit *test)
 	expect_noticed(test, heap, &run->generation, 2, "another generation");
 	expect_noticed(test, heap, &zones->classes[run->class].slots, 1, "lost count");
 	expect_noticed(test, heap, &run->place, 2, "not on their lists");
-	expect_noticed(test, heap, &map_node(zones->map.root)->shift, 8, "missing from the map");
+	expect_noticed(test, heap, &zones->map.shift, 8, "missing from the map");
 	while (run->place == RUN_CURRENT)
 		must_alloc(test, heap, 16);
 	expect_noticed(test, heap, &run->word[0], 1, "no list leads to");

@@ -15,14 +15,12 @@ void kheap_map_init(struct kheap_arena *arena, struct zones_map *map)
 }
 
 /* Put a new node at @link. What was there becomes its first entry. */
-static int add_node(struct kheap_arena *arena, struct zones_map *map, void **link,
-		    unsigned int shift)
+static int add_node(struct kheap_arena *arena, struct zones_map *map, void **link)
 {
 	struct map_node *node = kheap_pool_get(arena, &map->nodes);
 
 	if (!node)
 		return -ENOMEM;
-	WRITE_ONCE(node->shift, shift);
 	WRITE_ONCE(node->entry[0], *link);
 	for (unsigned int i = 1; i < NODE_ENTRIES; i++)
 		WRITE_ONCE(node->entry[i], &kheap_no_run);
@@ -31,15 +29,11 @@ static int add_node(struct kheap_arena *arena, struct zones_map *map, void **lin
 	return 0;
 }
 
-static unsigned int root_shift(const struct zones_map *map)
+/* The root has changed, and its entries now cover 2^@shift bytes each. */
+static void set_height(struct zones_map *map, unsigned int shift)
 {
-	return map_node(map->root)->shift;
-}
-
-static void set_limit(struct zones_map *map)
-{
-	WRITE_ONCE(map->limit, map_is_node(map->root) ?
-			       BIT_ULL(min(root_shift(map) + NODE_BITS, 63U)) : 0);
+	WRITE_ONCE(map->shift, shift);
+	WRITE_ONCE(map->limit, map_is_node(map->root) ? BIT_ULL(min(shift + NODE_BITS, 63U)) : 0);
 }
 
 /* The shift of the lowest root that covers @offset. */
@@ -51,18 +45,16 @@ static unsigned int shift_for(const struct zones_map *map, u64 offset)
 /* Make the nodes on the way to the cell of @offset. */
 static int make_path(struct kheap_arena *arena, struct zones_map *map, u64 offset)
 {
-	struct map_node *node;
-	void **link;
+	void **link = &map->root;
 
 	while (offset >= map->limit) {
-		if (add_node(arena, map, &map->root,
-			     map->limit ? root_shift(map) + NODE_BITS : shift_for(map, offset)))
+		if (add_node(arena, map, &map->root))
 			return -ENOMEM;
-		set_limit(map);
+		set_height(map, map->limit ? map->shift + NODE_BITS : shift_for(map, offset));
 	}
-	for (node = map_node(map->root); node->shift > map->cell_shift; node = map_node(*link)) {
-		link = map_entry(node, offset);
-		if (!map_is_node(*link) && add_node(arena, map, link, node->shift - NODE_BITS))
+	for (unsigned int shift = map->shift; shift > map->cell_shift; shift -= NODE_BITS) {
+		link = map_entry(*link, offset, shift);
+		if (!map_is_node(*link) && add_node(arena, map, link))
 			return -ENOMEM;
 	}
 	return 0;
@@ -103,9 +95,10 @@ static void remove_node(struct zones_map *map, void **link)
 }
 
 /* Take out the empty nodes on the way from @link to @offset. Returns whether none is left. */
-static bool prune_path(struct zones_map *map, void **link, u64 offset)
+static bool prune_path(struct zones_map *map, void **link, u64 offset, unsigned int shift)
 {
-	if (map_is_node(*link) && prune_path(map, map_entry(map_node(*link), offset), offset) &&
+	if (map_is_node(*link) &&
+	    prune_path(map, map_entry(*link, offset, shift), offset, shift - NODE_BITS) &&
 	    is_empty_from(map_node(*link), 0))
 		remove_node(map, link);
 	return *link == &kheap_no_run;
@@ -114,12 +107,17 @@ static bool prune_path(struct zones_map *map, void **link, u64 offset)
 /* Give back the nodes that are empty from @offset to @end, and the height that is not needed. */
 void kheap_map_prune(struct zones_map *map, u64 offset, u64 end)
 {
+	unsigned int shift = map->shift;
+
 	for (; offset < end; offset = next_leaf(map, offset))
-		prune_path(map, &map->root, offset);
-	while (map_is_node(map->root) && root_shift(map) > map->cell_shift &&
-	       is_empty_from(map_node(map->root), 1))
+		prune_path(map, &map->root, offset, shift);
+	while (map_is_node(map->root) && shift > map->cell_shift &&
+	       is_empty_from(map_node(map->root), 1)) {
 		remove_node(map, &map->root);
-	set_limit(map);
+		shift -= NODE_BITS;
+	}
+	if (shift != map->shift || !map_is_node(map->root))
+		set_height(map, shift);
 }
 
 /* The entry of the cell that has @offset, whose nodes must be there. */
@@ -127,8 +125,8 @@ static struct zones_run **cell_at(struct zones_map *map, u64 offset)
 {
 	void **link = &map->root;
 
-	while (map_is_node(*link))
-		link = map_entry(map_node(*link), offset);
+	for (unsigned int shift = map->shift; map_is_node(*link); shift -= NODE_BITS)
+		link = map_entry(*link, offset, shift);
 	return (struct zones_run **)link;
 }
 

@@ -32,15 +32,14 @@
 struct map_node {
 	/* A pool links its spares through their first word. */
 	void *spare_link;
-	/* Each entry covers 2^shift bytes. */
-	unsigned int shift;
 	void *entry[NODE_ENTRIES];
 };
 
 struct zones_map {
 	void *root;
-	/* The root covers the offsets below this. */
+	/* The root covers the offsets below the limit, and each of its entries 2^shift bytes. */
 	u64 limit;
+	unsigned int shift;
 	unsigned int cell_shift;
 	struct kheap_pool nodes;
 };
@@ -61,23 +60,32 @@ static __always_inline struct map_node *map_node(void *entry)
 	return entry - NODE_TAG;
 }
 
-static __always_inline void **map_entry(struct map_node *node, u64 offset)
+/* The entry for @offset in the node that @parent points to. A stale @shift may be anything. */
+static __always_inline void **map_entry(void *parent, u64 offset, unsigned int shift)
 {
-	return &node->entry[(offset >> READ_ONCE(node->shift)) % NODE_ENTRIES];
+	return map_node(parent)->entry + (offset >> shift % BITS_PER_TYPE(u64)) % NODE_ENTRIES;
 }
 
 /* The only run that can hold @offset, which may be anything. It is never NULL. */
 static __always_inline struct zones_run *map_find(const struct zones_map *map, u64 offset)
 {
+	unsigned int shift = READ_ONCE(map->shift);
 	void *entry = READ_ONCE(map->root);
-	struct zones_run *run;
+	struct zones_run *run, *next;
 
-	while (map_is_node(entry))
-		entry = READ_ONCE(*map_entry(map_node(entry), offset));
-	/* An offset beyond the root has wrapped round to some cell, and is past all its runs. */
-	for (run = entry; offset >= READ_ONCE(run->end); run = READ_ONCE(run->next_in_cell))
-		if (unlikely(offset >= READ_ONCE(map->limit)))
+	for (; map_is_node(entry); shift -= NODE_BITS)
+		entry = READ_ONCE(*map_entry(entry, offset, shift));
+
+	/* Most chains have one or two runs. A branch between those would be hard to predict. */
+	run = entry;
+	next = READ_ONCE(run->next_in_cell);
+	run = offset < READ_ONCE(run->end) ? run : next;
+	while (unlikely(offset >= READ_ONCE(run->end))) {
+		/* An offset beyond the root has wrapped round to a cell, and is past all runs. */
+		if (offset >= READ_ONCE(map->limit))
 			return &kheap_no_run;
+		run = READ_ONCE(run->next_in_cell);
+	}
 	return run;
 }
 

@@ -18,6 +18,7 @@ static const struct shape {
 } shapes[ZONES_SHAPES] = { { 96, 1 }, { 128, 1 }, { 192, 3 }, { 256, 4 }, { 512, 7 } };
 
 struct zones_run kheap_no_run __read_mostly = {
+	.next_in_cell = &kheap_no_run,
 	.offset = U64_MAX,
 	.end = U64_MAX,
 	.word = { ATOMIC64_INIT(WORD_GONE) },
@@ -29,31 +30,45 @@ static unsigned int slack_at(const struct shape *shape)
 	return sizeof(struct zones_run) + shape->words * sizeof(atomic64_t);
 }
 
-static unsigned int room_in(const struct shape *shape, u32 slot_size)
+/*
+ * Any slot may hold a block of one byte, so its slack needs as many bytes as its size does.
+ * A heap's 16 smallest sizes all get the same, which makes the branch on it easy to predict.
+ */
+static unsigned int slack_bytes(const struct kheap_arena *arena, u32 slot_size)
 {
-	unsigned int slacks = (shape->bytes - slack_at(shape)) >> ilog2(slack_bytes(slot_size));
+	u64 largest = max_t(u64, slot_size, 16 * arena->granule) - 1;
+
+	return largest <= U8_MAX ? sizeof(u8) : largest <= U16_MAX ? sizeof(u16) : sizeof(u32);
+}
+
+static unsigned int room_in(const struct shape *shape, unsigned int bytes_each)
+{
+	unsigned int slacks = (shape->bytes - slack_at(shape)) >> ilog2(bytes_each);
 
 	return run_whole_words(min_t(unsigned int, slacks, shape->words * WORD_SLOTS));
 }
 
 /* The smallest shape that has room for @slots, or else the largest. */
-static unsigned int shape_for(u32 slot_size, unsigned int slots)
+static unsigned int shape_for(unsigned int bytes_each, unsigned int slots)
 {
 	unsigned int shape = 0;
 
-	while (shape < ZONES_SHAPES - 1 && room_in(&shapes[shape], slot_size) < slots)
+	while (shape < ZONES_SHAPES - 1 && room_in(&shapes[shape], bytes_each) < slots)
 		shape++;
 	return shape;
 }
 
 /* A number of slots that is near to @slots, and leaves less of a record unused. */
-unsigned int kheap_run_slots_near(u32 slot_size, unsigned int slots)
+unsigned int kheap_run_slots_near(const struct kheap_arena *arena, u32 slot_size,
+				  unsigned int slots)
 {
-	unsigned int shape = shape_for(slot_size, slots), room = room_in(&shapes[shape], slot_size);
+	unsigned int bytes_each = slack_bytes(arena, slot_size);
+	unsigned int shape = shape_for(bytes_each, slots);
+	unsigned int room = room_in(&shapes[shape], bytes_each);
 
 	if (4 * slots >= 3 * room)
 		return room;
-	return shape ? room_in(&shapes[shape - 1], slot_size) : slots;
+	return shape ? room_in(&shapes[shape - 1], bytes_each) : slots;
 }
 
 static struct zones_run *pop_spare(struct zones_records *records)
@@ -134,7 +149,7 @@ static void format(struct kheap_arena *arena, struct zones_run *run, u32 slot_si
 	WRITE_ONCE(run->slot_size, slot_size);
 	WRITE_ONCE(run->reciprocal, (1U << RECIPROCAL_BITS) / slot_size + 1);
 	WRITE_ONCE(run->slots, slots);
-	WRITE_ONCE(run->align_shift, __ffs64((arena->base + run->offset) | slot_size));
+	WRITE_ONCE(run->slack_bytes, slack_bytes(arena, slot_size));
 	WRITE_ONCE(run->cursor, 0);
 	zones->generation = (zones->generation + 1) & GENERATION_MASK;
 	/* Pairs with run_find(). */
@@ -160,7 +175,7 @@ struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent 
 	u64 gap = kheap_align_gap(arena, hole->offset, align);
 	u32 slot_size = zones->classes[class].granules << arena->granule_shift;
 	u64 offset = hole->offset + gap, end = offset + slots * slot_size;
-	struct zones_run *run = get_record(arena, shape_for(slot_size, slots));
+	struct zones_run *run = get_record(arena, shape_for(slack_bytes(arena, slot_size), slots));
 
 	if (!run)
 		return NULL;
@@ -229,7 +244,7 @@ bool kheap_run_search(const struct kheap_arena *arena, struct zones_run *run,
 		    kheap_align_gap(arena, run->offset + slot * run->slot_size, request->align) ||
 		    (atomic64_fetch_or(bit, word) & bit))
 			continue;
-		run_grant(run, slot / WORD_SLOTS, bit, run->slot_size, request);
+		run_grant(run, slot, request);
 		return true;
 	}
 	return false;

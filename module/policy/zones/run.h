@@ -56,12 +56,12 @@ struct zones_run {
 	/* The rest is read with no lock. */
 	/* At least 2. Above WORD_SLOTS, it is a multiple of that. */
 	u8 slots;
-	/* Every slot's address is a multiple of 2^align_shift. */
-	u8 align_shift;
 	/* The word in which to look first. */
 	u8 cursor;
 	/* Where in this record the slack of each slot is stored. It depends only on the shape. */
 	u8 slack_at;
+	/* How many bytes the slack of one slot takes. */
+	u8 slack_bytes;
 	/* See map.h. */
 	struct zones_run *next_in_cell;
 	u64 offset;
@@ -101,67 +101,63 @@ static __always_inline u32 run_empty_bits(const struct zones_run *run)
 	return run->slots < WORD_SLOTS ? U32_MAX << run->slots : 0;
 }
 
-/* Any slot may hold a block of one byte, so its slack needs as many bytes as its size does. */
-static __always_inline unsigned int slack_bytes(u32 slot_size)
-{
-	if (likely(slot_size <= U8_MAX + 1))
-		return sizeof(u8);
-	return slot_size <= U16_MAX + 1 ? sizeof(u16) : sizeof(u32);
-}
-
-static __always_inline u32 run_slack(const struct zones_run *run, unsigned long slot, u32 slot_size)
+static __always_inline u32 run_slack(const struct zones_run *run, unsigned long slot, u8 bytes)
 {
 	const void *slack = (void *)run + run->slack_at;
 
-	if (slack_bytes(slot_size) == sizeof(u8))
+	if (likely(bytes == sizeof(u8)))
 		return READ_ONCE(((u8 *)slack)[slot]);
-	if (slack_bytes(slot_size) == sizeof(u16))
+	if (likely(bytes == sizeof(u16)))
 		return READ_ONCE(((u16 *)slack)[slot]);
 	return READ_ONCE(((u32 *)slack)[slot]);
 }
 
 /* Record that a slot which the caller holds has a block of @size. */
-static __always_inline void run_set_size(struct zones_run *run, unsigned long slot, u32 slot_size,
-					 u32 size)
+static __always_inline void run_set_size(struct zones_run *run, unsigned long slot, u32 size)
 {
 	void *slack = (void *)run + run->slack_at;
 
-	if (slack_bytes(slot_size) == sizeof(u8))
-		WRITE_ONCE(((u8 *)slack)[slot], slot_size - size);
-	else if (slack_bytes(slot_size) == sizeof(u16))
-		WRITE_ONCE(((u16 *)slack)[slot], slot_size - size);
+	if (likely(run->slack_bytes == sizeof(u8)))
+		WRITE_ONCE(((u8 *)slack)[slot], run->slot_size - size);
+	else if (likely(run->slack_bytes == sizeof(u16)))
+		WRITE_ONCE(((u16 *)slack)[slot], run->slot_size - size);
 	else
-		WRITE_ONCE(((u32 *)slack)[slot], slot_size - size);
+		WRITE_ONCE(((u32 *)slack)[slot], run->slot_size - size);
 }
 
-/* The caller has set the lowest of @bits in word @index. Give that slot to @request. */
-static __always_inline void run_grant(struct zones_run *run, unsigned long index, u32 bits,
-				      u32 slot_size, struct kheap_request *request)
+/* The caller has set the bit of @slot, so the run will stay as it is. Give @request the slot. */
+static __always_inline void run_grant(struct zones_run *run, unsigned long slot,
+				      struct kheap_request *request)
 {
-	unsigned long slot = index * WORD_SLOTS + __ffs(bits);
-
-	run_set_size(run, slot, slot_size, request->size);
-	request->offset = run->offset + slot * slot_size;
-	request->granted = slot_size;
+	request->granted = run->slot_size;
+	request->offset = run->offset + slot * request->granted;
+	run_set_size(run, slot, request->size);
 }
 
-/* Take the first free slot of the word at the cursor, if the run's slots suit the request. */
-static __always_inline bool run_take(struct zones_run *run, struct kheap_request *request,
-				     u64 align_mask)
+/* Are the slots large enough, and are the bits of @align_mask clear in all their addresses? */
+static __always_inline bool run_suits(const struct kheap_arena *arena, const struct zones_run *run,
+				      u64 size, u64 align_mask)
+{
+	u64 slot_size = READ_ONCE(run->slot_size);
+	u64 start = arena->base + data_race(run->offset); /* Not read if the mask is 0. */
+
+	return size <= slot_size && !((start | slot_size) & align_mask);
+}
+
+/* Take the first free slot of the word at the cursor, if the run suits the request. */
+static __always_inline bool run_take(const struct kheap_arena *arena, struct zones_run *run,
+				     struct kheap_request *request, u64 align_mask)
 {
 	unsigned long index = READ_ONCE(run->cursor);
-	/* Pairs with format(), so that the sizes are those of this word's run or a later one. */
-	s64 word = atomic64_read_acquire(&run->word[index]);
-	u32 slot_size = READ_ONCE(run->slot_size);
-	/* Adding 1 carries up to the lowest clear bit, and changes none above it. */
-	u32 carried = (u32)word + 1;
+	/* Pairs with format(). If the sizes are of a later run than the word, the swap fails. */
+	s64 word = atomic64_read_acquire(run->word + index);
 
-	if (unlikely(!carried || request->size > slot_size ||
-		     (align_mask && align_mask >> READ_ONCE(run->align_shift))))
+	if (unlikely((u32)word == U32_MAX || !run_suits(arena, run, request->size, align_mask)))
 		return false;
-	if (unlikely(!atomic64_try_cmpxchg(&run->word[index], &word, word | carried)))
+	/* Adding 1 carries up to the lowest clear bit, and changes none above it. */
+	if (unlikely(!atomic64_try_cmpxchg(run->word + index, &word, word | (word + 1))))
 		return false;
-	run_grant(run, index, carried, slot_size, request);
+	run_grant(run, index * WORD_SLOTS + __ffs(~word), request);
 	return true;
 }
 
@@ -184,6 +180,7 @@ static __always_inline bool run_find(const struct zones_run *run, u64 offset,
 	/* Pairs with format(), so that the sizes are those of this generation or a later one. */
 	u32 generation = smp_load_acquire(&run->generation);
 	u64 distance = offset - READ_ONCE(run->offset);
+	u8 slack_bytes = READ_ONCE(run->slack_bytes);
 
 	slot->size = READ_ONCE(run->slot_size);
 	slot->number = (distance * READ_ONCE(run->reciprocal)) >> RECIPROCAL_BITS;
@@ -196,7 +193,7 @@ static __always_inline bool run_find(const struct zones_run *run, u64 offset,
 	if (unlikely(upper_32_bits(slot->word) != generation ||
 		     !((u32)slot->word & (1U << slot->number % WORD_SLOTS))))
 		return false;
-	slot->slack = run_slack(run, slot->number, slot->size);
+	slot->slack = run_slack(run, slot->number, slack_bytes);
 	return true;
 }
 

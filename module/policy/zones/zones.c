@@ -24,8 +24,76 @@
 
 /* Runs mould themselves to holes, so coarse bins place as well as fine ones. */
 #define BIN_BITS 2
+/* How many holes a tight heap compares, and how many it looks at in one bin. */
+#define HOLES_COMPARED 8
 /* A run must stay below 2^RECIPROCAL_BITS bytes. */
 #define SLOT_BYTES_MAX SZ_4M
+
+/* The first hole that fits among the first of each bin. This is tlsf's search, in O(1). */
+static __always_inline struct fit_extent *good_hole(struct fit_bins *bins, u64 size, u64 align)
+{
+	unsigned int bin = bin_for(bins, size);
+
+	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
+		struct fit_extent *hole = hlist_entry(bins->bin[bin].list.first, struct fit_extent,
+						      in_bin);
+
+		if (fit_consider(&bins->fit, hole, size, align))
+			return hole;
+	}
+	return NULL;
+}
+
+/* Of a few holes that fit, the one in which the block leaves the least above it. */
+static noinline struct fit_extent *better_hole(struct fit_bins *bins, u64 size, u64 align)
+{
+	struct kheap_arena *arena = fit_arena(&bins->fit);
+	unsigned int bin = bin_for(bins, size), fitting = 0;
+	struct fit_extent *hole, *best = NULL;
+	u64 least = U64_MAX;
+
+	for (; fitting < HOLES_COMPARED && (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
+		unsigned int tried = 0;
+
+		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
+			u64 room = hole->size - kheap_align_gap(arena, hole->offset, align);
+
+			if (tried++ == HOLES_COMPARED)
+				break;
+			if (!fit_consider(&bins->fit, hole, size, align))
+				continue;
+			fitting++;
+			best = room < least ? hole : best;
+			least = min(least, room);
+		}
+	}
+	return best;
+}
+
+static __always_inline struct fit_extent *search(struct zones *zones, u64 size, u64 align)
+{
+	struct fit_extent *hole = zones_is_tight(zones) ? better_hole(&zones->large, size, align) :
+							  good_hole(&zones->large, size, align);
+
+	return hole ?: fit_try_top(&zones->large.fit, size, align);
+}
+
+static noinline struct fit_extent *search_again(struct zones *zones, u64 size, u64 align)
+{
+	return search(zones, size, align);
+}
+
+/* Empty runs are kept for speed, but never at the price of space that was not used before. */
+__always_inline struct fit_extent *kheap_zones_find_hole(struct kheap_arena *arena, u64 size,
+							 u64 align)
+{
+	struct zones *zones = kheap_state(arena);
+	struct fit_extent *hole = search(zones, size, align);
+
+	if (likely(hole && hole->offset + size <= zones->frontier) || !kheap_drop_empty_runs(arena))
+		return hole;
+	return search_again(zones, size, align);
+}
 
 static __always_inline int place(struct kheap_arena *arena, struct fit_extent *hole,
 				 struct kheap_request *request)
@@ -78,22 +146,32 @@ static noinline int last_search(struct kheap_arena *arena, struct kheap_request 
 	return err;
 }
 
-/* All of alloc but its last search. It takes constant time, and does not pause. */
-int kheap_zones_try_alloc(struct kheap_arena *arena, struct kheap_request *request)
+/* An aligned request has the class of its size, rounded up to the alignment. */
+static __always_inline u64 padded_last_byte(const struct kheap_request *request)
+{
+	return (request->size - 1) | zones_align_mask(request);
+}
+
+/* This CPU has no slot for @request. This takes constant time, and does not pause. */
+int kheap_zones_alloc_elsewhere(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct zones *zones = kheap_state(arena);
-	/* An aligned request has the class of its size, rounded up to the alignment. */
-	u64 last = (request->size - 1) | zones_align_mask(request);
+	u64 last = padded_last_byte(request);
 
 	if (last < zones->slot_max &&
-	    kheap_class_alloc(arena, zones_class_of(arena, last), request))
+	    kheap_class_refill(arena, zones_class_of(arena, last), request))
 		return 0;
 	return alloc_from_hole(arena, request);
 }
 
 static int zones_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
-	return kheap_zones_try_alloc(arena, request) ? last_search(arena, request) : 0;
+	struct zones *zones = kheap_state(arena);
+	u64 last = padded_last_byte(request);
+
+	if (last < zones->slot_max && kheap_class_take(arena, zones_class_of(arena, last), request))
+		return 0;
+	return kheap_zones_alloc_elsewhere(arena, request) ? last_search(arena, request) : 0;
 }
 
 static void report(const struct zones_slot *slot, struct kheap_request *request)
@@ -142,7 +220,7 @@ static int zones_resize(struct kheap_arena *arena, struct kheap_request *request
 		return -ENOENT;
 	if (request->size > slot.size)
 		return -ENOSPC;
-	run_set_size(run, slot.number, slot.size, request->size);
+	run_set_size(run, slot.number, request->size);
 	request->granted = slot.size;
 	return 0;
 }

@@ -9,7 +9,7 @@
 #include "policy/fit/tlsf.h"
 #include "map.h"
 
-/* The largest slot, in granules. class.c has the table of classes. */
+/* The largest slot, in granules. sizing.c has the table of classes. */
 #define SLOT_GRANULES_MAX	1024
 #define ZONES_CLASSES		40
 /* A run's record comes in this many sizes. */
@@ -28,9 +28,9 @@ struct zones_class {
 };
 
 struct zones_cpu {
-	struct kheap_cpu_tally tally;
 	/* For each class, the run that this CPU takes slots from. It changes under the lock. */
 	struct zones_run *run[ZONES_CLASSES];
+	struct kheap_cpu_tally tally;
 };
 
 /* The records of one size. */
@@ -55,6 +55,8 @@ struct zones {
 	/* Every CPU's current runs. */
 	struct list_head current_runs;
 	struct zones_records records[ZONES_SHAPES];
+	/* The request that a driver's call is serving under the lock. */
+	struct kheap_request request;
 	/* The highest end of any run or block so far. */
 	u64 frontier;
 	/* That of the latest run. */
@@ -77,26 +79,41 @@ static __always_inline u64 zones_align_mask(const struct kheap_request *request)
 	return request->align ? request->align - 1 : 0;
 }
 
+/* Once the top is less than a quarter of the heap, space counts for more than speed. */
+static __always_inline bool zones_is_tight(struct zones *zones)
+{
+	struct fit_extent *top = fit_top(&zones->large.fit);
+
+	return !top || top->size < top->offset / 3;
+}
+
 /* run.c */
 struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent *hole,
 				   unsigned int class, unsigned int slots);
 bool kheap_run_destroy(struct kheap_arena *arena, struct zones_run *run);
 bool kheap_run_search(const struct kheap_arena *arena, struct zones_run *run,
 		      struct kheap_request *request);
-unsigned int kheap_run_slots_near(u32 slot_size, unsigned int slots);
+unsigned int kheap_run_slots_near(const struct kheap_arena *arena, u32 slot_size,
+				  unsigned int slots);
 void kheap_run_free_records(struct kheap_arena *arena);
 
 /* class.c */
-bool kheap_class_alloc(struct kheap_arena *arena, unsigned int class,
-		       struct kheap_request *request);
+bool kheap_class_take(struct kheap_arena *arena, unsigned int class, struct kheap_request *request);
+bool kheap_class_refill(struct kheap_arena *arena, unsigned int class,
+			struct kheap_request *request);
 void kheap_class_refile(struct kheap_arena *arena, struct zones_run *run);
 bool kheap_class_search(struct kheap_arena *arena, unsigned int class,
 			struct kheap_request *request);
 void kheap_zones_gather(struct kheap_arena *arena);
-struct fit_extent *kheap_zones_find_hole(struct kheap_arena *arena, u64 size, u64 align);
+unsigned int kheap_drop_empty_runs(struct kheap_arena *arena);
+
+/* sizing.c */
+struct zones_run *kheap_class_grow(struct kheap_arena *arena, unsigned int number,
+				   const struct kheap_request *request);
 
 /* zones.c */
-int kheap_zones_try_alloc(struct kheap_arena *arena, struct kheap_request *request);
+struct fit_extent *kheap_zones_find_hole(struct kheap_arena *arena, u64 size, u64 align);
+int kheap_zones_alloc_elsewhere(struct kheap_arena *arena, struct kheap_request *request);
 
 /* inspect.c */
 int kheap_zones_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context);

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which sizes share a class, when a class gets a new run, and how long that run is. These
+ * choices trade space for speed, and none of them can make the heap refuse a request that
+ * the rule says it must serve.
+ */
+#include <linux/math.h>
+#include <linux/math64.h>
+
+#include "zones.h"
+
+/* A class gets slots of a new size at this request. Until then, such blocks go to the fit. */
+#define NEW_SIZE_MISSES		4
+/* A large slot costs much while it is free, so a run takes one more miss for so many granules. */
+#define GRANULES_PER_MISS	48
+/* A tight heap makes no runs of slots that have more granules than this. */
+#define TIGHT_SLOT_MAX		64
+/*
+ * Each run costs time and records, and a class leaves a part of its last run unused. The sum
+ * is least when runs grow as the square root of what the class holds. This is the factor.
+ */
+#define RUN_COST		160
+#define RUN_SLOTS_MIN		2
+#define RUN_GRANULES_MIN	64
+/* This bounds the cells of the map that one run changes. */
+#define RUN_GRANULES_MAX	8192
+/* No run need be shorter than these shares of the space in use, and of the whole heap. */
+#define SHARE_OF_USED		2048
+#define SHARE_OF_HEAP		1048576
+
+/*
+ * The class of each size, by its granules less one. Each of the 16 smallest sizes has a class
+ * to itself. Above them, four classes share each doubling. A class's slots are only as large
+ * as the sizes that it is often asked for, so a program that has one such size wastes nothing.
+ */
+const u8 kheap_class_by_size[SLOT_GRANULES_MAX] = {
+	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+	[16 ... 19] = 16, [20 ... 23] = 17, [24 ... 27] = 18, [28 ... 31] = 19,
+	[32 ... 39] = 20, [40 ... 47] = 21, [48 ... 55] = 22, [56 ... 63] = 23,
+	[64 ... 79] = 24, [80 ... 95] = 25, [96 ... 111] = 26, [112 ... 127] = 27,
+	[128 ... 159] = 28, [160 ... 191] = 29, [192 ... 223] = 30, [224 ... 255] = 31,
+	[256 ... 319] = 32, [320 ... 383] = 33, [384 ... 447] = 34, [448 ... 511] = 35,
+	[512 ... 639] = 36, [640 ... 767] = 37, [768 ... 895] = 38, [896 ... 1023] = 39,
+};
+
+/*
+ * Note a request that its class had no slot for. Returns whether that earns the class a run,
+ * in which case its slots are made large enough and aligned enough for the request.
+ */
+static bool earns_run(struct kheap_arena *arena, struct zones_class *class,
+		      const struct kheap_request *request)
+{
+	unsigned int granules = kheap_round(arena, request->size) >> arena->granule_shift;
+	unsigned int align = max(request->align >> arena->granule_shift, 1ULL);
+	bool new_size = !class->slots || granules > class->granules ||
+			align > BIT(class->align_order);
+
+	/* Padding that would be larger than the block is better left as a hole. */
+	if (align > 2 * granules)
+		return false;
+	if (granules > TIGHT_SLOT_MAX && zones_is_tight(kheap_state(arena)))
+		return false;
+	if (++class->misses < (new_size ? NEW_SIZE_MISSES : 0) + granules / GRANULES_PER_MISS)
+		return false;
+	if (class->slots) {
+		granules = max_t(unsigned int, granules, class->granules);
+		align = max_t(unsigned int, align, BIT(class->align_order));
+	}
+	class->granules = round_up(granules, align);
+	class->align_order = ilog2(align);
+	class->misses = 0;
+	return true;
+}
+
+/* Short runs fit into small holes, but they fill and empty often, and each time takes the lock. */
+static unsigned int fewest_slots(struct kheap_arena *arena, const struct zones_class *class)
+{
+	struct zones *zones = kheap_state(arena);
+	u64 bytes = max(zones->frontier / SHARE_OF_USED, arena->size / SHARE_OF_HEAP);
+	unsigned int granules = clamp_t(u64, bytes >> arena->granule_shift, RUN_GRANULES_MIN,
+					RUN_GRANULES_MAX);
+
+	return clamp_t(unsigned int, DIV_ROUND_UP(granules, class->granules), RUN_SLOTS_MIN,
+		       WORD_SLOTS);
+}
+
+static unsigned int best_slots(struct kheap_arena *arena, const struct zones_class *class,
+			       unsigned int fewest)
+{
+	unsigned int slots = int_sqrt((unsigned long)class->slots * RUN_COST / class->granules);
+
+	slots = kheap_run_slots_near(arena, class->granules << arena->granule_shift,
+				     max(slots, fewest));
+	return max(min_t(unsigned int, slots, RUN_GRANULES_MAX / class->granules), fewest);
+}
+
+/* Class @number has no slot for @request. Give it a new run, if it should and can have one. */
+struct zones_run *kheap_class_grow(struct kheap_arena *arena, unsigned int number,
+				   const struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+	struct zones_class *class = &zones->classes[number];
+	struct fit_extent *hole;
+	unsigned int slots;
+	u64 align, room;
+	u32 slot_size;
+
+	if (!earns_run(arena, class, request))
+		return NULL;
+	slot_size = class->granules << arena->granule_shift;
+	align = arena->granule << class->align_order;
+	slots = fewest_slots(arena, class);
+	hole = kheap_zones_find_hole(arena, slots * slot_size, align);
+	if (!hole)
+		return NULL;
+	/* A run is made shorter to fit its hole. */
+	room = div_u64(hole->size - kheap_align_gap(arena, hole->offset, align), slot_size);
+	slots = min_t(u64, best_slots(arena, class, slots), room);
+	return kheap_run_create(arena, hole, number, run_whole_words(slots));
+}
