@@ -290,9 +290,8 @@ static void check_notices_damage_to_a_run(struct kunit *test)
 	struct zones *zones = zones_of(heap);
 
 	expect_noticed(test, heap, &run->slots, 1, "does not fill");
-	expect_noticed(test, heap, &run->class, 2, "wrong class");
 	expect_noticed(test, heap, &run->generation, 2, "another generation");
-	expect_noticed(test, heap, &zones->classes[run->class].slots, 1, "lost count");
+	expect_noticed(test, heap, &zones->classes[1].slots, 1, "lost count");
 	expect_noticed(test, heap, &run->place, 2, "not on their lists");
 	expect_noticed(test, heap, &zones->map.shift, 8, "missing from the map");
 	while (run->place == RUN_CURRENT)

@@ -16,7 +16,7 @@
 /* The listed runs that a request tries before it turns to a new run. */
 #define LISTED_TRIES 3
 /* The runs that may be searched or destroyed without letting interrupts in. */
-#define RUNS_AT_ONCE 8
+#define RUNS_AT_ONCE 5
 
 /* A sleeping heap is used by one task at a time, so it acts as an atomic one on one CPU. */
 static unsigned int this_cpu(const struct kheap_arena *arena)
@@ -24,8 +24,11 @@ static unsigned int this_cpu(const struct kheap_arena *arena)
 	return arena->atomic ? smp_processor_id() : 0;
 }
 
-static struct zones_run **current_run(struct zones *zones, unsigned int cpu, unsigned int class)
+static struct zones_run **current_run(struct kheap_arena *arena, unsigned int cpu,
+				      unsigned int class)
 {
+	struct zones *zones = kheap_state(arena);
+
 	return &per_cpu_ptr(zones->cpus, cpu)->run[class];
 }
 
@@ -36,7 +39,7 @@ static struct zones_run **current_run(struct zones *zones, unsigned int cpu, uns
 static void file(struct kheap_arena *arena, struct zones_run *run, bool may_keep)
 {
 	struct zones *zones = kheap_state(arena);
-	struct list_head *runs = &zones->classes[run->class].runs;
+	struct list_head *runs = &zones->classes[run_class(arena, run)].runs;
 
 	WRITE_ONCE(run->place, RUN_FULL);
 	/* A free changes a word and then reads the place. Either it sees this, or we see it. */
@@ -49,18 +52,13 @@ static void file(struct kheap_arena *arena, struct zones_run *run, bool may_keep
 		list_add_tail(&run->in_list, runs);
 }
 
-/* Take @run away from its list, and from its CPU. */
-static void unfile(struct zones *zones, struct zones_run *run)
-{
-	if (run->place == RUN_CURRENT)
-		WRITE_ONCE(*current_run(zones, run->cpu, run->class), &kheap_no_run);
-	if (run->place != RUN_FULL)
-		list_del(&run->in_list);
-}
-
+/* Take @run away from its list and from its CPU, and file it afresh. */
 static void move(struct kheap_arena *arena, struct zones_run *run, bool may_keep)
 {
-	unfile(kheap_state(arena), run);
+	if (run->place == RUN_CURRENT)
+		WRITE_ONCE(*current_run(arena, run->cpu, run_class(arena, run)), &kheap_no_run);
+	if (run->place != RUN_FULL)
+		list_del(&run->in_list);
 	file(arena, run, may_keep);
 }
 
@@ -75,7 +73,7 @@ void kheap_class_refile(struct kheap_arena *arena, struct zones_run *run)
 static void make_current(struct kheap_arena *arena, struct zones_run *run)
 {
 	struct zones *zones = kheap_state(arena);
-	struct zones_run **link = current_run(zones, this_cpu(arena), run->class);
+	struct zones_run **link = current_run(arena, this_cpu(arena), run_class(arena, run));
 
 	if (*link != &kheap_no_run)
 		move(arena, *link, true);
@@ -91,7 +89,7 @@ static struct zones_run *first_listed(struct zones_class *class)
 	return list_first_entry_or_null(&class->runs, struct zones_run, in_list);
 }
 
-/* Destroy @run, which may be NULL or no run, if it is empty. Returns how many went. */
+/* Destroy @run, which may be NULL or no run, if it is empty. Returns 1 if it was. */
 static unsigned int drop_if_empty(struct kheap_arena *arena, struct zones_run *run)
 {
 	if (!run || !run->slots || !run_is_empty(run))
@@ -110,7 +108,7 @@ unsigned int kheap_drop_empty_runs(struct kheap_arena *arena)
 		if (!zones->classes[class].slots)
 			continue;
 		dropped += drop_if_empty(arena, first_listed(&zones->classes[class]));
-		dropped += drop_if_empty(arena, *current_run(zones, this_cpu(arena), class));
+		dropped += drop_if_empty(arena, *current_run(arena, this_cpu(arena), class));
 	}
 	return dropped;
 }
@@ -151,7 +149,7 @@ bool kheap_class_refill(struct kheap_arena *arena, unsigned int class,
 /* Serve @request from this CPU's run of @class, by the same steps as lockless.c takes. */
 bool kheap_class_take(struct kheap_arena *arena, unsigned int class, struct kheap_request *request)
 {
-	struct zones_run *run = *current_run(kheap_state(arena), this_cpu(arena), class);
+	struct zones_run *run = *current_run(arena, this_cpu(arena), class);
 
 	return run_take(arena, run, request, zones_align_mask(request)) ||
 	       take(arena, run, request);

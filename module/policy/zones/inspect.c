@@ -42,8 +42,6 @@ static const char *fault_in(struct kheap_arena *arena, const struct fit_extent *
 	if (run->extent != extent || run->offset != extent->offset || run->end != fit_end(extent) ||
 	    run->slots * run->slot_size != extent->size)
 		return "does not fill its block";
-	if (run->class != zones_class_of(arena, run->slot_size - 1))
-		return "is in the wrong class";
 	for (unsigned int index = 0; index < run_words(run); index++)
 		if (upper_32_bits(atomic64_read(&run->word[index])) != run->generation)
 			return "has a word of another generation";
@@ -52,10 +50,11 @@ static const char *fault_in(struct kheap_arena *arena, const struct fit_extent *
 			return "is missing from the map";
 	if (run->place == RUN_FULL && !run_is_full(run))
 		return "has a free slot that no list leads to";
-	if (run->place == RUN_CURRENT && per_cpu_ptr(zones->cpus, run->cpu)->run[run->class] != run)
+	if (run->place == RUN_CURRENT &&
+	    per_cpu_ptr(zones->cpus, run->cpu)->run[run_class(arena, run)] != run)
 		return "is current, but not for its CPU";
 	if (run->place == RUN_LISTED(run) && run_is_empty(run) &&
-	    !list_is_first(&run->in_list, &zones->classes[run->class].runs))
+	    !list_is_first(&run->in_list, &zones->classes[run_class(arena, run)].runs))
 		return "is empty, and would never go back";
 	return NULL;
 }

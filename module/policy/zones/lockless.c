@@ -60,7 +60,7 @@ static __always_inline int finish_alloc(struct kheap_arena *arena,
 }
 
 /* With preemption off: this CPU's run for a block whose last byte, with padding, is @last. */
-static __always_inline struct zones_run *current_run(struct kheap_arena *arena, u64 last)
+static __always_inline struct zones_run *this_cpus_run(struct kheap_arena *arena, u64 last)
 {
 	struct zones *zones = kheap_state(arena);
 
@@ -86,7 +86,7 @@ static __always_inline int alloc_slot(struct kheap_arena *arena, u64 size, u64 a
 	struct zones_run *run;
 
 	preempt_disable();
-	run = current_run(arena, (size - 1) | align_mask);
+	run = this_cpus_run(arena, (size - 1) | align_mask);
 	if (unlikely(!run_take(arena, run, &request, align_mask)))
 		return alloc_from_other_word(arena, size, align_mask, gfp, address, run);
 	return finish_alloc(arena, &request, address);

@@ -15,7 +15,7 @@
 static const struct shape {
 	u16 bytes;
 	u16 words;
-} shapes[ZONES_SHAPES] = { { 96, 1 }, { 128, 1 }, { 192, 3 }, { 256, 4 }, { 512, 7 } };
+} shapes[ZONES_SHAPES] = { { 96, 1 }, { 128, 1 }, { 192, 3 }, { 256, 4 }, { 512, 11 } };
 
 struct zones_run kheap_no_run __read_mostly = {
 	.next_in_cell = &kheap_no_run,
@@ -187,7 +187,6 @@ struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent 
 		return NULL;
 	}
 	run->extent->private = run;
-	run->class = class;
 	format(arena, run, slot_size, slots);
 	kheap_map_add(&zones->map, run);
 	zones->classes[class].slots += slots;
@@ -220,7 +219,7 @@ bool kheap_run_destroy(struct kheap_arena *arena, struct zones_run *run)
 
 	if (!close_words(run))
 		return false;
-	zones->classes[run->class].slots -= run->slots;
+	zones->classes[run_class(arena, run)].slots -= run->slots;
 	kheap_map_remove(&zones->map, run);
 	fit_coalesce(&zones->large.fit, run->extent, &kheap_tlsf_index);
 	put_record(arena, run);

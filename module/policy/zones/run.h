@@ -49,15 +49,15 @@ struct zones_run {
 	/* These are under the heap's lock. An rcu_head may take the list's place. */
 	struct list_head in_list;
 	struct fit_extent *extent;
+	/* Of a current run. */
 	u16 cpu;
-	u8 class;
 	u8 shape;
 
 	/* The rest is read with no lock. */
-	/* At least 2. Above WORD_SLOTS, it is a multiple of that. */
-	u8 slots;
 	/* The word in which to look first. */
 	u8 cursor;
+	/* At least 2. Above WORD_SLOTS, it is a multiple of that. */
+	u16 slots;
 	/* Where in this record the slack of each slot is stored. It depends only on the shape. */
 	u8 slack_at;
 	/* How many bytes the slack of one slot takes. */

@@ -6,9 +6,15 @@
  */
 #include <linux/math.h>
 #include <linux/math64.h>
+#include <linux/sizes.h>
 
 #include "zones.h"
 
+/* The largest slot, unless the range is vast. */
+#define SLOT_GRANULES_USUAL	1024
+/* These keep a run below 2^RECIPROCAL_BITS bytes. */
+#define SLOT_BYTES_MAX		SZ_16M
+#define RUN_BYTES_MAX		SZ_1G
 /* A class gets slots of a new size at this request. Until then, such blocks go to the fit. */
 #define NEW_SIZE_MISSES		4
 /* A large slot costs much while it is free, so a run takes one more miss for so many granules. */
@@ -23,24 +29,29 @@
 #define RUN_SLOTS_MIN		2
 #define RUN_GRANULES_MIN	64
 /* This bounds the cells of the map that one run changes. */
-#define RUN_GRANULES_MAX	8192
+#define RUN_GRANULES_MAX	32768
 /* No run need be shorter than these shares of the space in use, and of the whole heap. */
 #define SHARE_OF_USED		2048
 #define SHARE_OF_HEAP		1048576
+/* With a granule of this size or more, RUN_COST and RUN_GRANULES_MIN are raised by a factor. */
+#define COARSE_GRANULE		32
+#define COARSE_FACTOR		4
 
 /*
- * The class of each size, by its granules less one. Each of the 16 smallest sizes has a class
- * to itself. Above them, four classes share each doubling. A class's slots are only as large
- * as the sizes that it is often asked for, so a program that has one such size wastes nothing.
+ * The class of each size, by its granules less one. A class's slots are only as large as the
+ * sizes that it is often asked for, so a program that has one such size wastes nothing.
  */
 const u8 kheap_class_by_size[SLOT_GRANULES_MAX] = {
-	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
-	[16 ... 19] = 16, [20 ... 23] = 17, [24 ... 27] = 18, [28 ... 31] = 19,
-	[32 ... 39] = 20, [40 ... 47] = 21, [48 ... 55] = 22, [56 ... 63] = 23,
-	[64 ... 79] = 24, [80 ... 95] = 25, [96 ... 111] = 26, [112 ... 127] = 27,
-	[128 ... 159] = 28, [160 ... 191] = 29, [192 ... 223] = 30, [224 ... 255] = 31,
-	[256 ... 319] = 32, [320 ... 383] = 33, [384 ... 447] = 34, [448 ... 511] = 35,
-	[512 ... 639] = 36, [640 ... 767] = 37, [768 ... 895] = 38, [896 ... 1023] = 39,
+	0, 1, 2, 3, 4, 5, 6, 7,
+	[8 ... 9] = 8, [10 ... 11] = 9, [12 ... 13] = 10, [14 ... 15] = 11,
+	[16 ... 19] = 12, [20 ... 23] = 13, [24 ... 27] = 14, [28 ... 31] = 15,
+	[32 ... 35] = 16, [36 ... 39] = 17, [40 ... 43] = 18, [44 ... 47] = 19,
+	[48 ... 55] = 20, [56 ... 63] = 21,
+	[64 ... 79] = 22, [80 ... 95] = 23, [96 ... 111] = 24, [112 ... 127] = 25,
+	[128 ... 159] = 26, [160 ... 191] = 27, [192 ... 223] = 28, [224 ... 255] = 29,
+	[256 ... 319] = 30, [320 ... 383] = 31, [384 ... 447] = 32, [448 ... 511] = 33,
+	[512 ... 639] = 34, [640 ... 767] = 35, [768 ... 895] = 36, [896 ... 1023] = 37,
+	[1024 ... 1535] = 38, [1536 ... 2047] = 39, [2048 ... 3071] = 40, [3072 ... 4095] = 41,
 };
 
 /*
@@ -72,13 +83,29 @@ static bool earns_run(struct kheap_arena *arena, struct zones_class *class,
 	return true;
 }
 
+/* The largest slot. Only in a vast range is there room for runs of the last few classes. */
+u64 kheap_class_slot_max(const struct kheap_arena *arena)
+{
+	u64 bytes = clamp_t(u64, arena->size / SHARE_OF_HEAP, SLOT_GRANULES_USUAL * arena->granule,
+			    SLOT_GRANULES_MAX * arena->granule);
+
+	return round_down(rounddown_pow_of_two(min_t(u64, bytes, SLOT_BYTES_MAX)), arena->granule);
+}
+
+/* A driver that chose a coarse granule has said that it can spare some space, while it has any. */
+static unsigned int generosity(struct kheap_arena *arena)
+{
+	return arena->granule >= COARSE_GRANULE && !zones_is_tight(kheap_state(arena)) ?
+	       COARSE_FACTOR : 1;
+}
+
 /* Short runs fit into small holes, but they fill and empty often, and each time takes the lock. */
 static unsigned int fewest_slots(struct kheap_arena *arena, const struct zones_class *class)
 {
 	struct zones *zones = kheap_state(arena);
 	u64 bytes = max(zones->frontier / SHARE_OF_USED, arena->size / SHARE_OF_HEAP);
-	unsigned int granules = clamp_t(u64, bytes >> arena->granule_shift, RUN_GRANULES_MIN,
-					RUN_GRANULES_MAX);
+	unsigned int granules = clamp_t(u64, bytes >> arena->granule_shift,
+					generosity(arena) * RUN_GRANULES_MIN, RUN_GRANULES_MAX);
 
 	return clamp_t(unsigned int, DIV_ROUND_UP(granules, class->granules), RUN_SLOTS_MIN,
 		       WORD_SLOTS);
@@ -87,11 +114,13 @@ static unsigned int fewest_slots(struct kheap_arena *arena, const struct zones_c
 static unsigned int best_slots(struct kheap_arena *arena, const struct zones_class *class,
 			       unsigned int fewest)
 {
-	unsigned int slots = int_sqrt((unsigned long)class->slots * RUN_COST / class->granules);
+	unsigned int longest = min(RUN_GRANULES_MAX, RUN_BYTES_MAX >> arena->granule_shift);
+	unsigned long cost = generosity(arena) * RUN_COST;
+	unsigned int slots = int_sqrt(class->slots * cost / class->granules);
 
 	slots = kheap_run_slots_near(arena, class->granules << arena->granule_shift,
 				     max(slots, fewest));
-	return max(min_t(unsigned int, slots, RUN_GRANULES_MAX / class->granules), fewest);
+	return max(min(slots, longest / class->granules), fewest);
 }
 
 /* Class @number has no slot for @request. Give it a new run, if it should and can have one. */

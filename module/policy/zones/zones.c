@@ -17,17 +17,13 @@
  *
  * Cost: alloc and free take O(1), but for last_search().
  */
-#include <linux/sizes.h>
-
 #include "policy/core/arena.h"
 #include "zones.h"
 
 /* Runs mould themselves to holes, so coarse bins place as well as fine ones. */
 #define BIN_BITS 2
-/* How many holes a tight heap compares, and how many it looks at in one bin. */
-#define HOLES_COMPARED 8
-/* A run must stay below 2^RECIPROCAL_BITS bytes. */
-#define SLOT_BYTES_MAX SZ_4M
+/* How many holes a tight heap looks at, to choose one. */
+#define HOLES_COMPARED 32
 
 /* The first hole that fits among the first of each bin. This is tlsf's search, in O(1). */
 static __always_inline struct fit_extent *good_hole(struct fit_bins *bins, u64 size, u64 align)
@@ -44,30 +40,27 @@ static __always_inline struct fit_extent *good_hole(struct fit_bins *bins, u64 s
 	return NULL;
 }
 
-/* Of a few holes that fit, the one in which the block leaves the least above it. */
+/* Of the first few holes that may fit, the one in which the block leaves the least above it. */
 static noinline struct fit_extent *better_hole(struct fit_bins *bins, u64 size, u64 align)
 {
 	struct kheap_arena *arena = fit_arena(&bins->fit);
-	unsigned int bin = bin_for(bins, size), fitting = 0;
+	unsigned int bin = bin_for(bins, size), tried = 0;
 	struct fit_extent *hole, *best = NULL;
 	u64 least = U64_MAX;
 
-	for (; fitting < HOLES_COMPARED && (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
-		unsigned int tried = 0;
-
+	for (; !best && tried < HOLES_COMPARED && (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
 		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
 			u64 room = hole->size - kheap_align_gap(arena, hole->offset, align);
 
-			if (tried++ == HOLES_COMPARED)
+			if (fit_consider(&bins->fit, hole, size, align) && room < least) {
+				best = hole;
+				least = room;
+			}
+			if (++tried == HOLES_COMPARED)
 				break;
-			if (!fit_consider(&bins->fit, hole, size, align))
-				continue;
-			fitting++;
-			best = room < least ? hole : best;
-			least = min(least, room);
 		}
 	}
-	return best;
+	return best ?: good_hole(bins, size, align);
 }
 
 static __always_inline struct fit_extent *search(struct zones *zones, u64 size, u64 align)
@@ -253,8 +246,7 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct zones *zones = kheap_state(arena);
 
-	zones->slot_max = min_t(u64, SLOT_GRANULES_MAX * arena->granule,
-				round_down(SLOT_BYTES_MAX, arena->granule));
+	zones->slot_max = kheap_class_slot_max(arena);
 	for (unsigned int class = 0; class < ZONES_CLASSES; class++)
 		INIT_LIST_HEAD(&zones->classes[class].runs);
 	INIT_LIST_HEAD(&zones->current_runs);

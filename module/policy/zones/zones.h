@@ -10,8 +10,8 @@
 #include "map.h"
 
 /* The largest slot, in granules. sizing.c has the table of classes. */
-#define SLOT_GRANULES_MAX	1024
-#define ZONES_CLASSES		40
+#define SLOT_GRANULES_MAX	4096
+#define ZONES_CLASSES		42
 /* A run's record comes in this many sizes. */
 #define ZONES_SHAPES		5
 
@@ -73,6 +73,12 @@ static __always_inline unsigned long zones_class_of(const struct kheap_arena *ar
 	return kheap_class_by_size[last >> arena->granule_shift];
 }
 
+static __always_inline unsigned long run_class(const struct kheap_arena *arena,
+					       const struct zones_run *run)
+{
+	return zones_class_of(arena, run->slot_size - 1);
+}
+
 /* The bits that must be clear in the address of a block for @request. */
 static __always_inline u64 zones_align_mask(const struct kheap_request *request)
 {
@@ -108,6 +114,7 @@ void kheap_zones_gather(struct kheap_arena *arena);
 unsigned int kheap_drop_empty_runs(struct kheap_arena *arena);
 
 /* sizing.c */
+u64 kheap_class_slot_max(const struct kheap_arena *arena);
 struct zones_run *kheap_class_grow(struct kheap_arena *arena, unsigned int number,
 				   const struct kheap_request *request);
 
