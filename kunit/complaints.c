@@ -62,7 +62,8 @@ const struct layout *layout_of(struct kunit *test, struct kheap *heap)
 		if (layout->count == room) {
 			const struct kheap_extent *old = layout->extents;
 
-			room = max(4 * room, 32U);
+			/* It starts small, so that even a short walk must stop and go on. */
+			room = max(4 * room, 2U);
 			layout->extents = kunit_kcalloc(test, room, sizeof(*old), GFP_KERNEL);
 			KUNIT_ASSERT_NOT_NULL(test, layout->extents);
 			if (old)
