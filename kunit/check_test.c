@@ -30,6 +30,8 @@ static void damage_to_a_tree(struct kunit *test)
 	expect_noticed(test, heap, &block->size, 8, "the next starts");
 	expect_noticed(test, heap, &block->slack, 1, "asked for");
 	expect_noticed(test, heap, &hole->subtree_size, 8, "stale");
+	expect_noticed(test, heap, &block->landmark, 1, "landmarks");
+	expect_noticed(test, heap, &fit->landmarks.first.largest, 1, "landmarks");
 	expect_noticed(test, heap, &fit->hole_count, 1, "holes of up to");
 	expect_noticed(test, heap, &hole->below, 8, "torn");
 	expect_noticed(test, heap, &fit->lookup.room, 1, "can be looked up");

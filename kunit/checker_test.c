@@ -99,6 +99,61 @@ static void wrong_placements_are_caught(struct kunit *test)
 	}
 }
 
+static int ignore_constraints(struct kheap_arena *arena, struct kheap_request *request,
+			      const struct kheap_constraints *constraints)
+{
+	request->size += 8;
+	return sound->alloc(arena, request);
+}
+
+/* The plug-in grants 48 bytes at 0. */
+static void broken_constraints_are_caught(struct kunit *test)
+{
+	static const struct {
+		struct kheap_constraints constraints;
+		const char *words;
+	} faults[] = {
+		{ { .low = 8, .high = SZ_4K }, "outside the window 8:4096" },
+		{ { .high = 40 }, "outside the window 0:40" },
+		{ { .high = SZ_4K, .boundary = 64 }, "across a multiple of 64" },
+		{ { .high = SZ_4K, .exact = true }, "48 bytes for an exact request of 40" },
+	};
+
+	plugin.alloc_constrained = ignore_constraints;
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
+		struct kheap *heap = range_heap(test, 24, SZ_4K, false, "plug-in");
+		struct kheap_request request = { .size = 40 };
+		struct kheap_arena *arena = heap->arena;
+		int err = arena->policy->alloc_constrained(arena, &request, &faults[i].constraints);
+
+		KUNIT_EXPECT_EQ(test, err, -EUCLEAN);
+		expect_fault(test, heap, faults[i].words);
+	}
+}
+
+static int always_the_first_bytes(struct kheap_arena *arena, u64 offset,
+				  struct kheap_extent *extent)
+{
+	*extent = (struct kheap_extent){ .size = 8 };
+	return 0;
+}
+
+static void a_wrong_extent_at_an_offset_is_caught(struct kunit *test)
+{
+	static const char *const words[] = { "the block at 0 is live", "do not cover 8" };
+	struct kheap_extent extent;
+
+	plugin.extent_at = always_the_first_bytes;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		struct kheap *heap = sleeping_heap(test, SZ_4K, "plug-in");
+		struct kheap_arena *arena = heap->arena;
+
+		must_alloc(test, heap, 100);
+		KUNIT_EXPECT_EQ(test, arena->policy->extent_at(arena, 8 * i, &extent), -EUCLEAN);
+		expect_fault(test, heap, words[i]);
+	}
+}
+
 static void wrong_frees_are_caught(struct kunit *test)
 {
 	static const struct {
@@ -417,6 +472,8 @@ static void a_plug_in_needs_an_owner(struct kunit *test)
 
 static struct kunit_case checker_cases[] = {
 	KUNIT_CASE(wrong_placements_are_caught),
+	KUNIT_CASE(broken_constraints_are_caught),
+	KUNIT_CASE(a_wrong_extent_at_an_offset_is_caught),
 	KUNIT_CASE(wrong_frees_are_caught),
 	KUNIT_CASE(a_wrong_realloc_touches_no_byte),
 	KUNIT_CASE(a_walk_cannot_overrun_its_caller),

@@ -96,6 +96,8 @@ POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
 	for (int i = count - 1; i > 0; i -= 2)
 		must_free(test, heap, blocks[i]);
 
+	/* The first search for an alignment learns where the holes are of no use to it. */
+	KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 8, 256, GFP_KERNEL, &address), 0);
 	steps = stats_of(test, heap)->search_steps;
 	for (unsigned int i = 0; i < churn; i++) {
 		must_free(test, heap, must_alloc(test, heap, 16));

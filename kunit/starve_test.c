@@ -7,10 +7,10 @@
 #include "policy/buddy/map.h"
 #include "policy/fit/fit.h"
 
-/* They stay in the pool's chunks, and go with the heap. */
-static void take_spares(struct kheap_pool *pool)
+/* They stay in the slab's chunks, and go with the heap. */
+static void take_spares(struct kheap_slab *slab)
 {
-	pool->spare = NULL;
+	slab->spare = NULL;
 }
 
 static void take_spare_records(struct kheap *heap)

@@ -59,6 +59,7 @@ struct kheap_segment {
 struct kheap *kheap_create(const char *name, const char *description, unsigned int flags);
 struct kheap *kheap_create_range(const char *name, const char *description,
 				 const struct kheap_range *range, unsigned int flags);
+__must_check int kheap_preallocate(struct kheap *heap, u64 blocks);
 u64 kheap_destroy(struct kheap *heap);
 
 __must_check int kheap_alloc(struct kheap *heap, u64 size, gfp_t gfp, u64 *address);

@@ -82,12 +82,17 @@ struct kheap_arena {
 	u64 search_steps;
 	size_t bookkeeping;
 	size_t bookkeeping_peak;
+	struct kheap_prealloc *prealloc;
 	void *preloaded;
 	size_t preloaded_size;
 	size_t wanted;
 	gfp_t gfp;
 	bool atomic;
 	bool over_quota;
+	/* The policy can do without what it now asks for, so @prealloc is kept for other things. */
+	bool can_do_without;
+	/* For tests: act as if every kmalloc failed. */
+	bool starved;
 
 	/* public: */
 	u64 state[];
@@ -155,11 +160,13 @@ struct kheap_why {
  * @count: how many extents are KHEAP_EXTENT_HOLE
  * @largest: the size of the largest
  * @rough: in: time is short, so one of about the largest size will do
+ * @may_pause: in: for built-in policies: the heap's lock may be dropped on the way
  */
 struct kheap_holes {
 	u64 count;
 	u64 largest;
 	bool rough;
+	bool may_pause;
 };
 
 /* Called for each extent of a walk, which goes on while it returns true. */
@@ -214,6 +221,9 @@ struct kheap_mover {
  *	the constraints. -ENOSPC only if there is none; -EAGAIN as for @walk.
  * @extent_at: optional: describe, as @walk would, the extent that covers @offset, which
  *	may be any below the arena's size. Return 0; or -EAGAIN as for @walk.
+ * @records_for: optional: for kheap_preallocate(), the most bookkeeping that so many live
+ *	blocks can need, with each piece rounded up to a power of two. It is called with no
+ *	lock held. Without it, the answer is 256 bytes a block and 64 KiB more.
  */
 struct kheap_policy {
 	const char *name;
@@ -244,6 +254,7 @@ struct kheap_policy {
 	int (*alloc_constrained)(struct kheap_arena *arena, struct kheap_request *request,
 				 const struct kheap_constraints *constraints);
 	int (*extent_at)(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent);
+	size_t (*records_for)(struct kheap_arena *arena, u64 blocks);
 
 	/* private: for built-in policies */
 	/* Of one that frees last in, first out: find the highest block that starts below @limit. */

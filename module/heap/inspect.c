@@ -58,14 +58,14 @@ static u64 ppm(u64 part, u64 whole)
 	return whole ? mul_u64_u64_div_u64(min(part, whole), MILLION, whole) : 0;
 }
 
-static void fill_stats(struct kheap *heap, struct kheap_stats *stats)
+static void fill_stats(struct kheap *heap, struct kheap_stats *stats, bool may_pause)
 {
 	struct kheap_arena *arena = heap->arena;
-	struct kheap_holes holes = {};
+	struct kheap_holes holes = { .may_pause = may_pause };
 	struct kheap_tally tally;
 
-	kheap_total(heap, &tally);
 	kheap_arena_holes(arena, &holes);
+	kheap_total(heap, &tally);
 	*stats = (struct kheap_stats){
 		.size = arena->size,
 		.requested = tally.requested,
@@ -112,7 +112,7 @@ int kheap_stats(struct kheap *heap, struct kheap_stats *stats)
 
 	if (err)
 		return err;
-	fill_stats(heap, stats);
+	fill_stats(heap, stats, true);
 	if (heap->manager_data)
 		kheap_manager->stats(heap, stats);
 	kheap_leave(heap);
@@ -252,7 +252,7 @@ static int audit_extents(struct kheap *heap, struct kheap_why *why)
 	kheap_arena_walk(heap->arena, audit_extent, &audit);
 	if (audit.err)
 		return audit.err;
-	fill_stats(heap, &stats);
+	fill_stats(heap, &stats, false);
 	if (audit.end != stats.size)
 		return kheap_broken(why, "the extents end at %llu, not at %llu", audit.end,
 				    stats.size);

@@ -50,28 +50,20 @@ static __always_inline struct buddy_block split(struct kheap_arena *arena,
 	kheap_note_split(arena, buddy_offset(arena, block->address),
 			 buddy_bytes(arena, block->order), buddy_bytes(arena, block->order - 1));
 	block->order--;
-	map_follow_split(block);
+	map_follow_split(kheap_state(arena), block);
 	return buddy_of(*block);
 }
 
 /* Double @block by joining it with its buddy, which must be free. */
 static __always_inline void merge(struct kheap_arena *arena, struct buddy_block *block)
 {
-	map_remove_free(kheap_state(arena), buddy_of(*block));
-	*block = parent_of(*block);
+	struct buddy_block half = *block;
+
+	map_remove_free(kheap_state(arena), buddy_of(half));
+	*block = parent_of(half);
+	map_forget_half(arena, half, *block);
 	kheap_note_merge(arena, buddy_offset(arena, block->address),
 			 buddy_bytes(arena, block->order), buddy_bytes(arena, block->order - 1));
-}
-
-/*
- * The smallest order that holds @bytes. For n granules, that is log2(n) rounded up, which
- * is the same as log2(2n - 1) rounded down.
- */
-static __always_inline unsigned int order_for(const struct kheap_arena *arena, u64 bytes)
-{
-	u64 granules = ((bytes - 1) >> arena->granule_shift) + 1;
-
-	return ilog2(2 * granules - 1);
 }
 
 /* Mark @block as used. The map keeps its slack: the bytes granted but not asked for. */
@@ -82,30 +74,46 @@ static __always_inline void grant(struct kheap_arena *arena, struct buddy_block 
 	map_add_used(block, request->granted - request->size);
 }
 
-static int buddy_alloc(struct kheap_arena *arena, struct kheap_request *request)
+/* Take the lowest free block of the order @from, and split it down to @order. */
+static __always_inline int take(struct kheap_arena *arena, struct kheap_request *request,
+				unsigned long from, unsigned long order)
 {
-	/* A block is aligned to its size, so one as large as the alignment will do. */
-	unsigned int order = order_for(arena, max(request->size, request->align));
 	struct buddy_map *map = kheap_state(arena);
-	u64 large_enough = map_free_orders(map) >> order;
-	struct buddy_block block;
+	struct buddy_block block = map_lowest_free(map, from);
+	u64 offset = buddy_offset(arena, block.address);
 
-	if (unlikely(!large_enough))
-		return -ENOSPC;
-	/* The lowest bit that is set gives the smallest order that will do. */
-	block = map_lowest_free(map, order + __ffs64(large_enough));
-	if (map_prepare_split(arena, block, block.address, order))
+	if (from > order && map_prepare_split(arena, block, order))
 		return -ENOMEM;
-	request->offset = buddy_offset(arena, block.address);
-	kheap_note_consider(arena, request->offset, buddy_bytes(arena, block.order));
-	kheap_note_choose(arena, request->offset, buddy_bytes(arena, block.order));
+	kheap_note_consider(arena, offset, buddy_bytes(arena, from));
+	kheap_note_choose(arena, offset, buddy_bytes(arena, from));
 
 	map_remove_lowest_free(map, block);
 	/* The orders in between have no free block, so each upper half is its order's only one. */
 	while (block.order > order)
 		map_add_only_free(map, split(arena, &block));
+	request->offset = offset;
 	grant(arena, block, request);
 	return 0;
+}
+
+static noinline int take_smallest(struct kheap_arena *arena, struct kheap_request *request,
+				  unsigned long order)
+{
+	u64 large_enough = map_free_orders(kheap_state(arena)) >> order;
+
+	/* The lowest bit that is set gives the smallest order that will do. */
+	return large_enough ? take(arena, request, order + __ffs64(large_enough), order) : -ENOSPC;
+}
+
+static int buddy_alloc(struct kheap_arena *arena, struct kheap_request *request)
+{
+	/* A block is aligned to its size, so one as large as the alignment will do. */
+	unsigned long order = buddy_order_for(arena, max(request->size, request->align));
+
+	/* This is only a short cut, for a request that needs no split and no notes. */
+	if (map_has_at_hand(kheap_state(arena), order) && !arena->journal)
+		return take(arena, request, order, order);
+	return take_smallest(arena, request, order);
 }
 
 /* Find the used block that starts at @offset, which may be anything that a caller made up. */
@@ -124,6 +132,19 @@ static __always_inline void report(struct kheap_arena *arena, struct buddy_block
 	request->size = request->granted - map_slack(block);
 }
 
+/* Merge a block with its free buddy, and so on upwards. Most frees need not come here. */
+static noinline int coalesce(struct kheap_arena *arena, struct buddy_node *node, u64 address,
+			     unsigned long order)
+{
+	struct buddy_block block = block_in(node, address, order);
+
+	do
+		merge(arena, &block);
+	while (map_is_free(buddy_of(block)));
+	map_add_free(kheap_state(arena), block);
+	return 0;
+}
+
 int kheap_buddy_free(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct buddy_block block;
@@ -136,8 +157,8 @@ int kheap_buddy_free(struct kheap_arena *arena, struct kheap_request *request)
 	report(arena, block, request);
 
 	map_remove_used(block);
-	while (map_is_free(buddy_of(block)))
-		merge(arena, &block);
+	if (map_is_free(buddy_of(block)))
+		return coalesce(arena, block.node, block.address, block.order);
 	map_add_free(kheap_state(arena), block);
 	return 0;
 }
@@ -165,13 +186,13 @@ static bool can_grow(struct buddy_block block, unsigned int order)
 
 static int buddy_resize(struct kheap_arena *arena, struct kheap_request *request)
 {
-	unsigned int order = order_for(arena, max(request->size, request->align));
+	unsigned int order = buddy_order_for(arena, max(request->size, request->align));
 	struct buddy_block block;
 
 	if (!look_up(arena, request->offset, &block) || map_range_links(block) ||
 	    !can_grow(block, order))
 		return -ENOSPC;
-	if (map_prepare_split(arena, block, block.address, order))
+	if (map_prepare_split(arena, block, order))
 		return -ENOMEM;
 
 	map_remove_used(block);
@@ -204,7 +225,7 @@ void kheap_buddy_cut(struct kheap_arena *arena, struct buddy_block *block, u64 a
 
 static u64 buddy_round(const struct kheap_arena *arena, u64 size)
 {
-	return buddy_bytes(arena, order_for(arena, size));
+	return buddy_bytes(arena, buddy_order_for(arena, size));
 }
 
 static void buddy_holes(struct kheap_arena *arena, struct kheap_holes *holes)
@@ -218,34 +239,32 @@ static void buddy_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 	}
 }
 
-static int buddy_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
+/* Describe the extent that covers @offset: a free block, a used one, or a whole range. */
+static int buddy_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent)
 {
-	struct buddy_map *map = kheap_state(arena);
-	u64 address = buddy_address(arena, from);
+	struct kheap_request used = {};
 	struct buddy_block block;
 
-	for (; address < map->end && kheap_buddy_map_block_at(map, address, &block);
-	     address = buddy_end(block)) {
-		struct kheap_extent extent = {
-			.offset = buddy_offset(arena, block.address),
-			.size = buddy_bytes(arena, block.order),
-			.kind = KHEAP_EXTENT_HOLE,
-		};
-		struct kheap_request used = { .offset = extent.offset };
+	if (!kheap_buddy_map_block_at(kheap_state(arena), buddy_address(arena, offset), &block))
+		return -EUCLEAN;
+	kheap_buddy_range_start(kheap_state(arena), &block);
+	used.offset = buddy_offset(arena, block.address);
+	if (map_is_free(block) || buddy_find(arena, &used))
+		*extent = (struct kheap_extent){ used.offset, buddy_bytes(arena, block.order) };
+	else
+		*extent = (struct kheap_extent){ used.offset, used.granted, used.size,
+						 KHEAP_EXTENT_BLOCK };
+	return 0;
+}
 
-		if (extent.offset < from)
-			continue;
-		if (!map_is_free(block)) {
-			/* A reserved range is one extent, which only its first block reports. */
-			if (buddy_find(arena, &used))
-				continue;
-			extent.kind = KHEAP_EXTENT_BLOCK;
-			extent.size = used.granted;
-			extent.requested = used.size;
-		}
-		if (!visit(&extent, context))
+static int buddy_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
+{
+	struct kheap_extent extent;
+
+	for (u64 offset = from; offset < arena->size && !buddy_extent_at(arena, offset, &extent);
+	     offset = extent.offset + extent.size)
+		if (extent.offset >= from && !visit(&extent, context))
 			break;
-	}
 	return 0;
 }
 
@@ -297,6 +316,10 @@ const struct kheap_policy kheap_buddy_policy = {
 	.reserve = kheap_buddy_reserve,
 	.round = buddy_round,
 	.holes = buddy_holes,
+	.constraints = KHEAP_TAKES_ALL,
+	.alloc_constrained = kheap_buddy_alloc_constrained,
+	.extent_at = buddy_extent_at,
+	.records_for = kheap_buddy_map_records_for,
 	.compact = kheap_buddy_compact,
 	.compact_helps = kheap_buddy_compact_helps,
 };

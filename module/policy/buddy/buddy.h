@@ -28,6 +28,17 @@ static __always_inline u64 buddy_bytes(const struct kheap_arena *arena, unsigned
 	return arena->granule << order;
 }
 
+/*
+ * The smallest order that holds @bytes. For n granules, that is log2(n) rounded up, which
+ * is the same as log2(2n - 1) rounded down.
+ */
+static __always_inline unsigned int buddy_order_for(const struct kheap_arena *arena, u64 bytes)
+{
+	u64 granules = ((bytes - 1) >> arena->granule_shift) + 1;
+
+	return ilog2(2 * granules - 1);
+}
+
 /* The address just past @block. */
 static __always_inline u64 buddy_end(struct buddy_block block)
 {
@@ -49,8 +60,15 @@ void kheap_buddy_cut(struct kheap_arena *arena, struct buddy_block *block, u64 a
 
 /* reserve.c */
 int kheap_buddy_reserve(struct kheap_arena *arena, struct kheap_request *request);
+int kheap_buddy_take_range(struct kheap_arena *arena, u64 offset, u64 size,
+			   struct kheap_request *request);
+void kheap_buddy_range_start(struct buddy_map *map, struct buddy_block *block);
 int kheap_buddy_find_range(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_buddy_free_range(struct kheap_arena *arena, struct kheap_request *request);
+
+/* constrained.c */
+int kheap_buddy_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				  const struct kheap_constraints *where);
 
 /* compact.c */
 int kheap_buddy_compact(struct kheap_arena *arena, struct kheap_mover *mover);

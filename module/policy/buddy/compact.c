@@ -7,12 +7,17 @@
  *   after    [ A ][B][C][          ]      the other hole. The first can then merge.
  *
  * Doing so from the smallest order up leaves at most one hole of each order, which is
- * the best possible, and needs no spare room. A block may move more than once.
+ * the best possible, and needs no spare room. But a block may move once for each order.
+ * So if there are many holes, the highest blocks first go straight to the lowest holes
+ * that suit them, which leaves little to pair.
  *
  * A hole is stuck if its buddy holds a pinned block or lies outside the arena. Such a
  * hole can never merge, so the stuck holes are filled first.
  */
 #include "buddy.h"
+
+/* With fewer holes than this of every order, pairing alone moves the fewest blocks. */
+#define MANY_HOLES 16
 
 struct repack {
 	struct kheap_arena *arena;
@@ -57,7 +62,7 @@ static int move_block(const struct repack *job, struct buddy_block block, u64 to
 	int err;
 
 	kheap_buddy_map_block_at(job->map, to, &target);
-	if (map_prepare_split(arena, target, to, block.order))
+	if (map_prepare_split(arena, target, block.order))
 		return -ENOMEM;
 	kheap_buddy_cut(arena, &target, to, block.order);
 	map_add_used(target, map_slack(block));
@@ -111,10 +116,45 @@ static int pair_holes(const struct repack *job, bool only_stuck)
 	return err;
 }
 
+/* The lowest free block below @line, of the smallest order from @order to @limit that has one. */
+static u64 hole_below(struct buddy_map *map, unsigned int order, unsigned int limit, u64 line)
+{
+	for (; order <= limit; order++)
+		if (map_count_free(map, order) && map_lowest_free(map, order).address < line)
+			return map_lowest_free(map, order).address;
+	return BUDDY_NOWHERE;
+}
+
+/* Were the heap packed, its blocks would end at a line. Move those above it to holes below it. */
+static int fill_from_the_top(const struct repack *job)
+{
+	struct buddy_map *map = job->map;
+	u64 line = map->end, address = map->end;
+	struct buddy_block block;
+	int limit = -1, err = 0;
+
+	for (int order = 0; order < BUDDY_ORDERS; order++) {
+		line -= map_count_free(map, order) << order;
+		if (map_count_free(map, order) >= MANY_HOLES)
+			limit = order;
+	}
+	while (limit >= 0 && !err && address > map->start &&
+	       kheap_buddy_map_block_at(map, address - 1, &block) && block.address >= line) {
+		u64 to = map_is_free(block) ? BUDDY_NOWHERE :
+					      hole_below(map, block.order, limit, line);
+
+		address = block.address;
+		if (to != BUDDY_NOWHERE)
+			err = move_block(job, block, to);
+		kheap_yield(job->arena);
+	}
+	return err;
+}
+
 int kheap_buddy_compact(struct kheap_arena *arena, struct kheap_mover *mover)
 {
 	struct repack job = { .arena = arena, .map = kheap_state(arena), .mover = mover };
-	int err = 0;
+	int err = mover->has_pins ? 0 : fill_from_the_top(&job);
 
 	for (; job.order < BUDDY_ORDERS && !err; job.order++)
 		if (map_count_free(job.map, job.order) > 1)

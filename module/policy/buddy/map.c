@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts of map.h that alloc and free seldom need: making nodes, searching, and checking. */
 #include <linux/log2.h>
-#include <linux/string.h>
 
+#include "policy/core/arena.h"
 #include "map.h"
 
 /* Only a leaf has no children, and only with a small granule does its slack fit in a tag. */
@@ -17,42 +17,78 @@ static size_t node_bytes(const struct kheap_arena *arena, unsigned int shift)
 	       (is_wide(arena, shift) ? sizeof(struct buddy_wide_part) : 0);
 }
 
-static struct buddy_node *new_node(struct kheap_arena *arena, unsigned int shift)
+/* A node is all zero when it goes back, but for the fields that are set here and by the caller. */
+static __always_inline struct buddy_node *take_node(struct buddy_map *map, unsigned int shift)
 {
-	struct buddy_map *map = kheap_state(arena);
-	void *memory = kheap_pool_get(arena, &map->nodes[shift / NODE_ORDERS]);
-	bool wide = is_wide(arena, shift);
-	struct buddy_node *node;
+	struct kheap_slab *slab = &map->nodes[shift / NODE_ORDERS];
+	bool wide = slab->record_size > sizeof(struct buddy_wide_part);
+	void **memory = kheap_slab_take(slab);
+	struct buddy_node *node = (void *)memory + (wide ? sizeof(struct buddy_wide_part) : 0);
 
-	if (!memory)
-		return NULL;
-	memset(memory, 0, node_bytes(arena, shift));
-	node = memory + (wide ? sizeof(struct buddy_wide_part) : 0);
+	*memory = NULL;
 	node->shift = shift;
 	node->wide = wide;
 	return node;
 }
 
-/* The node under @node that holds @order at @address, or NULL if memory ran out. */
-struct buddy_node *kheap_buddy_map_make_node(struct kheap_arena *arena, struct buddy_node *node,
-					     u64 address, unsigned int order)
+/* Get the nodes for so many @paths, from a node with this @shift down to those that hold @order. */
+int kheap_buddy_map_prepare(struct kheap_arena *arena, unsigned int shift, unsigned int order,
+			    unsigned int paths)
 {
-	while (node->shift > order) {
-		unsigned int cell = cell_at(address, node->shift);
-		struct buddy_node *child = wide_part(node)->child[cell];
+	struct buddy_map *map = kheap_state(arena);
 
-		if (!child) {
-			child = new_node(arena, node->shift - NODE_ORDERS);
-			if (!child)
-				return NULL;
-			child->parent = node;
-			child->address = round_down(address, BIT_ULL(node->shift));
-			child->cell_in_parent = cell;
-			wide_part(node)->child[cell] = child;
-		}
-		node = child;
+	for (; shift > order; shift -= NODE_ORDERS)
+		if (kheap_slab_prepare(arena, &map->nodes[shift / NODE_ORDERS - 1], paths))
+			return -ENOMEM;
+	return 0;
+}
+
+/* Give the cell of @parent at @address a child, which has been prepared. */
+struct buddy_node *kheap_buddy_map_add_child(struct buddy_map *map, struct buddy_node *parent,
+					     u64 address)
+{
+	struct buddy_node *child = take_node(map, parent->shift - NODE_ORDERS);
+
+	child->parent = parent;
+	child->address = address;
+	child->cell_in_parent = cell_at(address, parent->shift);
+	wide_part(parent)->child[child->cell_in_parent] = child;
+	return child;
+}
+
+/* Take out a node that has no blocks left, and forget the short cuts to it. */
+void kheap_buddy_map_remove_node(struct kheap_arena *arena, struct buddy_node *node)
+{
+	struct buddy_map *map = kheap_state(arena);
+	struct kheap_slab *slab = &map->nodes[node->shift / NODE_ORDERS];
+	u64 orders = map->free_orders & (GENMASK_ULL(NODE_ORDERS - 1, 0) << node->shift);
+
+	for (; orders; orders &= orders - 1)
+		if (unlikely(map->order[__ffs64(orders)].lowest == node))
+			replace_lowest(map, __ffs64(orders));
+	if (*recent_leaf(map, node->address) == node)
+		*recent_leaf(map, node->address) = NULL;
+	wide_part(node->parent)->child[node->cell_in_parent] = NULL;
+	kheap_slab_put(slab, node->wide ? (void *)wide_part(node) : node);
+	kheap_slab_trim(arena, slab);
+}
+
+/*
+ * A node is there only if an end of the arena, or of a block, lies inside it. A request may
+ * prepare two more on each level, and then not use them.
+ */
+size_t kheap_buddy_map_records_for(struct kheap_arena *arena, u64 blocks)
+{
+	struct buddy_map *map = kheap_state(arena);
+	size_t bytes = 0;
+
+	for (unsigned int shift = 0; shift < map->root->shift; shift += NODE_ORDERS) {
+		u64 nodes = min(2 * blocks + 2, (map->end >> (shift + NODE_ORDERS)) + 1) + 2;
+		struct kheap_slab *slab = &map->nodes[shift / NODE_ORDERS];
+
+		bytes = size_add(bytes, kheap_slab_bytes_for(slab, nodes));
 	}
-	return node;
+	return bytes;
 }
 
 /* Make a map that has no blocks yet. */
@@ -60,24 +96,31 @@ int kheap_buddy_map_init(struct kheap_arena *arena)
 {
 	struct buddy_map *map = kheap_state(arena);
 	u64 largest_block = BIT_ULL(ilog2(arena->size));
+	unsigned int top_level;
 
 	/* The higher bits of the base affect no block's alignment, and would only add levels. */
 	map->start = (arena->base & (largest_block - 1)) >> arena->granule_shift;
 	map->end = map->start + (arena->size >> arena->granule_shift);
 	for (unsigned int level = 0; level < ARRAY_SIZE(map->nodes); level++)
-		kheap_pool_init(&map->nodes[level], node_bytes(arena, level * NODE_ORDERS));
-	map->root = new_node(arena, rounddown(ilog2(map->end), NODE_ORDERS));
-	return map->root ? 0 : -ENOMEM;
+		kheap_slab_init(&map->nodes[level], node_bytes(arena, level * NODE_ORDERS));
+	top_level = ilog2(map->end) / NODE_ORDERS;
+	if (kheap_slab_prepare(arena, &map->nodes[top_level], 1))
+		return -ENOMEM;
+	map->root = take_node(map, top_level * NODE_ORDERS);
+	return 0;
 }
 
 /* Add one of the free blocks that the arena starts with. */
 int kheap_buddy_map_add_tile(struct kheap_arena *arena, u64 address, unsigned int order)
 {
 	struct buddy_map *map = kheap_state(arena);
-	struct buddy_node *node = kheap_buddy_map_make_node(arena, map->root, address, order);
+	struct buddy_node *node = map->root;
 
-	if (!node)
+	if (kheap_buddy_map_prepare(arena, node->shift, order, 1))
 		return -ENOMEM;
+	while (node->shift > order)
+		node = wide_part(node)->child[cell_at(address, node->shift)] ?:
+		       kheap_buddy_map_add_child(map, node, address >> node->shift << node->shift);
 	map_add_free(map, block_in(node, address, order));
 	return 0;
 }
@@ -87,7 +130,7 @@ void kheap_buddy_map_destroy(struct kheap_arena *arena)
 	struct buddy_map *map = kheap_state(arena);
 
 	for (unsigned int level = 0; level < ARRAY_SIZE(map->nodes); level++)
-		kheap_pool_destroy(arena, &map->nodes[level]);
+		kheap_slab_destroy(arena, &map->nodes[level]);
 }
 
 /* Find the block, free or used, that covers @address. There is one, unless the map is broken. */
@@ -96,9 +139,7 @@ bool kheap_buddy_map_block_at(struct buddy_map *map, u64 address, struct buddy_b
 	struct buddy_block block = { .address = address };
 
 	map_descend(map, &block);
-	/* Try each order in turn, from the smallest that can be there. */
-	for (block.order = block.shift; block.order <= ilog2(map->end); block.order++) {
-		map_follow_merge(&block);
+	for (block.order = block.shift; block.order < block.shift + NODE_ORDERS; block.order++) {
 		block.address = round_down(address, BIT_ULL(block.order));
 		if (tag_of(block)->rank == rank_of(block) || map_is_free(block)) {
 			*found = block;
@@ -136,7 +177,7 @@ u64 kheap_buddy_map_free_from(const struct buddy_map *map, unsigned int order, u
 	const struct buddy_node *lowest = map->order[order].lowest;
 	u64 found = BUDDY_NOWHERE;
 
-	if (address >= map->end || !lowest)
+	if (address >= map->end || !map_count_free(map, order))
 		return BUDDY_NOWHERE;
 	/* No bitmap leads to the order's lowest node, so it needs a search of its own. */
 	if (address < lowest->address + (NODE_CELLS << lowest->shift))
@@ -150,7 +191,7 @@ u64 kheap_buddy_map_free_below(const struct buddy_map *map, unsigned int order, 
 	const struct buddy_node *lowest = map->order[order].lowest;
 	u64 found;
 
-	if (!lowest || address <= lowest->address)
+	if (!map_count_free(map, order) || address <= lowest->address)
 		return BUDDY_NOWHERE;
 	found = nearest_free(map->root, order, address - 1, false);
 	return found != BUDDY_NOWHERE ? found : nearest_free(lowest, order, address - 1, false);

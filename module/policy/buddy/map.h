@@ -17,8 +17,8 @@
  *    free block. So one bit scan on each level, from the root down, finds the lowest.
  *  - The exception is each order's lowest node, where most of its blocks come and go. The
  *    map points straight to that node, and the bitmaps above it leave it out.
- *  - A node is made when a block is first split that far. It is then kept, so that free
- *    allocates nothing.
+ *  - A cell has a child only while its block is split. So the block at an address is in the
+ *    deepest node that covers it, and a node goes when its blocks have all merged.
  *
  * Cost: finding, adding or removing a block takes at most one pass down the levels and
  * one up. A heap of 2^29 granules has five levels, and the largest has eleven.
@@ -28,7 +28,8 @@
 
 #include <linux/bitops.h>
 #include <linux/kernel.h>
-#include <kheap/pool.h>
+
+#include "policy/core/slab.h"
 
 #define BUDDY_ORDERS	64
 #define BUDDY_NOWHERE	U64_MAX
@@ -90,13 +91,16 @@ struct buddy_map {
 	u64 free_orders;
 	struct buddy_order {
 		u64 free_blocks;
-		/* No lower node has a free block of this order. This one may have none left. */
+		/*
+		 * No lower node has a free block of this order. This one may have none left.
+		 * If the order has none at all, this means nothing.
+		 */
 		struct buddy_node *lowest;
 	} order[BUDDY_ORDERS];
 	/* A cache of leaves by address, which spares most frees the way down from the root. */
 	struct buddy_node *recent[RECENT_LEAVES];
-	/* The nodes of each level have their own size, and so their own pool. */
-	struct kheap_pool nodes[DIV_ROUND_UP(BUDDY_ORDERS, NODE_ORDERS)];
+	/* The nodes of each level have their own size, and so their own slab. */
+	struct kheap_slab nodes[DIV_ROUND_UP(BUDDY_ORDERS, NODE_ORDERS)];
 };
 
 int kheap_buddy_map_init(struct kheap_arena *arena);
@@ -106,8 +110,12 @@ int kheap_buddy_map_check(struct kheap_arena *arena, struct kheap_why *why);
 bool kheap_buddy_map_block_at(struct buddy_map *map, u64 address, struct buddy_block *block);
 u64 kheap_buddy_map_free_from(const struct buddy_map *map, unsigned int order, u64 address);
 u64 kheap_buddy_map_free_below(const struct buddy_map *map, unsigned int order, u64 address);
-struct buddy_node *kheap_buddy_map_make_node(struct kheap_arena *arena, struct buddy_node *node,
-					     u64 address, unsigned int order);
+size_t kheap_buddy_map_records_for(struct kheap_arena *arena, u64 blocks);
+int kheap_buddy_map_prepare(struct kheap_arena *arena, unsigned int shift, unsigned int order,
+			    unsigned int paths);
+struct buddy_node *kheap_buddy_map_add_child(struct buddy_map *map, struct buddy_node *parent,
+					     u64 address);
+void kheap_buddy_map_remove_node(struct kheap_arena *arena, struct buddy_node *node);
 
 /* Finding the way in the tree */
 
@@ -137,10 +145,15 @@ static __always_inline struct buddy_tag *tag_of(struct buddy_block block)
 	return &block.node->tag[cell_of(block)];
 }
 
+static __always_inline struct buddy_node **recent_leaf(struct buddy_map *map, u64 address)
+{
+	return &map->recent[address / NODE_CELLS % RECENT_LEAVES];
+}
+
 /* Set the node of @block to the deepest one that covers its address. */
 static __always_inline void map_descend(struct buddy_map *map, struct buddy_block *block)
 {
-	struct buddy_node **recent = &map->recent[block->address / NODE_CELLS % RECENT_LEAVES];
+	struct buddy_node **recent = recent_leaf(map, block->address);
 
 	if (likely(*recent && (*recent)->address == round_down(block->address, NODE_CELLS))) {
 		block->node = *recent;
@@ -158,11 +171,11 @@ static __always_inline void map_descend(struct buddy_map *map, struct buddy_bloc
 	*recent = block->node;
 }
 
-/* Call this when the order of @block has gone down by one. It may now belong in a child. */
-static __always_inline void map_follow_split(struct buddy_block *block)
+/* Call this when the order of @block has gone down by one. It may now need a new child. */
+static __always_inline void map_follow_split(struct buddy_map *map, struct buddy_block *block)
 {
 	if (unlikely(block->order < block->shift)) {
-		block->node = wide_part(block->node)->child[cell_of(*block)];
+		block->node = kheap_buddy_map_add_child(map, block->node, block->address);
 		block->shift -= NODE_ORDERS;
 	}
 }
@@ -176,13 +189,20 @@ static __always_inline void map_follow_merge(struct buddy_block *block)
 	}
 }
 
-/* Get the memory for splitting @block down to @order at @address, so that no split can fail. */
-static __always_inline int map_prepare_split(struct kheap_arena *arena, struct buddy_block block,
-					     u64 address, unsigned long order)
+/* Call this when @half has been merged into @whole, which may have left its node empty. */
+static __always_inline void map_forget_half(struct kheap_arena *arena, struct buddy_block half,
+					    struct buddy_block whole)
 {
-	if (likely(order >= block.shift))
-		return 0;
-	return kheap_buddy_map_make_node(arena, block.node, address, order) ? 0 : -ENOMEM;
+	if (unlikely(half.shift != whole.shift))
+		kheap_buddy_map_remove_node(arena, half.node);
+}
+
+/* Get the memory for splitting @block down to @order, so that no split can fail. */
+static __always_inline int map_prepare_split(struct kheap_arena *arena, struct buddy_block block,
+					     unsigned long order)
+{
+	return likely(order >= block.shift) ? 0 :
+					      kheap_buddy_map_prepare(arena, block.shift, order, 1);
 }
 
 /* Free blocks */
@@ -270,6 +290,24 @@ static __always_inline void map_remove_free(struct buddy_map *map, struct buddy_
 		unmark_path(block.node, block.order);
 }
 
+/* The lowest node of @order has no such block left, so the next that has one takes over. */
+static __always_inline struct buddy_node *replace_lowest(struct buddy_map *map, unsigned long order)
+{
+	struct buddy_node *node = map->root;
+
+	while (node->shift > order)
+		node = wide_part(node)->child[__ffs64(node->free[order])];
+	unmark_path(node, order);
+	map->order[order].lowest = node;
+	return node;
+}
+
+/* Whether @order has a free block, and the lowest can be had with no search. */
+static __always_inline bool map_has_at_hand(const struct buddy_map *map, unsigned long order)
+{
+	return map->order[order].free_blocks && map->order[order].lowest->free[order];
+}
+
 /* The lowest free block of an @order that has one. */
 static __always_inline struct buddy_block map_lowest_free(struct buddy_map *map,
 							  unsigned long order)
@@ -277,13 +315,8 @@ static __always_inline struct buddy_block map_lowest_free(struct buddy_map *map,
 	struct buddy_node *node = map->order[order].lowest;
 	u64 cell;
 
-	if (unlikely(!node->free[order])) {
-		/* The lowest node has run out, so the next that has such a block takes over. */
-		for (node = map->root; node->shift > order;)
-			node = wide_part(node)->child[__ffs64(node->free[order])];
-		unmark_path(node, order);
-		map->order[order].lowest = node;
-	}
+	if (unlikely(!node->free[order]))
+		node = replace_lowest(map, order);
 	cell = __ffs64(node->free[order]);
 	return block_in(node, node->address + (cell << node->shift), order);
 }
@@ -321,21 +354,14 @@ static __always_inline u64 map_slack(struct buddy_block block)
 	return tag_of(block)->slack;
 }
 
-/* Find the used block that starts at @address. Most are small, so look from the bottom up. */
+/* Find the used block that starts at @address. */
 static __always_inline bool map_find_used(struct buddy_map *map, u64 address,
 					  struct buddy_block *block)
 {
 	block->address = address;
 	map_descend(map, block);
-	if (!IS_ALIGNED(address, BIT_ULL(block->shift)))
+	if (!IS_ALIGNED(address, BIT_ULL(block->shift)) || !tag_of(*block)->rank)
 		return false;
-	while (unlikely(!tag_of(*block)->rank)) {
-		/* A block of the parent can start only where this node does. */
-		if (cell_of(*block) || !block->node->parent)
-			return false;
-		block->node = block->node->parent;
-		block->shift += NODE_ORDERS;
-	}
 	block->order = block->shift + tag_of(*block)->rank - 1;
 	return true;
 }

@@ -11,43 +11,56 @@
  */
 #include "buddy.h"
 
-/* See that the whole range is free, and get the memory to split it. No block changes. */
-static int prepare_range(struct kheap_arena *arena, u64 address, u64 end)
+static bool is_all_free(struct buddy_map *map, u64 address, u64 end)
 {
-	while (address < end) {
-		unsigned int order = buddy_largest_order(address, end);
-		struct buddy_block block;
+	struct buddy_block block;
 
-		/* Free buddies always merge, so a free tile lies within one free block. */
-		if (!kheap_buddy_map_block_at(kheap_state(arena), address, &block) ||
-		    !map_is_free(block) || block.order < order)
-			return -EBUSY;
-		if (map_prepare_split(arena, block, address, order))
-			return -ENOMEM;
-		address += BIT_ULL(order);
+	for (; address < end; address = buddy_end(block))
+		if (!kheap_buddy_map_block_at(map, address, &block) || !map_is_free(block))
+			return false;
+	return true;
+}
+
+/* Grant @request the @size bytes at @offset, which are free. */
+int kheap_buddy_take_range(struct kheap_arena *arena, u64 offset, u64 size,
+			   struct kheap_request *request)
+{
+	u64 start = buddy_address(arena, offset), end = buddy_address(arena, offset + size);
+	struct buddy_map *map = kheap_state(arena);
+	struct buddy_block block;
+
+	/* Blocks are split only at the range's two ends, and no finer than those are aligned. */
+	if (kheap_buddy_map_prepare(arena, map->root->shift, __ffs64(start | end), 2))
+		return -ENOMEM;
+	for (u64 address = start; address < end; address = buddy_end(block)) {
+		/* Free buddies always merge, so each tile lies within one free block. */
+		kheap_buddy_map_block_at(map, address, &block);
+		kheap_buddy_cut(arena, &block, address, buddy_largest_order(address, end));
+		map_add_used(block, size - request->size);
+		map_set_range_links(block, (address != start ? RANGE_HAS_PREVIOUS : 0) |
+					   (buddy_end(block) != end ? RANGE_HAS_NEXT : 0));
 	}
+	request->offset = offset;
+	request->granted = size;
 	return 0;
 }
 
 int kheap_buddy_reserve(struct kheap_arena *arena, struct kheap_request *request)
 {
 	u64 size = kheap_round(arena, request->size);
-	u64 start = buddy_address(arena, request->offset);
-	u64 end = buddy_address(arena, request->offset + size);
-	int err = prepare_range(arena, start, end);
-	struct buddy_block block;
 
-	if (err)
-		return err;
-	for (u64 address = start; address < end; address = buddy_end(block)) {
-		kheap_buddy_map_block_at(kheap_state(arena), address, &block);
-		kheap_buddy_cut(arena, &block, address, buddy_largest_order(address, end));
-		map_add_used(block, size - request->size);
-		map_set_range_links(block, (address != start ? RANGE_HAS_PREVIOUS : 0) |
-					   (buddy_end(block) != end ? RANGE_HAS_NEXT : 0));
-	}
-	request->granted = size;
-	return 0;
+	if (!is_all_free(kheap_state(arena), buddy_address(arena, request->offset),
+			 buddy_address(arena, request->offset + size)))
+		return -EBUSY;
+	return kheap_buddy_take_range(arena, request->offset, size, request);
+}
+
+/* If @block is a part of a range, go back to the range's first block. */
+void kheap_buddy_range_start(struct buddy_map *map, struct buddy_block *block)
+{
+	while (map_range_links(*block) & RANGE_HAS_PREVIOUS)
+		if (!kheap_buddy_map_block_at(map, block->address - 1, block))
+			break;
 }
 
 /* As the policy's find, for an offset at which some block of a range starts. */

@@ -6,12 +6,18 @@
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "testable.h"
 #include "arena.h"
 #include "checker.h"
 #include "lockless.h"
+#include "prealloc.h"
+
+/* What a policy that has no records_for() is taken to need. */
+#define RECORD_BYTES_PER_BLOCK	256
+#define RECORD_BYTES_FIXED	SZ_64K
 
 /**
  * kheap_refuse() - put a reason into words
@@ -50,7 +56,7 @@ void kheap_arena_charge(struct kheap_arena *arena, size_t bytes)
  * Nothing can wait for memory under a spinlock. A caller that may sleep sees
  * what was wanted, gets it with the lock dropped, and tries again.
  */
-static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size)
+static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size, gfp_t gfp)
 {
 	void *memory = arena->preloaded;
 
@@ -58,18 +64,41 @@ static void *alloc_under_spinlock(struct kheap_arena *arena, size_t size)
 		arena->preloaded = NULL;
 		return memory;
 	}
-	memory = kzalloc(size, kheap_records_gfp(arena->gfp) & ~__GFP_DIRECT_RECLAIM);
+	memory = kmalloc(size, gfp & ~__GFP_DIRECT_RECLAIM);
 	if (!memory)
 		arena->wanted = size;
 	return memory;
 }
 
-/* Zeroed memory, got as the arena's lock allows, and charged to nobody. */
-void *kheap_arena_memory(struct kheap_arena *arena, size_t size)
+/* Memory that is got as the arena's lock allows, and charged to nobody. It may be __GFP_ZERO. */
+void *kheap_arena_memory(struct kheap_arena *arena, size_t size, gfp_t flags)
 {
-	if (arena->atomic)
-		return alloc_under_spinlock(arena, size);
-	return kvzalloc(size, kheap_records_gfp(arena->gfp));
+	gfp_t gfp = (kheap_records_gfp(arena->gfp) & ~__GFP_ZERO) | flags;
+	void *memory = NULL;
+
+	if (!IS_ENABLED(CONFIG_KUNIT) || !arena->starved)
+		memory = arena->atomic ? alloc_under_spinlock(arena, size, gfp) :
+					 kvmalloc(size, gfp);
+	if (likely(memory) || arena->can_do_without)
+		return memory;
+	memory = kheap_prealloc_take(arena->prealloc, size);
+	return memory ? memset(memory, 0, size) : NULL;
+}
+
+/* As kheap_bookkeeping_alloc(), but the memory is zeroed only if @flags is __GFP_ZERO. */
+void *kheap_bookkeeping_get(struct kheap_arena *arena, size_t size, gfp_t flags)
+{
+	size_t cost = kmalloc_size_roundup(size);
+	void *memory;
+
+	if (!kheap_arena_take(arena, arena->quota, cost))
+		return NULL;
+	memory = kheap_arena_memory(arena, size, flags);
+	if (!memory)
+		kheap_quota_return(arena->quota, cost);
+	else if (!kheap_prealloc_has(arena->prealloc, memory))
+		kheap_arena_charge(arena, cost);
+	return memory;
 }
 
 /**
@@ -82,17 +111,7 @@ void *kheap_arena_memory(struct kheap_arena *arena, size_t size)
  */
 void *kheap_bookkeeping_alloc(struct kheap_arena *arena, size_t size)
 {
-	size_t cost = kmalloc_size_roundup(size);
-	void *memory;
-
-	if (!kheap_arena_take(arena, arena->quota, cost))
-		return NULL;
-	memory = kheap_arena_memory(arena, size);
-	if (memory)
-		kheap_arena_charge(arena, cost);
-	else
-		kheap_quota_return(arena->quota, cost);
-	return memory;
+	return kheap_bookkeeping_get(arena, size, __GFP_ZERO);
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_alloc);
 
@@ -113,6 +132,17 @@ static bool must_outlive_lock(const struct kheap_arena *arena, const void *memor
 				 (arena->policy->lockless && size >= sizeof(struct rcu_head)));
 }
 
+/* Give back memory from kheap_arena_memory(), or NULL. */
+void kheap_arena_free_memory(struct kheap_arena *arena, void *memory, size_t size)
+{
+	if (kheap_prealloc_has(arena->prealloc, memory))
+		kheap_prealloc_put(arena->prealloc, memory, size);
+	else if (memory && must_outlive_lock(arena, memory, size))
+		free_later(memory);
+	else
+		kvfree(memory);
+}
+
 /**
  * kheap_bookkeeping_free() - give back memory from kheap_bookkeeping_alloc()
  * @arena: the arena
@@ -127,12 +157,10 @@ void kheap_bookkeeping_free(struct kheap_arena *arena, void *memory, size_t size
 
 	if (!memory)
 		return;
-	arena->bookkeeping -= cost;
+	if (!kheap_prealloc_has(arena->prealloc, memory))
+		arena->bookkeeping -= cost;
 	kheap_quota_return(arena->quota, cost);
-	if (must_outlive_lock(arena, memory, size))
-		free_later(memory);
-	else
-		kvfree(memory);
+	kheap_arena_free_memory(arena, memory, size);
 }
 EXPORT_SYMBOL_GPL(kheap_bookkeeping_free);
 
@@ -248,11 +276,20 @@ void kheap_arena_destroy(struct kheap_arena *arena)
 {
 	arena->atomic = false;
 	arena->policy->destroy(arena);
+	kheap_prealloc_destroy(arena->prealloc);
 	kfree(arena->preloaded);
 	kvfree(arena->journal);
 	kvfree(arena);
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_arena_destroy);
+
+/* The most bookkeeping that @policy can need for @blocks, which is at most U32_MAX. */
+size_t kheap_records_for(const struct kheap_policy *policy, struct kheap_arena *arena, u64 blocks)
+{
+	if (policy->records_for)
+		return policy->records_for(arena, blocks);
+	return size_add(size_mul(blocks, RECORD_BYTES_PER_BLOCK), RECORD_BYTES_FIXED);
+}
 
 u64 kheap_arena_round(const struct kheap_arena *arena, u64 size)
 {

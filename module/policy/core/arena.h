@@ -55,7 +55,10 @@ static __always_inline int kheap_arena_serve(struct kheap_arena *arena, kheap_op
 
 struct kheap_arena *kheap_arena_create(const struct kheap_arena_spec *spec, struct kheap_why *why);
 void kheap_arena_destroy(struct kheap_arena *arena);
-void *kheap_arena_memory(struct kheap_arena *arena, size_t size);
+void *kheap_arena_memory(struct kheap_arena *arena, size_t size, gfp_t flags);
+void kheap_arena_free_memory(struct kheap_arena *arena, void *memory, size_t size);
+void *kheap_bookkeeping_get(struct kheap_arena *arena, size_t size, gfp_t flags);
+size_t kheap_records_for(const struct kheap_policy *policy, struct kheap_arena *arena, u64 blocks);
 bool kheap_arena_take(struct kheap_arena *arena, struct kheap_quota *quota, u64 amount);
 void kheap_arena_charge(struct kheap_arena *arena, size_t bytes);
 void __percpu *kheap_bookkeeping_alloc_percpu(struct kheap_arena *arena, size_t size);

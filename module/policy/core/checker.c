@@ -14,6 +14,7 @@
 #include <linux/err.h>
 #include <linux/moduleparam.h>
 #include <linux/printk.h>
+#include <linux/slab.h>
 
 #include "arena.h"
 #include "checker.h"
@@ -138,27 +139,75 @@ static int place(struct kheap_arena *arena, const char *name, kheap_operation_t 
 	return verify_place(arena, name, request);
 }
 
+static int get_spare(struct kheap_arena *arena)
+{
+	struct checker *checker = checker_of(arena);
+
+	if (!checker->spare)
+		checker->spare = kheap_arena_memory(arena, sizeof(*checker->spare), 0);
+	return checker->spare ? 0 : -ENOMEM;
+}
+
+/* Record the new @block in the spare shadow, unless the call failed with @err. Returns @err. */
+static int record(struct checker *checker, const struct kheap_request *block, int err)
+{
+	if (!err) {
+		shadow_add(&checker->blocks, checker->spare, block);
+		checker->spare = NULL;
+	}
+	return err;
+}
+
 static int place_new(struct kheap_arena *arena, const char *name, kheap_operation_t operation,
 		     struct kheap_request *request, bool may_choose)
 {
-	struct checker *checker = checker_of(arena);
-	int err;
-
-	if (!checker->spare)
-		checker->spare = kheap_arena_memory(arena, sizeof(*checker->spare));
-	if (!checker->spare)
-		return -ENOMEM;
-	err = place(arena, name, operation, request, may_choose);
-	if (err)
-		return err;
-	shadow_add(&checker->blocks, checker->spare, request);
-	checker->spare = NULL;
-	return 0;
+	return record(checker_of(arena), request,
+		      get_spare(arena) ?: place(arena, name, operation, request, may_choose));
 }
 
 static int checked_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	return place_new(arena, "alloc", checker_of(arena)->policy->alloc, request, true);
+}
+
+static int verify_constraints(struct kheap_arena *arena, const struct kheap_request *block,
+			      const struct kheap_constraints *where)
+{
+	u64 offset = block->offset, granted = block->granted, first = arena->base + offset;
+	struct checker *checker = checker_of(arena);
+
+	if (offset < where->low || offset + granted > where->high)
+		return wrong(checker,
+			     "alloc_constrained put %llu bytes at %llu, outside the window %llu:%llu",
+			     granted, offset, where->low, where->high);
+	if (where->boundary && (first ^ (first + granted - 1)) >= where->boundary)
+		return wrong(checker,
+			     "alloc_constrained put %llu bytes at %llu, across a multiple of %llu",
+			     granted, offset, where->boundary);
+	if (where->exact && granted != kheap_round(arena, block->size + arena->fit.header))
+		return wrong(checker,
+			     "alloc_constrained granted %llu bytes for an exact request of %llu",
+			     granted, block->size);
+	return 0;
+}
+
+static int checked_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				     const struct kheap_constraints *where)
+{
+	static const char name[] = "alloc_constrained";
+	struct checker *checker = checker_of(arena);
+	struct kheap_request answer = *request;
+	int err = has_failed(checker) ? -EUCLEAN : get_spare(arena);
+
+	if (err)
+		return err;
+	accounted(checker, arena, err = checker->policy->alloc_constrained(arena, &answer, where));
+	if (err)
+		return verify_status(checker, name, err);
+	request->offset = answer.offset;
+	request->granted = answer.granted;
+	err = verify_place(arena, name, request) ?: verify_constraints(arena, request, where);
+	return record(checker, request, err);
 }
 
 static int checked_reserve(struct kheap_arena *arena, struct kheap_request *request)
@@ -226,7 +275,7 @@ static int checked_free(struct kheap_arena *arena, struct kheap_request *request
 	if (err)
 		return err;
 	rb_erase(&block->node, &checker->blocks);
-	kfree(checker->spare);
+	shadow_free(arena, checker->spare);
 	checker->spare = block;
 	return 0;
 }
@@ -241,42 +290,65 @@ struct checked_walk {
 };
 
 /* The heap may write poison over a hole, and scan a block. */
-static int verify_extent(struct checked_walk *walk, const struct kheap_extent *extent)
+static int verify_extent(struct kheap_arena *arena, const char *name,
+			 const struct kheap_extent *extent)
 {
-	struct checker *checker = checker_of(walk->arena);
-	u64 offset = extent->offset, size = extent->size, end = walk->arena->size;
+	struct checker *checker = checker_of(arena);
+	u64 offset = extent->offset, size = extent->size, end = arena->size;
 	const struct shadow *block;
 
-	if (walk->stopped)
-		return wrong(checker, "walk went on after visit() returned false");
-	if (offset < walk->floor)
-		return wrong(checker,
-			     "walk gave an extent at %llu, but the next must start at %llu or later",
-			     offset, walk->floor);
 	if (!size || offset >= end || size > end - offset)
-		return wrong(checker,
-			     "walk gave %llu bytes at %llu, in a heap of %llu",
-			     size, offset, end);
+		return wrong(checker, "%s gave %llu bytes at %llu, in a heap of %llu",
+			     name, size, offset, end);
 	block = shadow_within(&checker->blocks, offset, size);
 	if (extent->kind == KHEAP_EXTENT_HOLE || extent->kind == KHEAP_EXTENT_SLOT) {
 		if (block)
 			return wrong(checker,
-				     "walk calls %llu bytes at %llu free, but the block at %llu is live",
-				     size, offset, block->offset);
+				     "%s calls %llu bytes at %llu free, but the block at %llu is live",
+				     name, size, offset, block->offset);
 	} else if (extent->kind != KHEAP_EXTENT_BLOCK || !block || block->offset != offset ||
 		   block->granted != size || block->size != extent->requested) {
 		return wrong(checker,
-			     "walk gave a block of %llu bytes (%llu requested) at %llu, but none such is live",
-			     size, extent->requested, offset);
+			     "%s gave a block of %llu bytes (%llu requested) at %llu, but none such is live",
+			     name, size, extent->requested, offset);
 	}
 	return 0;
+}
+
+static int checked_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent)
+{
+	struct checker *checker = checker_of(arena);
+	int err;
+
+	if (has_failed(checker))
+		return -EUCLEAN;
+	accounted(checker, arena, err = checker->policy->extent_at(arena, offset, extent));
+	if (err)
+		return verify_status(checker, "extent_at", err);
+	if (offset - extent->offset >= extent->size)
+		return wrong(checker, "extent_at gave %llu bytes at %llu, which do not cover %llu",
+			     extent->size, extent->offset, offset);
+	return verify_extent(arena, "extent_at", extent);
+}
+
+static int verify_visit(struct checked_walk *walk, const struct kheap_extent *extent)
+{
+	struct checker *checker = checker_of(walk->arena);
+
+	if (walk->stopped)
+		return wrong(checker, "walk went on after visit() returned false");
+	if (extent->offset < walk->floor)
+		return wrong(checker,
+			     "walk gave an extent at %llu, but the next must start at %llu or later",
+			     extent->offset, walk->floor);
+	return verify_extent(walk->arena, "walk", extent);
 }
 
 static bool checked_visit(const struct kheap_extent *extent, void *context)
 {
 	struct checked_walk *walk = context;
 
-	walk->stopped = verify_extent(walk, extent) || !walk->visit(extent, walk->context);
+	walk->stopped = verify_visit(walk, extent) || !walk->visit(extent, walk->context);
 	walk->floor = extent->offset + extent->size;
 	walk->started = true;
 	kheap_yield(walk->arena);
@@ -291,7 +363,7 @@ static int checked_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit
 
 	if (has_failed(checker))
 		return -EUCLEAN;
-	err = checker->policy->walk(arena, from, checked_visit, &walk);
+	accounted(checker, arena, err = checker->policy->walk(arena, from, checked_visit, &walk));
 	/* The heap would start again, with a visitor that may have no room left. */
 	if (err == -EAGAIN && walk.started)
 		wrong(checker, "walk returned -EAGAIN after it had called visit()");
@@ -344,7 +416,7 @@ static void checked_move(struct kheap_mover *mover, const struct kheap_request *
 		return;
 	rb_erase(&block->node, &checker->blocks);
 	if (verify_place(job->arena, "compact", &moved)) {
-		kfree(block);
+		shadow_free(job->arena, block);
 		return;
 	}
 	shadow_add(&checker->blocks, block, &moved);
@@ -380,6 +452,12 @@ static void checked_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 		checker->policy->holes(arena, holes);
 }
 
+static size_t checked_records_for(struct kheap_arena *arena, u64 blocks)
+{
+	return size_add(kheap_records_for(checker_of(arena)->policy, arena, blocks),
+			size_mul(blocks + 1, roundup_pow_of_two(sizeof(struct shadow))));
+}
+
 static int checked_init(struct kheap_arena *arena, struct kheap_why *why)
 {
 	struct checker *checker = checker_of(arena);
@@ -399,7 +477,7 @@ static void checked_destroy(struct kheap_arena *arena)
 		pr_err_ratelimited("policy %s: destroy left %ld bytes of bookkeeping unfreed\n",
 				   checker->policy->name, checker->held);
 	shadow_destroy(arena, &checker->blocks);
-	kfree(checker->spare);
+	shadow_free(arena, checker->spare);
 	kfree(checker);
 }
 
@@ -428,6 +506,9 @@ const struct kheap_policy *kheap_checked(const struct kheap_policy *policy, gfp_
 	wrapper->free = checked_free;
 	wrapper->walk = checked_walk;
 	wrapper->check = checked_check;
+	wrapper->records_for = checked_records_for;
+	wrapper->alloc_constrained = policy->alloc_constrained ? checked_alloc_constrained : NULL;
+	wrapper->extent_at = policy->extent_at ? checked_extent_at : NULL;
 	wrapper->resize = policy->resize ? checked_resize : NULL;
 	wrapper->reserve = policy->reserve ? checked_reserve : NULL;
 	wrapper->holes = policy->holes ? checked_holes : NULL;

@@ -4,8 +4,8 @@
 #define _KHEAP_SHADOW_H
 
 #include <linux/rbtree.h>
-#include <linux/slab.h>
-#include <kheap/policy.h>
+
+#include "arena.h"
 
 struct shadow {
 	struct rb_node node;
@@ -53,12 +53,17 @@ static inline void shadow_add(struct rb_root *blocks, struct shadow *block,
 	rb_add(&block->node, blocks, shadow_is_lower);
 }
 
+static inline void shadow_free(struct kheap_arena *arena, struct shadow *block)
+{
+	kheap_arena_free_memory(arena, block, sizeof(*block));
+}
+
 static inline void shadow_destroy(struct kheap_arena *arena, struct rb_root *blocks)
 {
 	struct shadow *block, *next;
 
 	rbtree_postorder_for_each_entry_safe(block, next, blocks, node) {
-		kfree(block);
+		shadow_free(arena, block);
 		kheap_yield(arena);
 	}
 }

@@ -58,7 +58,7 @@ static void insert(struct fit *fit, struct fit_extent *hole)
 
 	hole->bin = bin;
 	bins_mark(bins, bin);
-	hole_tree_insert(fit, &bins->bin[bin].tree, hole, fit_by_smallest);
+	hole_tree_insert(&bins->bin[bin].tree, hole, fit_by_smallest);
 }
 
 static void remove(struct fit *fit, struct fit_extent *hole)
@@ -77,7 +77,7 @@ static void reinsert(struct fit *fit, struct fit_extent *hole)
 	insert(fit, hole);
 }
 
-static u64 largest(struct fit *fit, bool rough)
+static u64 largest(struct fit *fit, const struct kheap_holes *how)
 {
 	unsigned int bin = bins_last(bins_of(fit));
 
@@ -144,6 +144,7 @@ const struct kheap_policy kheap_best_fit_policy = {
 	.init = best_fit_init,
 	.destroy = kheap_bins_destroy,
 	.alloc = best_fit_alloc,
+	.alloc_constrained = kheap_best_fit_alloc_constrained,
 	.free = best_fit_free,
 	KHEAP_FIT_COMMON_OPS,
 };

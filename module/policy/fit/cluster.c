@@ -13,12 +13,17 @@
  * Units that follow each other both in a chain and in the arena share one record, and
  * are called a piece. The free units are holes, which are kept as for first fit.
  *
+ * Each piece of an aligned block starts at an aligned address, so such a block cannot use
+ * the units in front of the first aligned one in a hole.
+ *
  * Invariant: a block's first piece is a used block of the fit, and holds the slack of the
  * whole chain. Its other pieces are private blocks. Each piece's private pointer leads
  * to the next.
  *
  * Cost: with n holes, an operation takes O(log n) for each piece that it touches.
  */
+#include <linux/err.h>
+
 #include "sequential.h"
 
 struct cluster {
@@ -42,29 +47,68 @@ static u64 chain_size(struct kheap_arena *arena, const struct fit_extent *piece)
 	return size;
 }
 
-/* Only the last piece of a chain splits a hole, so one spare record is enough for any chain. */
-static int make_spare(struct kheap_arena *arena, struct fit *fit)
+/*
+ * See that the holes have @size bytes for a chain, and get the records for it. Only its last
+ * piece splits a hole, but each aligned piece may leave a gap as well. Returns the hole for the
+ * first piece, or an ERR_PTR().
+ */
+static struct fit_extent *prepare_chain(struct cluster *cluster, u64 size, u64 align)
 {
-	return fit->records.spare ? 0 : kheap_pool_grow(arena, &fit->records);
+	struct fit *fit = &cluster->fit;
+	struct kheap_arena *arena = fit_arena(fit);
+	struct fit_extent *first, *hole;
+	size_t records = 1;
+
+	first = size <= cluster->free_bytes ? kheap_first_fit_search_tree(fit, 1, align) : NULL;
+	for (hole = first; align && hole; kheap_yield_if_asked(arena)) {
+		u64 gap = kheap_align_gap(arena, hole->offset, align);
+
+		records += gap > 0;
+		if (size <= hole->size - gap)
+			break;
+		size -= hole->size - gap;
+		if (hole == fit_top(fit))
+			return ERR_PTR(-ENOSPC);
+		hole = kheap_hole_tree_search_aligned(fit, &fit->tree, fit_end(hole), 1, align) ?:
+		       fit_try_top(fit, 1, align);
+	}
+	if (!hole)
+		return ERR_PTR(-ENOSPC);
+	return kheap_slab_prepare(arena, &fit->records, records) ? ERR_PTR(-ENOMEM) : first;
 }
 
-/* Add @size bytes after the piece @last. The caller has made sure of them, and of a spare. */
-static void extend_chain(struct cluster *cluster, struct fit_extent *last, u64 size)
+/* Cut up to @size bytes from @hole, at its first aligned unit. */
+static __always_inline struct fit_extent *cut_piece(struct cluster *cluster,
+						    struct fit_extent *hole, u64 size, u64 align)
+{
+	struct fit *fit = &cluster->fit;
+	u64 gap = kheap_align_gap(fit_arena(fit), hole->offset, align);
+	struct fit_extent *piece;
+
+	kheap_note_choose(fit_arena(fit), hole->offset, hole->size);
+	if (gap)
+		fit_add_hole(fit, fit_cut(fit, hole, gap, &address_tree_index),
+			     &address_tree_index);
+	piece = fit_cut(fit, hole, min(size, hole->size), &address_tree_index);
+	piece->private = NULL;
+	cluster->free_bytes -= piece->size;
+	return piece;
+}
+
+/* Add @size bytes after the piece @last. The caller has called prepare_chain(). */
+static void extend_chain(struct cluster *cluster, struct fit_extent *last, u64 size, u64 align)
 {
 	struct fit *fit = &cluster->fit;
 
-	cluster->free_bytes -= size;
 	while (size) {
-		struct fit_extent *hole = kheap_first_fit_search_tree(fit, 1, 0), *piece;
+		struct fit_extent *hole = kheap_first_fit_search_tree(fit, 1, align);
+		struct fit_extent *piece = cut_piece(cluster, hole, size, align);
 
-		kheap_note_choose(fit_arena(fit), hole->offset, hole->size);
-		piece = fit_cut(fit, hole, min(size, hole->size), &address_tree_index);
 		size -= piece->size;
 		if (last->above == piece) {
 			last->size += piece->size;
 			fit_discard(fit, piece);
 		} else {
-			piece->private = NULL;
 			last->private = piece;
 			last = piece;
 			kheap_yield_if_asked(fit_arena(fit));
@@ -84,32 +128,22 @@ static void free_chain(struct cluster *cluster, struct fit_extent *piece)
 	}
 }
 
-/* Only the first unit of an aligned block is aligned. */
 static int cluster_alloc(struct kheap_arena *arena, struct kheap_request *request)
 {
 	struct cluster *cluster = kheap_state(arena);
 	struct fit *fit = &cluster->fit;
-	u64 size = kheap_round(arena, request->size), gap;
-	struct fit_extent *hole, *first;
+	u64 size = kheap_round(arena, request->size);
+	struct fit_extent *hole = prepare_chain(cluster, size, request->align), *first;
 
-	if (size > cluster->free_bytes)
-		return -ENOSPC;
-	hole = kheap_first_fit_search_tree(fit, 1, request->align);
-	if (!hole)
-		return -ENOSPC;
-	if (fit_lookup_make_room(arena, &fit->lookup) || make_spare(arena, fit))
+	if (IS_ERR(hole))
+		return PTR_ERR(hole);
+	if (fit_lookup_make_room(arena, &fit->lookup))
 		return -ENOMEM;
-	kheap_note_choose(arena, hole->offset, hole->size);
-	gap = kheap_align_gap(arena, hole->offset, request->align);
-	if (gap && kheap_fit_leave_gap(fit, hole, gap))
-		return -ENOMEM;
-
-	first = fit_cut(fit, hole, min(size, hole->size), &address_tree_index);
+	first = cut_piece(cluster, hole, size, request->align);
 	first->kind = FIT_USED;
-	first->private = NULL;
 	first->slack = size - request->size;
-	cluster->free_bytes -= first->size;
-	extend_chain(cluster, first, size - first->size);
+	if (first->size < size)
+		extend_chain(cluster, first, size - first->size, request->align);
 	fit_lookup_add(&fit->lookup, first);
 	request->offset = first->offset;
 	request->granted = size;
@@ -153,7 +187,39 @@ static int cluster_free(struct kheap_arena *arena, struct kheap_request *request
 	int err = report(arena, first, request);
 
 	free_chain(cluster, first);
+	fit_lookup_trim(arena, &cluster->fit.lookup);
 	return err;
+}
+
+/* Make the chain go on for @size bytes from the start of its piece @last. */
+static int grow(struct cluster *cluster, struct fit_extent *last, u64 size, u64 align)
+{
+	u64 more = size - last->size;
+	int err;
+
+	/* The units just above a piece can lengthen it, even if they are not aligned. */
+	if (align && fit_is_hole(last->above) && last->above->size >= more) {
+		err = kheap_fit_set_size(&cluster->fit, last, size);
+		cluster->free_bytes -= err ? 0 : more;
+		return err;
+	}
+	err = PTR_ERR_OR_ZERO(prepare_chain(cluster, more, align));
+	if (!err)
+		extend_chain(cluster, last, more, align);
+	return err;
+}
+
+/* End the chain @size bytes into its piece @last. */
+static int shrink(struct cluster *cluster, struct fit_extent *last, u64 size)
+{
+	u64 freed = last->size - size;
+
+	if (kheap_fit_set_size(&cluster->fit, last, size))
+		return -ENOMEM;
+	cluster->free_bytes += freed;
+	free_chain(cluster, last->private);
+	last->private = NULL;
+	return 0;
 }
 
 static int cluster_resize(struct kheap_arena *arena, struct kheap_request *request)
@@ -162,23 +228,15 @@ static int cluster_resize(struct kheap_arena *arena, struct kheap_request *reque
 	struct fit *fit = &cluster->fit;
 	struct fit_extent *first = fit_lookup_find(&fit->lookup, request->offset), *last = first;
 	u64 size = kheap_round(arena, request->size), rest = size;
+	int err;
 
 	/* Find the piece in which the new size ends, or else the last piece. */
 	for (; rest > last->size && last->private; last = next_piece(arena, last))
 		rest -= last->size;
-	if (rest > last->size + cluster->free_bytes)
-		return -ENOSPC;
-	if (make_spare(arena, fit))
-		return -ENOMEM;
-
-	if (rest > last->size) {
-		extend_chain(cluster, last, rest - last->size);
-	} else {
-		free_chain(cluster, last->private);
-		last->private = NULL;
-		cluster->free_bytes += last->size - rest;
-		kheap_fit_set_size(fit, last, rest);
-	}
+	err = rest > last->size ? grow(cluster, last, rest, request->align) :
+				  shrink(cluster, last, rest);
+	if (err)
+		return err;
 	first->slack = size - request->size;
 	request->granted = size;
 	return 0;
@@ -208,6 +266,11 @@ static bool show(struct fit *fit, const struct fit_extent *extent, u64 from, khe
 static int cluster_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context)
 {
 	return kheap_fit_walk_with(kheap_state(arena), show, from, visit, context);
+}
+
+static int cluster_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent)
+{
+	return kheap_fit_extent_with(kheap_state(arena), show, offset, extent);
 }
 
 static void cluster_pieces(struct kheap_arena *arena, u64 block, kheap_visit_t visit, void *context)
@@ -268,4 +331,6 @@ const struct kheap_policy kheap_cluster_policy = {
 	.reserve = cluster_reserve,
 	.holes = kheap_fit_holes,
 	.pieces = cluster_pieces,
+	.extent_at = cluster_extent_at,
+	.records_for = kheap_fit_records_for,
 };

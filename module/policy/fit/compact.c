@@ -50,6 +50,9 @@ static void trade_places(struct slide *slide, struct fit_extent *hole, struct fi
 	struct kheap_request old = { .offset = block->offset };
 	struct fit *fit = slide->fit;
 
+	/* The landmarks must stay in address order. */
+	if (hole->landmark)
+		kheap_landmarks_remove(fit, hole);
 	fit_report(block, &old);
 	fit_lookup_remove(&fit->lookup, block->offset);
 	block->offset = hole->offset;
@@ -71,6 +74,7 @@ static int move_hole_up(struct slide *slide, struct fit_extent *hole)
 		start_moving(slide, hole);
 		fit_remove_hole(fit, above, fit->index);
 		fit_merge(fit, hole, above, hole);
+		kheap_slab_trim(fit_arena(fit), &fit->records);
 		return 0;
 	}
 	to = destination(fit_arena(fit), slide->mover, above, hole->offset);

@@ -12,8 +12,8 @@ enum fit_kind {
 	FIT_USED,
 	/* A block that the policy keeps track of by itself. It is not in the lookup table. */
 	FIT_PRIVATE,
-	/* The record stands for no part of the arena. */
-	FIT_SPARE,
+	/* The record that stands for both ends of the arena. */
+	FIT_EDGE,
 };
 
 struct fit_extent {
@@ -22,21 +22,14 @@ struct fit_extent {
 	/* The neighbours in the arena. */
 	struct fit_extent *below;
 	struct fit_extent *above;
-	/* An enum fit_kind, which says which members of the two unions are in use. */
+	/* An enum fit_kind, which says which members of the union are in use. */
 	u8 kind;
-	/* The record is a part of a larger structure: see fit_embed(). */
-	bool embedded;
+	/* A stretch of the ring starts here: see landmarks.h. */
+	bool landmark;
 	/* For a hole in a bin: which bin. */
 	u16 bin;
-	union {
-		/* For a used block: the bytes that were granted but not asked for. */
-		u32 slack;
-		/* For a hole in a tree: see hole_tree.h. */
-		struct {
-			u8 align;
-			u8 subtree_align;
-		};
-	};
+	/* For a used block: the bytes that were granted but not asked for. */
+	u32 slack;
 	union {
 		/* For a block. The policy may use @private as it likes. */
 		struct {
@@ -48,15 +41,15 @@ struct fit_extent {
 		struct hlist_node in_bin;
 		struct {
 			struct rb_node in_tree;
+			/* See hole_tree.h for the first, and hole_search.c for the second. */
 			u64 subtree_size;
+			u64 shortfalls;
 		};
 	};
 };
 
 /* An index that has no trees saves memory by cutting its records off here. */
 #define FIT_SHORT_RECORD offsetofend(struct fit_extent, in_list)
-/* Of a private block's record, only this many bytes are in use. The policy may have the rest. */
-#define FIT_PRIVATE_RECORD offsetof(struct fit_extent, slack)
 
 static __always_inline bool fit_is_hole(const struct fit_extent *extent)
 {

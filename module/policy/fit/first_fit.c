@@ -73,6 +73,7 @@ const struct kheap_policy kheap_first_fit_policy = {
 	.init = kheap_first_fit_init,
 	.destroy = kheap_fit_destroy,
 	.alloc = first_fit_alloc,
+	.alloc_constrained = kheap_first_fit_alloc_constrained,
 	.free = kheap_first_fit_free,
 	KHEAP_FIT_COMMON_OPS,
 };

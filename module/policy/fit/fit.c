@@ -4,9 +4,6 @@
 
 #include "split_merge.h"
 
-/* A seek passes at most this many records, and then lets the heap drop its lock. */
-#define SEEK_STEPS 1024
-
 /* Make the whole arena one hole. */
 int kheap_fit_init(struct kheap_arena *arena, const struct fit_index *index)
 {
@@ -14,12 +11,13 @@ int kheap_fit_init(struct kheap_arena *arena, const struct fit_index *index)
 	struct fit_extent *hole;
 
 	fit->index = index;
-	fit->edge.kind = FIT_SPARE;
+	fit->edge.kind = FIT_EDGE;
 	fit->edge.below = &fit->edge;
 	fit->edge.above = &fit->edge;
-	kheap_pool_init(&fit->records, index->record_size);
+	kheap_slab_init(&fit->records, index->record_size);
+	kheap_landmarks_init(fit);
 
-	hole = kheap_pool_get(arena, &fit->records);
+	hole = kheap_slab_get(arena, &fit->records);
 	if (!hole)
 		return -ENOMEM;
 	hole->offset = 0;
@@ -34,7 +32,40 @@ void kheap_fit_destroy(struct kheap_arena *arena)
 	struct fit *fit = kheap_state(arena);
 
 	kheap_fit_lookup_destroy(arena, &fit->lookup);
-	kheap_pool_destroy(arena, &fit->records);
+	kheap_slab_destroy(arena, &fit->landmarks.records);
+	kheap_slab_destroy(arena, &fit->records);
+}
+
+/* At worst there is a hole on each side of every block, and every record is a landmark. */
+size_t kheap_fit_records_for(struct kheap_arena *arena, u64 blocks)
+{
+	struct fit *fit = kheap_state(arena);
+	/* A request may ask for two spares, and then not use them. */
+	u64 records = 2 * blocks + 1 + 2;
+
+	return size_add(size_add(kheap_slab_bytes_for(&fit->records, records),
+				 kheap_slab_bytes_for(&fit->landmarks.records, records)),
+			kheap_fit_lookup_bytes_for(blocks));
+}
+
+/* A number that rises with every change to the holes, while the landmarks have a watcher. */
+static u64 changes(struct fit *fit)
+{
+	u64 holes_gone = fit->landmarks.holes_noted - fit->hole_count;
+
+	return fit_arena(fit)->splits + fit_arena(fit)->merges + fit->landmarks.holes_noted +
+	       holes_gone;
+}
+
+/* As kheap_pause(). Returns whether every hole is as it was, so that pointers are still good. */
+bool kheap_fit_pause(struct fit *fit)
+{
+	u64 before = changes(fit);
+
+	fit->landmarks.watchers++;
+	kheap_pause(fit_arena(fit));
+	fit->landmarks.watchers--;
+	return changes(fit) == before;
 }
 
 /*
@@ -43,11 +74,9 @@ void kheap_fit_destroy(struct kheap_arena *arena)
  */
 int kheap_fit_leave_gap(struct fit *fit, struct fit_extent *hole, u64 gap)
 {
-	void **spare = fit->records.spare;
 	struct fit_extent *front;
 
-	/* Each split needs a spare record. A spare points to the next, and growth adds several. */
-	if ((!spare || !*spare) && kheap_pool_grow(fit_arena(fit), &fit->records))
+	if (kheap_slab_prepare(fit_arena(fit), &fit->records, 2))
 		return -ENOMEM;
 	front = fit_cut(fit, hole, gap, fit->index);
 	fit_add_hole(fit, front, fit->index);
@@ -68,20 +97,11 @@ int kheap_fit_find(struct kheap_arena *arena, struct kheap_request *request)
 /* The block keeps its record, which is in the lookup table, and its tail gets a new one. */
 static int shrink(struct fit *fit, struct fit_extent *block, u64 size)
 {
-	struct kheap_arena *arena = fit_arena(fit);
-	struct fit_extent *tail;
-
 	if (fit_size_to_take(fit, block, size) == block->size)
 		return 0;
-	tail = kheap_pool_get(arena, &fit->records);
-	if (!tail)
+	if (kheap_slab_prepare(fit_arena(fit), &fit->records, 1))
 		return -ENOMEM;
-	kheap_note_split(arena, block->offset, block->size, size);
-	tail->offset = block->offset + size;
-	tail->size = block->size - size;
-	block->size = size;
-	fit_link_below(tail, block->above);
-	fit_coalesce(fit, tail, fit->index);
+	fit_coalesce(fit, fit_split_above(fit, block, size), fit->index);
 	return 0;
 }
 
@@ -120,48 +140,12 @@ int kheap_fit_resize(struct kheap_arena *arena, struct kheap_request *request)
 	return 0;
 }
 
-/* How far @offset is from @extent, or 0 if it is inside. */
-static u64 distance(const struct fit_extent *extent, u64 offset)
-{
-	if (offset < extent->offset)
-		return extent->offset - offset;
-	return offset < fit_end(extent) ? 0 : offset - fit_end(extent) + 1;
-}
-
-/* Whichever of the two is nearer to @offset. A @hint may be NULL, or no longer in the ring. */
-static struct fit_extent *nearer(struct fit_extent *extent, struct fit_extent *hint, u64 offset)
-{
-	if (!hint || hint->kind == FIT_SPARE)
-		return extent;
-	return distance(hint, offset) < distance(extent, offset) ? hint : extent;
-}
-
-/*
- * Find the extent that covers @offset, by going along the ring from the nearest known
- * place. If that is too far, return -EAGAIN. The next call then goes on from the cursor.
- */
+/* The extent that covers @offset; or -EAGAIN, to be called again after a pause. */
 static struct fit_extent *seek(struct fit *fit, u64 offset)
 {
-	struct fit_extent *extent = fit_lookup_find(&fit->lookup, offset);
-
-	if (extent)
-		return extent;
 	if (offset >= fit->edge.below->offset)
 		return fit->edge.below;
-	extent = nearer(fit->edge.above, fit->cursor, offset);
-	for (unsigned int i = 0; i < FIT_BOOKMARKS; i++)
-		extent = nearer(extent, fit->bookmarks[i], offset);
-
-	for (unsigned int step = 0; step < SEEK_STEPS; step++) {
-		if (offset < extent->offset)
-			extent = extent->below;
-		else if (offset >= fit_end(extent))
-			extent = extent->above;
-		else
-			return extent;
-		fit->cursor = extent;
-	}
-	return ERR_PTR(-EAGAIN);
+	return fit_lookup_find(&fit->lookup, offset) ?: kheap_landmarks_seek(fit, offset);
 }
 
 /* A reserved range is exactly what was named, so header= and min-split= do not apply. */
@@ -191,10 +175,10 @@ int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request)
 void kheap_fit_holes(struct kheap_arena *arena, struct kheap_holes *holes)
 {
 	struct fit *fit = kheap_state(arena);
-	struct fit_extent *top = fit_top(fit);
+	u64 largest = fit->index->largest(fit, holes);
 
 	holes->count = fit->hole_count;
-	holes->largest = max(fit->index->largest(fit, holes->rough), top ? top->size : 0);
+	holes->largest = max(largest, fit_top(fit) ? fit_top(fit)->size : 0);
 }
 
 bool kheap_fit_show(struct fit *fit, const struct fit_extent *extent, u64 from,
@@ -218,7 +202,6 @@ int kheap_fit_walk_with(struct fit *fit, fit_show_t show, u64 from, kheap_visit_
 		return PTR_ERR(extent);
 	while (extent != &fit->edge && show(fit, extent, from, visit, context))
 		extent = extent->above;
-	fit->bookmarks[fit->next_bookmark++ % FIT_BOOKMARKS] = extent;
 	return 0;
 }
 
@@ -227,9 +210,39 @@ int kheap_fit_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, voi
 	return kheap_fit_walk_with(kheap_state(arena), kheap_fit_show, from, visit, context);
 }
 
+struct covering {
+	u64 offset;
+	struct kheap_extent *extent;
+};
+
+static bool keep_until_covered(const struct kheap_extent *extent, void *context)
+{
+	struct covering *covering = context;
+
+	*covering->extent = *extent;
+	return extent->offset + extent->size <= covering->offset;
+}
+
+int kheap_fit_extent_with(struct fit *fit, fit_show_t show, u64 offset, struct kheap_extent *extent)
+{
+	struct fit_extent *found = seek(fit, offset);
+
+	if (IS_ERR(found))
+		return PTR_ERR(found);
+	/* A private block may be shown as several extents. */
+	show(fit, found, 0, keep_until_covered, &(struct covering){ offset, extent });
+	return 0;
+}
+
+/* For a policy that has no private blocks. */
+int kheap_fit_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent)
+{
+	return kheap_fit_extent_with(kheap_state(arena), kheap_fit_show, offset, extent);
+}
+
 static int check_record(struct fit *fit, const struct fit_extent *extent, struct kheap_why *why)
 {
-	if (extent->above->below != extent || extent->kind == FIT_SPARE)
+	if (extent->above->below != extent || extent->kind == FIT_EDGE)
 		return kheap_broken(why, "the ring of records is torn at %llu", extent->offset);
 	if (fit_arena(fit)->fit.coalesce && fit_is_hole(extent) && fit_is_hole(extent->above))
 		return kheap_broken(why, "the holes at %llu and %llu touch, unmerged",
@@ -263,5 +276,5 @@ int kheap_fit_check(struct kheap_arena *arena, struct kheap_why *why)
 	if (!err && indexed != holes)
 		return kheap_broken(why, "there are %llu holes, but the index has %llu",
 				    holes, indexed);
-	return err;
+	return err ?: kheap_landmarks_check(fit, why);
 }

@@ -22,19 +22,16 @@
 #ifndef _KHEAP_FIT_H
 #define _KHEAP_FIT_H
 
-#include <kheap/pool.h>
-
+#include "policy/core/arena.h"
 #include "extent.h"
+#include "landmarks.h"
 #include "lookup.h"
-
-/* This many readers can walk a heap at once, and each go on from where it stopped. */
-#define FIT_BOOKMARKS 16
 
 /* The state of a fit. A policy that needs more puts this first in a structure of its own. */
 struct fit {
 	/* It stands for both ends of the arena, so every extent has two neighbours. */
 	struct fit_extent edge;
-	struct kheap_pool records;
+	struct kheap_slab records;
 	struct fit_lookup lookup;
 	const struct fit_index *index;
 	/* The index's holes, unless it keeps them in bins. */
@@ -45,27 +42,23 @@ struct fit {
 	u64 hole_count;
 	/* Where the last block ended, for a search that goes on from there. */
 	u64 rover;
-	/* Called when an embedded record is no longer needed: see fit_embed(). */
-	void (*put_embedded)(struct fit_extent *extent);
-	/*
-	 * Places in the ring from which to seek an offset: where the last seek paused, and
-	 * where each of the latest walks stopped. Any of them may have become a spare.
-	 */
-	struct fit_extent *cursor;
-	struct fit_extent *bookmarks[FIT_BOOKMARKS];
-	unsigned int next_bookmark;
+	struct fit_landmarks landmarks;
+	/* The alignments that have bits in a tree's shortfalls, and where: see hole_search.c. */
+	u64 shortfall_aligns;
+	u8 shortfall_bits;
+	u8 shortfall_shift[ilog2(KHEAP_SIZE_MAX) + 1];
 };
 
 /* A way to keep the holes so that they can be searched: a list, a tree or bins. */
 struct fit_index {
 	void (*insert)(struct fit *fit, struct fit_extent *hole);
 	void (*remove)(struct fit *fit, struct fit_extent *hole);
-	/* The hole has lost its low end. */
+	/* The hole has lost one of its ends. */
 	void (*shrunk)(struct fit *fit, struct fit_extent *hole);
 	/* The hole has been merged with a neighbour. */
 	void (*grown)(struct fit *fit, struct fit_extent *hole);
-	/* The size of the largest hole in the index, or 0. For @rough, see struct kheap_holes. */
-	u64 (*largest)(struct fit *fit, bool rough);
+	/* The size of the largest hole in the index, or 0. @how says what time allows. */
+	u64 (*largest)(struct fit *fit, const struct kheap_holes *how);
 	/* Check the index, and add the number of its holes to @count. */
 	int (*check)(struct fit *fit, u64 *count, struct kheap_why *why);
 	/* How much of struct fit_extent the index uses. */
@@ -124,6 +117,8 @@ int kheap_fit_resize(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_fit_reserve(struct kheap_arena *arena, struct kheap_request *request);
 void kheap_fit_holes(struct kheap_arena *arena, struct kheap_holes *holes);
 int kheap_fit_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context);
+int kheap_fit_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent);
+size_t kheap_fit_records_for(struct kheap_arena *arena, u64 blocks);
 int kheap_fit_check(struct kheap_arena *arena, struct kheap_why *why);
 int kheap_fit_compact(struct kheap_arena *arena, struct kheap_mover *mover);
 bool kheap_fit_compact_helps(struct kheap_arena *arena, struct kheap_mover *mover,
@@ -136,12 +131,16 @@ bool kheap_fit_compact_helps(struct kheap_arena *arena, struct kheap_mover *move
 	.round = fit_round,				\
 	.holes = kheap_fit_holes,			\
 	.walk = kheap_fit_walk,				\
+	.extent_at = kheap_fit_extent_at,		\
+	.records_for = kheap_fit_records_for,		\
+	.constraints = KHEAP_TAKES_ALL,			\
 	.compact = kheap_fit_compact,			\
 	.compact_helps = kheap_fit_compact_helps,	\
 	.check = kheap_fit_check
 
 int kheap_fit_init(struct kheap_arena *arena, const struct fit_index *index);
 int kheap_fit_set_size(struct fit *fit, struct fit_extent *block, u64 size);
+bool kheap_fit_pause(struct fit *fit);
 
 /*
  * A walk shows each extent to the visitor through a function of this type, which returns
@@ -154,5 +153,7 @@ bool kheap_fit_show(struct fit *fit, const struct fit_extent *extent, u64 from,
 		    kheap_visit_t visit, void *context);
 int kheap_fit_walk_with(struct fit *fit, fit_show_t show, u64 from, kheap_visit_t visit,
 			void *context);
+int kheap_fit_extent_with(struct fit *fit, fit_show_t show, u64 offset,
+			  struct kheap_extent *extent);
 
 #endif /* _KHEAP_FIT_H */

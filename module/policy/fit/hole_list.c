@@ -68,7 +68,7 @@ static void grown(struct fit *fit, struct fit_extent *hole)
 	}
 }
 
-static u64 largest(struct fit *fit, bool rough)
+static u64 largest(struct fit *fit, const struct kheap_holes *how)
 {
 	struct fit_extent *hole;
 	u64 size = 0;

@@ -16,7 +16,7 @@ int kheap_hole_tree_check(struct fit *fit, struct rb_root *tree, hole_order_t be
 					    hole->offset);
 		if (previous && !before(previous, hole))
 			return kheap_broken(why, "the hole at %llu is out of order", hole->offset);
-		if (hole->align != hole_best_align(fit, hole) || hole_tree_summarize(&copy))
+		if (hole_tree_summarize(&copy) || !kheap_hole_tree_shortfalls_hold(fit, hole))
 			return kheap_broken(why, "the summary under the hole at %llu is stale",
 					    hole->offset);
 		previous = hole;
@@ -28,7 +28,7 @@ int kheap_hole_tree_check(struct fit *fit, struct rb_root *tree, hole_order_t be
 
 void kheap_address_tree_insert(struct fit *fit, struct fit_extent *hole)
 {
-	hole_tree_insert(fit, &fit->tree, hole, fit_by_address);
+	hole_tree_insert(&fit->tree, hole, fit_by_address);
 }
 
 void kheap_address_tree_remove(struct fit *fit, struct fit_extent *hole)
@@ -36,7 +36,7 @@ void kheap_address_tree_remove(struct fit *fit, struct fit_extent *hole)
 	hole_tree_remove(&fit->tree, hole);
 }
 
-u64 kheap_address_tree_largest(struct fit *fit, bool rough)
+u64 kheap_address_tree_largest(struct fit *fit, const struct kheap_holes *how)
 {
 	return hole_tree_largest(&fit->tree);
 }

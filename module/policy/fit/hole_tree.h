@@ -11,18 +11,15 @@
  * If the tree is sorted by address, that hole is the first fit. If it is sorted
  * by size, it is the best fit.
  *
- * Invariant: each node has a summary of its subtree, which includes the node itself.
- *  - subtree_size is the size of the largest hole.
- *  - subtree_align is the highest align of any hole. A hole's align is k + 1 if the
- *    best aligned address in it is a multiple of 2^k.
+ * Invariant: a node's subtree_size is the size of the largest hole under it, which may be its
+ * own. Its shortfalls serve aligned searches, which are in hole_search.c. Here they only have to
+ * be cleared whenever a subtree gains space, or its subtree_size changes.
  *
- * Cost: with n holes, a search or a change takes O(log n). An aligned search also tries
- * each hole that is large enough and has an aligned address, but too little room after it.
+ * Cost: with n holes, a search or a change takes O(log n).
  */
 #ifndef _KHEAP_FIT_HOLE_TREE_H
 #define _KHEAP_FIT_HOLE_TREE_H
 
-#include <linux/bitops.h>
 #include <linux/rbtree_augmented.h>
 
 #include "fit.h"
@@ -32,38 +29,44 @@ static __always_inline struct fit_extent *hole_of(const struct rb_node *node)
 	return rb_entry(node, struct fit_extent, in_tree);
 }
 
-/* False if the summary shows that no hole in the subtree at @node can fit. */
-static __always_inline bool hole_tree_may_fit(const struct rb_node *node, u64 size, u64 align)
+struct fit_extent *kheap_hole_tree_search_aligned(struct fit *fit, struct rb_root *tree, u64 from,
+						  u64 size, u64 align);
+struct fit_extent *kheap_hole_tree_widest_aligned(struct fit *fit, u64 size, u64 align);
+bool kheap_hole_tree_shortfalls_hold(struct fit *fit, const struct fit_extent *hole);
+
+/* Whether the subtree at @node, which may be NULL, has a hole of @size. */
+static __always_inline bool hole_tree_holds(const struct rb_node *node, u64 size)
 {
-	return node && hole_of(node)->subtree_size >= size &&
-	       (!align || hole_of(node)->subtree_align >= fls64(align));
+	return node && hole_of(node)->subtree_size >= size;
 }
 
-/* Go left from @node for as long as a hole that fits may be there. */
-static __always_inline struct rb_node *hole_tree_descend(struct rb_node *node, u64 size, u64 align)
+/* The leftmost hole that fits under @node, which has one. */
+static __always_inline struct fit_extent *hole_tree_descend(struct fit *fit, struct rb_node *node,
+							    u64 size)
 {
-	while (hole_tree_may_fit(node->rb_left, size, align))
-		node = node->rb_left;
-	return node;
+	for (;; node = node->rb_right) {
+		while (hole_tree_holds(node->rb_left, size))
+			node = node->rb_left;
+		if (fit_consider(fit, hole_of(node), size, 0))
+			return hole_of(node);
+	}
 }
 
-/* The node after @node in the tree's order, skipping the subtrees in which nothing can fit. */
-static __always_inline struct rb_node *hole_tree_next(struct rb_node *node, u64 size, u64 align)
-{
-	if (hole_tree_may_fit(node->rb_right, size, align))
-		return hole_tree_descend(node->rb_right, size, align);
-	while (rb_parent(node) && rb_parent(node)->rb_right == node)
-		node = rb_parent(node);
-	return rb_parent(node);
-}
-
-/* The first hole that fits from @node on, or NULL. */
+/* In the tree that is sorted by address, the first hole that fits from @node on; or NULL. */
 static __always_inline struct fit_extent *
 hole_tree_search_from(struct fit *fit, struct rb_node *node, u64 size, u64 align)
 {
-	for (; node; node = hole_tree_next(node, size, align))
-		if (fit_consider(fit, hole_of(node), size, align))
+	if (node && align)
+		return kheap_hole_tree_search_aligned(fit, &fit->tree, hole_of(node)->offset, size,
+						      align);
+	for (; node; node = rb_parent(node)) {
+		if (fit_consider(fit, hole_of(node), size, 0))
 			return hole_of(node);
+		if (hole_tree_holds(node->rb_right, size))
+			return hole_tree_descend(fit, node->rb_right, size);
+		while (rb_parent(node) && rb_parent(node)->rb_right == node)
+			node = rb_parent(node);
+	}
 	return NULL;
 }
 
@@ -71,11 +74,11 @@ hole_tree_search_from(struct fit *fit, struct rb_node *node, u64 size, u64 align
 static __always_inline struct fit_extent *hole_tree_search(struct fit *fit, struct rb_root *tree,
 							   u64 size, u64 align)
 {
-	struct rb_node *root = tree->rb_node;
-
-	if (!hole_tree_may_fit(root, size, align))
+	if (!hole_tree_holds(tree->rb_node, size))
 		return NULL;
-	return hole_tree_search_from(fit, hole_tree_descend(root, size, align), size, align);
+	if (align)
+		return kheap_hole_tree_search_aligned(fit, tree, 0, size, align);
+	return hole_tree_descend(fit, tree->rb_node, size);
 }
 
 static __always_inline u64 hole_tree_largest(const struct rb_root *tree)
@@ -85,47 +88,28 @@ static __always_inline u64 hole_tree_largest(const struct rb_root *tree)
 
 /* The rest of this file changes a tree, and keeps its summaries true. */
 
-/*
- * Count from just before the hole to its last byte. The highest bit that changes is bit k
- * only if the count passes a multiple of 2^k, and no multiple of a higher power of two.
- */
-static __always_inline u8 hole_best_align(struct fit *fit, const struct fit_extent *hole)
-{
-	u64 before = fit_arena(fit)->base + hole->offset - 1;
-
-	return fls64(before ^ (before + hole->size));
-}
-
 /* Work out the summary at @hole from those of its children. Returns whether it changed. */
 static __always_inline bool hole_tree_summarize(struct fit_extent *hole)
 {
 	struct rb_node *left = hole->in_tree.rb_left, *right = hole->in_tree.rb_right;
 	u64 size = hole->size;
-	u8 align = hole->align;
 
-	if (left) {
+	if (left)
 		size = max(size, hole_of(left)->subtree_size);
-		align = max(align, hole_of(left)->subtree_align);
-	}
-	if (right) {
+	if (right)
 		size = max(size, hole_of(right)->subtree_size);
-		align = max(align, hole_of(right)->subtree_align);
-	}
-	if (size == hole->subtree_size && align == hole->subtree_align)
+	if (size == hole->subtree_size)
 		return false;
 	hole->subtree_size = size;
-	hole->subtree_align = align;
+	hole->shortfalls = 0;
 	return true;
 }
 
-/* Add a hole of this @size and @align to an ancestor's summary. Returns whether that changed. */
-static __always_inline bool hole_tree_include(struct fit_extent *ancestor, u64 size, u8 align)
+/* Add a hole of @size to the summary at @ancestor. */
+static __always_inline void hole_tree_include(struct fit_extent *ancestor, u64 size)
 {
-	bool changed = (size > ancestor->subtree_size) | (align > ancestor->subtree_align);
-
 	ancestor->subtree_size = max(ancestor->subtree_size, size);
-	ancestor->subtree_align = max(ancestor->subtree_align, align);
-	return changed;
+	ancestor->shortfalls = 0;
 }
 
 /* The kernel's rbtree calls these three as it rebalances: see its core-api/rbtree.rst. */
@@ -138,7 +122,7 @@ static __always_inline void hole_tree_propagate(struct rb_node *node, struct rb_
 static __always_inline void hole_tree_copy(struct rb_node *from, struct rb_node *to)
 {
 	hole_of(to)->subtree_size = hole_of(from)->subtree_size;
-	hole_of(to)->subtree_align = hole_of(from)->subtree_align;
+	hole_of(to)->shortfalls = hole_of(from)->shortfalls;
 }
 
 static inline void hole_tree_rotate(struct rb_node *old_parent, struct rb_node *new_parent)
@@ -156,17 +140,16 @@ static const struct rb_augment_callbacks hole_tree_callbacks = {
 /* Whether @a sorts before @b. */
 typedef bool (*hole_order_t)(const struct fit_extent *a, const struct fit_extent *b);
 
-static __always_inline void hole_tree_insert(struct fit *fit, struct rb_root *tree,
-					     struct fit_extent *hole, hole_order_t before)
+static __always_inline void hole_tree_insert(struct rb_root *tree, struct fit_extent *hole,
+					     hole_order_t before)
 {
 	struct rb_node **link = &tree->rb_node, *parent = NULL;
 
-	hole->align = hole_best_align(fit, hole);
-	hole->subtree_align = hole->align;
 	hole->subtree_size = hole->size;
+	hole->shortfalls = 0;
 	while (*link) {
 		parent = *link;
-		hole_tree_include(hole_of(parent), hole->size, hole->align);
+		hole_tree_include(hole_of(parent), hole->size);
 		link = before(hole, hole_of(parent)) ? &parent->rb_left : &parent->rb_right;
 	}
 	rb_link_node(&hole->in_tree, parent, link);
@@ -187,23 +170,22 @@ int kheap_hole_tree_check(struct fit *fit, struct rb_root *tree, hole_order_t be
  */
 void kheap_address_tree_insert(struct fit *fit, struct fit_extent *hole);
 void kheap_address_tree_remove(struct fit *fit, struct fit_extent *hole);
-u64 kheap_address_tree_largest(struct fit *fit, bool rough);
+u64 kheap_address_tree_largest(struct fit *fit, const struct kheap_holes *how);
 int kheap_address_tree_check(struct fit *fit, u64 *count, struct kheap_why *why);
 
 static __always_inline void address_tree_shrunk(struct fit *fit, struct fit_extent *hole)
 {
-	hole->align = hole_best_align(fit, hole);
 	hole_tree_propagate(&hole->in_tree, NULL);
 }
 
 /* A summary can only rise here, so there is no need to look at each ancestor's children. */
 static __always_inline void address_tree_grown(struct fit *fit, struct fit_extent *hole)
 {
-	struct rb_node *node = &hole->in_tree;
-
-	hole->align = hole_best_align(fit, hole);
-	while (node && hole_tree_include(hole_of(node), hole->size, hole->align))
-		node = rb_parent(node);
+	for (struct rb_node *node = &hole->in_tree; node; node = rb_parent(node)) {
+		if (hole_of(node)->subtree_size >= hole->size && !fit->shortfall_aligns)
+			break;
+		hole_tree_include(hole_of(node), hole->size);
+	}
 }
 
 static const struct fit_index address_tree_index __maybe_unused = {

@@ -1,44 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How the table in lookup.h is made, and how it grows. */
+/* How the table in lookup.h is made, and how it grows and shrinks. */
+#include <linux/log2.h>
+#include <linux/overflow.h>
 #include <linux/random.h>
 #include <linux/string.h>
 
+#include "policy/core/arena.h"
 #include "lookup.h"
 
 /* A segment is meant to hold one block for each of its buckets. */
 #define SEGMENT_LOAD	((long)LOOKUP_SEGMENT_BUCKETS)
 /* If memory is short, chains may grow to this many times their proper length. */
 #define OVERLOAD	8
+/* The table keeps two pages of segments, so that a small load may come and go at no cost. */
+#define SEGMENTS_KEPT	(2 * LOOKUP_PAGE_ENTRIES)
 
-static size_t directory_bytes(const struct fit_lookup *lookup)
+/* The table shrinks when it is less than a quarter full. */
+static void set_segments(struct fit_lookup *lookup, u32 segments)
 {
-	return ((size_t)lookup->mask + 1) * sizeof(*lookup->directory);
+	lookup->room += ((long)segments - lookup->segments) * SEGMENT_LOAD;
+	lookup->room_max = segments > SEGMENTS_KEPT ? segments * SEGMENT_LOAD / 4 * 3 : LONG_MAX;
+	lookup->segments = segments;
+}
+
+/* Give the next entry of the directory a segment of its own, and a page if it starts one. */
+static int add_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
+{
+	struct lookup_segment *segment = kheap_bookkeeping_alloc(arena, sizeof(*segment));
+	struct lookup_page **page = &lookup->pages[lookup->segments / LOOKUP_PAGE_ENTRIES];
+
+	if (!segment)
+		return -ENOMEM;
+	if (lookup->segments % LOOKUP_PAGE_ENTRIES == 0) {
+		struct lookup_page *own = kheap_bookkeeping_alloc(arena, sizeof(*own));
+
+		if (!own) {
+			kheap_bookkeeping_free(arena, segment, sizeof(*segment));
+			return -ENOMEM;
+		}
+		if (*page)
+			*own = **page;
+		*page = own;
+	}
+	*lookup_entry(lookup, lookup->segments) = segment;
+	set_segments(lookup, lookup->segments + 1);
+	return 0;
+}
+
+/* Free the last segment, and its page if it starts one. The entries are left dangling. */
+static void remove_segment(struct kheap_arena *arena, struct fit_lookup *lookup,
+			   struct lookup_segment *segment)
+{
+	set_segments(lookup, lookup->segments - 1);
+	kheap_bookkeeping_free(arena, segment, sizeof(*segment));
+	if (lookup->segments % LOOKUP_PAGE_ENTRIES == 0)
+		kheap_bookkeeping_free(arena, lookup->pages[lookup->segments / LOOKUP_PAGE_ENTRIES],
+				       sizeof(struct lookup_page));
 }
 
 int kheap_fit_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
-	/* An earlier call may have got this far, and then failed. */
-	if (!lookup->directory)
-		lookup->directory = kheap_bookkeeping_alloc(arena, directory_bytes(lookup));
-	if (!lookup->directory)
-		return -ENOMEM;
-	lookup->directory[0] = kheap_bookkeeping_alloc(arena, sizeof(struct lookup_segment));
-	if (!lookup->directory[0])
-		return -ENOMEM;
-	lookup->segments = 1;
-	lookup->room = SEGMENT_LOAD;
 	/* A user who is held to limits must not be able to choose offsets that collide. */
 	lookup->key = arena->quota ? get_random_u64() : 0;
-	return 0;
+	lookup->page_room = 1;
+	lookup->pages = kheap_bookkeeping_alloc(arena, sizeof(*lookup->pages));
+	return lookup->pages ? add_segment(arena, lookup) : -ENOMEM;
 }
 
 void kheap_fit_lookup_destroy(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
-	for (u32 i = 0; i < lookup->segments; i++) {
-		kheap_bookkeeping_free(arena, lookup->directory[i], sizeof(struct lookup_segment));
+	while (lookup->segments) {
+		remove_segment(arena, lookup, *lookup_entry(lookup, lookup->segments - 1));
 		kheap_yield(arena);
 	}
-	kheap_bookkeeping_free(arena, lookup->directory, directory_bytes(lookup));
+	kheap_bookkeeping_free(arena, lookup->pages, lookup->page_room * sizeof(*lookup->pages));
 }
 
 u64 kheap_fit_lookup_count(const struct fit_lookup *lookup)
@@ -46,44 +81,81 @@ u64 kheap_fit_lookup_count(const struct fit_lookup *lookup)
 	return lookup->segments * SEGMENT_LOAD - lookup->room;
 }
 
+/* The most memory that a table of @blocks takes, counting every array of pages on the way. */
+size_t kheap_fit_lookup_bytes_for(u64 blocks)
+{
+	size_t segments = blocks / LOOKUP_SEGMENT_BUCKETS + 1;
+	size_t pages = segments / LOOKUP_PAGE_ENTRIES + 1;
+
+	return size_add(size_mul(segments, sizeof(struct lookup_segment)),
+			pages * (sizeof(struct lookup_page) + 4 * sizeof(struct lookup_page *)));
+}
+
 /* Each entry in the new half shares the segment of the same entry in the old half. */
 static int double_directory(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
-	size_t bytes = directory_bytes(lookup);
-	void *doubled = kheap_bookkeeping_alloc(arena, 2 * bytes);
+	u32 entries = lookup->mask + 1, pages = entries / LOOKUP_PAGE_ENTRIES;
+	size_t bytes = pages * sizeof(*lookup->pages);
 
-	if (!doubled)
-		return -ENOMEM;
-	memcpy(doubled, lookup->directory, bytes);
-	memcpy(doubled + bytes, lookup->directory, bytes);
-	kheap_bookkeeping_free(arena, lookup->directory, bytes);
-	lookup->directory = doubled;
-	lookup->mask = 2 * lookup->mask + 1;
+	if (pages == lookup->page_room) {
+		void *longer = kheap_bookkeeping_get(arena, 2 * bytes, 0);
+
+		if (!longer)
+			return -ENOMEM;
+		memcpy(longer, lookup->pages, bytes);
+		kheap_bookkeeping_free(arena, lookup->pages, bytes);
+		lookup->pages = longer;
+		lookup->page_room *= 2;
+	}
+	if (pages)
+		memcpy(lookup->pages + pages, lookup->pages, bytes);
+	else
+		memcpy(lookup_entry(lookup, entries), lookup_entry(lookup, 0),
+		       entries * sizeof(struct lookup_segment *));
+	lookup->mask += entries;
 	return 0;
 }
 
-/* Give a new segment to the first entry that shares one, and hash the shared blocks again. */
-static int split_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
+/* Move each block of @segment to the bucket that the directory now gives it. */
+static void rehash(struct fit_lookup *lookup, struct lookup_segment *segment)
 {
-	struct lookup_segment *shared = lookup->directory[lookup->segments];
-	struct lookup_segment *own = kheap_bookkeeping_alloc(arena, sizeof(*own));
-
-	if (!own)
-		return -ENOMEM;
-	lookup->directory[lookup->segments++] = own;
-	lookup->room += SEGMENT_LOAD;
-
 	for (unsigned int i = 0; i < LOOKUP_SEGMENT_BUCKETS; i++) {
-		struct fit_extent *block = shared->bucket[i], *next;
+		struct fit_extent *block = segment->bucket[i], *next;
 
-		shared->bucket[i] = NULL;
+		segment->bucket[i] = NULL;
 		for (; block; block = next) {
 			next = block->next_in_bucket;
 			lookup->room++;
 			fit_lookup_add(lookup, block);
 		}
 	}
-	return 0;
+}
+
+/* Give a new segment to the first entry that shares one. */
+static int split_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
+{
+	struct lookup_segment *shared = *lookup_entry(lookup, lookup->segments);
+	int err = add_segment(arena, lookup);
+
+	if (!err)
+		rehash(lookup, shared);
+	return err;
+}
+
+/* Undo the last split. */
+void kheap_fit_lookup_shrink(struct kheap_arena *arena, struct fit_lookup *lookup)
+{
+	u32 last = lookup->segments - 1, partner = last - rounddown_pow_of_two(last);
+	struct lookup_segment *segment = *lookup_entry(lookup, last);
+
+	/* If the whole upper half of the directory shares the lower, it is not needed. */
+	lookup->mask = roundup_pow_of_two(lookup->segments) - 1;
+	*lookup_entry(lookup, last) = *lookup_entry(lookup, partner);
+	rehash(lookup, segment);
+	remove_segment(arena, lookup, segment);
+	if (last % LOOKUP_PAGE_ENTRIES == 0)
+		lookup->pages[last / LOOKUP_PAGE_ENTRIES] =
+			lookup->pages[partner / LOOKUP_PAGE_ENTRIES];
 }
 
 int kheap_fit_lookup_grow(struct kheap_arena *arena, struct fit_lookup *lookup)

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The table in which free finds a used block by its offset. It is a hash table whose
- * buckets come in segments, and it grows by one segment at a time.
+ * buckets come in segments, and it grows and shrinks by one segment at a time.
  *
  *   directory   0   1   2   3        Entry 3 shares entry 1's segment until
  *               |   |   |   |        its turn comes to split.
  *               A   B   C   B
  *
- * This is linear hashing. No insertion rehashes more than one segment, which
- * matters under a spinlock, and removal never allocates. The kernel's rhashtable
- * resizes from a workqueue and locks each bucket, at several times the cost.
+ * The directory itself comes in pages, which are shared in the same way. So when it
+ * doubles, only the short array of pages is copied.
+ *
+ * This is linear hashing. No call rehashes more than one segment, which matters under
+ * a spinlock, and removal never allocates. The kernel's rhashtable resizes from a
+ * workqueue and locks each bucket, at several times the cost.
  */
 #ifndef _KHEAP_FIT_LOOKUP_H
 #define _KHEAP_FIT_LOOKUP_H
@@ -27,13 +30,23 @@ struct lookup_segment {
 	struct fit_extent *bucket[LOOKUP_SEGMENT_BUCKETS];
 };
 
+#define LOOKUP_PAGE_ENTRIES 64
+
+struct lookup_page {
+	struct lookup_segment *entry[LOOKUP_PAGE_ENTRIES];
+};
+
 struct fit_lookup {
-	struct lookup_segment **directory;
+	struct lookup_page **pages;
+	/* The length of @pages, which never falls: it has one entry for each 4,096 blocks. */
+	u32 page_room;
 	/* The directory's length, which is a power of two, less one. */
 	u32 mask;
 	u32 segments;
 	/* How many more blocks the table can take before it should grow. */
 	long room;
+	/* With more room than this, it should shrink. */
+	long room_max;
 	/* It is mixed into the hash, so that nobody can tell which offsets collide. */
 	u64 key;
 };
@@ -41,7 +54,15 @@ struct fit_lookup {
 int kheap_fit_lookup_init(struct kheap_arena *arena, struct fit_lookup *lookup);
 void kheap_fit_lookup_destroy(struct kheap_arena *arena, struct fit_lookup *lookup);
 __cold int kheap_fit_lookup_grow(struct kheap_arena *arena, struct fit_lookup *lookup);
+__cold void kheap_fit_lookup_shrink(struct kheap_arena *arena, struct fit_lookup *lookup);
 u64 kheap_fit_lookup_count(const struct fit_lookup *lookup);
+size_t kheap_fit_lookup_bytes_for(u64 blocks);
+
+static __always_inline struct lookup_segment **lookup_entry(const struct fit_lookup *lookup,
+							    u32 index)
+{
+	return &lookup->pages[index / LOOKUP_PAGE_ENTRIES]->entry[index % LOOKUP_PAGE_ENTRIES];
+}
 
 static __always_inline struct fit_extent **fit_lookup_bucket(const struct fit_lookup *lookup,
 							     u64 offset)
@@ -53,7 +74,7 @@ static __always_inline struct fit_extent **fit_lookup_bucket(const struct fit_lo
 	 * choose the bucket. The next choose the segment, once swab64() has brought them down
 	 * to where the mask is.
 	 */
-	return &lookup->directory[swab64(hash << LOOKUP_SEGMENT_BITS) & lookup->mask]
+	return &(*lookup_entry(lookup, swab64(hash << LOOKUP_SEGMENT_BITS) & lookup->mask))
 		->bucket[hash >> (64 - LOOKUP_SEGMENT_BITS)];
 }
 
@@ -62,6 +83,13 @@ static __always_inline int fit_lookup_make_room(struct kheap_arena *arena,
 						struct fit_lookup *lookup)
 {
 	return likely(lookup->room > 0) ? 0 : kheap_fit_lookup_grow(arena, lookup);
+}
+
+/* Call this after fit_lookup_remove(), unless the block is to be added again. */
+static __always_inline void fit_lookup_trim(struct kheap_arena *arena, struct fit_lookup *lookup)
+{
+	if (unlikely(lookup->room > lookup->room_max))
+		kheap_fit_lookup_shrink(arena, lookup);
 }
 
 static __always_inline void fit_lookup_add(struct fit_lookup *lookup, struct fit_extent *block)

@@ -18,13 +18,19 @@
  */
 #include "sequential.h"
 
-struct fit_extent *kheap_next_fit_search_list(struct fit *fit, u64 size, u64 align)
+/* The textbook's roving pointer would be here already, so these steps do not count. */
+struct fit_extent *kheap_next_fit_list_start(struct fit *fit)
 {
-	struct fit_extent *start = hole_list_first(fit), *hole;
+	struct fit_extent *start = hole_list_first(fit);
 
-	/* The textbook's roving pointer would be there already, so these steps do not count. */
 	while (start && fit_end(start) <= fit->rover)
 		start = hole_list_next(fit, start);
+	return start;
+}
+
+struct fit_extent *kheap_next_fit_search_list(struct fit *fit, u64 size, u64 align)
+{
+	struct fit_extent *start = kheap_next_fit_list_start(fit), *hole;
 
 	for (hole = start; hole; hole = hole_list_next(fit, hole))
 		if (fit_consider(fit, hole, size, align))
@@ -91,6 +97,7 @@ const struct kheap_policy kheap_next_fit_policy = {
 	.init = kheap_first_fit_init,
 	.destroy = kheap_fit_destroy,
 	.alloc = next_fit_alloc,
+	.alloc_constrained = kheap_next_fit_alloc_constrained,
 	.free = kheap_first_fit_free,
 	KHEAP_FIT_COMMON_OPS,
 };

@@ -10,7 +10,6 @@
 #ifndef _KHEAP_FIT_SEQUENTIAL_H
 #define _KHEAP_FIT_SEQUENTIAL_H
 
-#include "policy/core/arena.h"
 #include "hole_tree.h"
 #include "split_merge.h"
 
@@ -19,6 +18,17 @@ struct fit_extent *kheap_first_fit_search_list(struct fit *fit, u64 size, u64 al
 struct fit_extent *kheap_next_fit_search_list(struct fit *fit, u64 size, u64 align);
 struct fit_extent *kheap_best_fit_search_list(struct fit *fit, u64 size, u64 align);
 struct fit_extent *kheap_worst_fit_search_list(struct fit *fit, u64 size, u64 align);
+struct fit_extent *kheap_next_fit_list_start(struct fit *fit);
+
+/* The same four rules for a request with constraints are in constrained.c. */
+int kheap_first_fit_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				      const struct kheap_constraints *where);
+int kheap_next_fit_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				     const struct kheap_constraints *where);
+int kheap_best_fit_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				     const struct kheap_constraints *where);
+int kheap_worst_fit_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				      const struct kheap_constraints *where);
 
 /* These serve every policy that keeps its holes as first fit does. */
 struct fit_extent *kheap_first_fit_search_tree(struct fit *fit, u64 size, u64 align);

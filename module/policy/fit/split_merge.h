@@ -17,22 +17,20 @@
 
 int kheap_fit_leave_gap(struct fit *fit, struct fit_extent *hole, u64 gap);
 
-/* Take a record out of the ring, and give it back to where it came from. */
+/* Take a record out of the ring, and give it back. */
 static __always_inline void fit_discard(struct fit *fit, struct fit_extent *extent)
 {
+	if (unlikely(extent->landmark))
+		kheap_landmarks_remove(fit, extent);
 	fit_unlink(extent);
-	extent->kind = FIT_SPARE;
-	if (unlikely(extent->embedded))
-		fit->put_embedded(extent);
-	else
-		kheap_pool_put(&fit->records, extent);
+	kheap_slab_put(&fit->records, extent);
 }
 
 /* Split the first @size bytes off @whole. Returns their record, or NULL if memory ran out. */
 static __always_inline struct fit_extent *fit_split(struct fit *fit, struct fit_extent *whole,
 						    u64 size)
 {
-	struct fit_extent *lower = kheap_pool_get(fit_arena(fit), &fit->records);
+	struct fit_extent *lower = kheap_slab_get(fit_arena(fit), &fit->records);
 
 	if (!lower)
 		return NULL;
@@ -45,20 +43,43 @@ static __always_inline struct fit_extent *fit_split(struct fit *fit, struct fit_
 	return lower;
 }
 
+/* As fit_split(), but it is the upper part that gets a record, which the caller has prepared. */
+static inline struct fit_extent *fit_split_above(struct fit *fit, struct fit_extent *whole,
+						 u64 size)
+{
+	struct fit_extent *upper = kheap_slab_take(&fit->records);
+
+	kheap_note_split(fit_arena(fit), whole->offset, whole->size, size);
+	upper->offset = whole->offset + size;
+	upper->size = whole->size - size;
+	whole->size = size;
+	fit_link_below(upper, whole->above);
+	return upper;
+}
+
 /* Merge two neighbours into one. @kept says which of their records it will have. */
 static __always_inline void fit_merge(struct fit *fit, struct fit_extent *lower,
 				      struct fit_extent *upper, struct fit_extent *kept)
 {
-	kheap_note_merge(fit_arena(fit), lower->offset, lower->size + upper->size, lower->size);
-	kept->size = lower->size + upper->size;
-	kept->offset = lower->offset;
+	u64 offset = lower->offset, size = lower->size + upper->size;
+
+	kheap_note_merge(fit_arena(fit), offset, size, lower->size);
 	fit_discard(fit, kept == lower ? upper : lower);
+	kept->offset = offset;
+	kept->size = size;
 }
 
 static __always_inline bool fit_is_indexed(struct fit *fit, const struct fit_extent *hole,
 					   const struct fit_index *index)
 {
 	return index->holds_top || hole->above != &fit->edge;
+}
+
+/* @hole is new, or has grown. */
+static __always_inline void fit_tell_landmarks(struct fit *fit, const struct fit_extent *hole)
+{
+	if (unlikely(fit->landmarks.watchers))
+		kheap_landmarks_note_hole(fit, hole);
 }
 
 static __always_inline void fit_add_hole(struct fit *fit, struct fit_extent *hole,
@@ -68,6 +89,7 @@ static __always_inline void fit_add_hole(struct fit *fit, struct fit_extent *hol
 	fit->hole_count++;
 	if (fit_is_indexed(fit, hole, index))
 		index->insert(fit, hole);
+	fit_tell_landmarks(fit, hole);
 }
 
 static __always_inline void fit_remove_hole(struct fit *fit, struct fit_extent *hole,
@@ -143,26 +165,31 @@ static __always_inline int fit_place(struct fit *fit, struct fit_extent *hole, u
 static __always_inline void fit_coalesce(struct fit *fit, struct fit_extent *block,
 					 const struct fit_index *index)
 {
-	struct fit_extent *below = block->below, *above = block->above;
+	struct fit_extent *below = block->below, *above = block->above, *merged;
 	bool may_merge = fit_arena(fit)->fit.coalesce;
 
 	if (may_merge && fit_is_hole(above)) {
-		fit_merge(fit, block, above, above);
+		merged = above;
+		fit_merge(fit, block, above, merged);
 		if (fit_is_hole(below)) {
 			fit_remove_hole(fit, below, index);
-			fit_merge(fit, below, above, above);
+			fit_merge(fit, below, above, merged);
 		}
-		if (fit_is_indexed(fit, above, index))
-			index->grown(fit, above);
+		if (fit_is_indexed(fit, merged, index))
+			index->grown(fit, merged);
 	} else if (may_merge && fit_is_hole(below)) {
-		fit_merge(fit, below, block, below);
-		if (fit_is_indexed(fit, below, index))
-			index->grown(fit, below);
+		merged = below;
+		fit_merge(fit, below, block, merged);
+		if (fit_is_indexed(fit, merged, index))
+			index->grown(fit, merged);
 		else /* It has become the top. */
-			index->remove(fit, below);
+			index->remove(fit, merged);
 	} else {
 		fit_add_hole(fit, block, index);
+		return;
 	}
+	fit_tell_landmarks(fit, merged);
+	kheap_slab_trim(fit_arena(fit), &fit->records);
 }
 
 /* Free the block at the request's offset. */
@@ -175,23 +202,8 @@ static __always_inline int fit_free(struct fit *fit, struct kheap_request *reque
 		return -ENOENT;
 	fit_report(block, request);
 	fit_coalesce(fit, block, index);
+	fit_lookup_trim(fit_arena(fit), &fit->lookup);
 	return 0;
-}
-
-/*
- * Replace a private block's record with @record, which is a part of a larger structure of
- * the policy's. It serves as any other record until a merge discards it, perhaps long after
- * the block was freed. The fit then passes it to put_embedded().
- */
-static inline void fit_embed(struct fit *fit, struct fit_extent *block, struct fit_extent *record)
-{
-	/* The policy may read its own structure without the heap's lock. */
-	WRITE_ONCE(record->offset, block->offset);
-	record->size = block->size;
-	record->kind = FIT_PRIVATE;
-	record->embedded = true;
-	fit_link_below(record, block);
-	fit_discard(fit, block);
 }
 
 #endif /* _KHEAP_FIT_SPLIT_MERGE_H */

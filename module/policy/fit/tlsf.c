@@ -15,28 +15,45 @@
  * hole that is within one bin (6%) of the best.
  *
  * Cost: alloc and free take O(1). Only a request that would otherwise be refused
- * goes through whole lists.
+ * goes through whole lists. Bins know nothing of addresses, so a request with
+ * constraints goes to the index in landmarks.h instead, and takes O(log n).
  */
-#include "policy/core/arena.h"
 #include "tlsf.h"
+
+/* How many holes of a list may be looked at without letting interrupts in. */
+#define HOLES_AT_ONCE 256
+/* How many holes a constrained request tries, before it looks for one that is sure to do. */
+#define CLOSE_FITS 4
 
 static __always_inline struct fit_extent *first_in_bin(struct fit_bins *bins, unsigned int bin)
 {
 	return hlist_entry(bins->bin[bin].list.first, struct fit_extent, in_bin);
 }
 
-/* Try every hole that may be large enough. */
+static struct fit_extent *search_by_address(struct fit *fit, u64 size, u64 align)
+{
+	const struct kheap_constraints anywhere = { .high = fit_arena(fit)->size };
+	struct fit_query query = { size, align, &anywhere };
+
+	return kheap_landmarks_search(fit, &query, size, U64_MAX);
+}
+
+/*
+ * Try every hole that may be large enough. If another caller changes the lists during a pause,
+ * a hole could slip past from one to another. It cannot slip past a search by address.
+ */
 static noinline struct fit_extent *search_whole_lists(struct fit *fit, u64 size, u64 align)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bin_for(bins, size);
+	unsigned int bin = bin_for(bins, size), tried = 0;
 	struct fit_extent *hole;
 
 	for (; (bin = bins_next(bins, bin)) != BIN_NONE; bin++) {
 		hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
 			if (fit_consider(fit, hole, size, align))
 				return hole;
-			kheap_yield_if_asked(fit_arena(fit));
+			if (++tried % HOLES_AT_ONCE == 0 && !kheap_fit_pause(fit))
+				return search_by_address(fit, size, align);
 		}
 	}
 	return NULL;
@@ -54,6 +71,20 @@ __always_inline struct fit_extent *kheap_tlsf_search(struct fit *fit, u64 size, 
 			return hole;
 	}
 	return fit_try_top(fit, size, align) ?: search_whole_lists(fit, size, align);
+}
+
+/* Take the lowest hole that has a place, or the highest. After a few misses, prefer large ones. */
+struct fit_extent *kheap_tlsf_search_constrained(struct fit *fit, struct fit_query *query)
+{
+	u64 steps = fit_arena(fit)->search_steps;
+	/* A block moves by less than this to be aligned, and to avoid a boundary. */
+	u64 slack = min(query->align + (query->where->boundary ? query->size : 0), KHEAP_SIZE_MAX);
+	struct fit_extent *hole = kheap_landmarks_search(fit, query, query->size, CLOSE_FITS);
+
+	if (hole || fit_arena(fit)->search_steps - steps < CLOSE_FITS)
+		return hole;
+	return kheap_landmarks_search(fit, query, query->size + slack, U64_MAX) ?:
+	       kheap_landmarks_search(fit, query, query->size, U64_MAX);
 }
 
 static __always_inline void add_to_bin(struct fit_bins *bins, struct fit_extent *hole,
@@ -89,20 +120,23 @@ static __always_inline void resized(struct fit *fit, struct fit_extent *hole)
 	}
 }
 
-static u64 largest(struct fit *fit, bool rough)
+static u64 largest(struct fit *fit, const struct kheap_holes *how)
 {
 	struct fit_bins *bins = bins_of(fit);
-	unsigned int bin = bins_last(bins);
+	unsigned int bin = bins_last(bins), seen = 0;
 	struct fit_extent *hole;
 	u64 size = 0;
 
 	if (bin == BIN_NONE)
 		return 0;
-	if (rough || bin_has_one_size(bins, bin))
+	if (how->rough || bin_has_one_size(bins, bin))
 		return first_in_bin(bins, bin)->size;
 	hlist_for_each_entry(hole, &bins->bin[bin].list, in_bin) {
 		size = max(size, hole->size);
 		kheap_yield_if_asked(fit_arena(fit));
+		/* If the holes change, any answer is out of date, and this one is within a bin. */
+		if (how->may_pause && ++seen % HOLES_AT_ONCE == 0 && !kheap_fit_pause(fit))
+			break;
 	}
 	return size;
 }
@@ -148,6 +182,19 @@ static int tlsf_alloc(struct kheap_arena *arena, struct kheap_request *request)
 	return hole ? kheap_tlsf_place(fit, hole, size, request) : -ENOSPC;
 }
 
+static int tlsf_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				  const struct kheap_constraints *where)
+{
+	struct fit_query query = fit_query_for(arena, request, where);
+	struct fit *fit = kheap_state(arena);
+
+	/* Every block of a fit is exact, so that constraint alone changes nothing. */
+	if (!(kheap_constraints_needed(arena, where) & ~KHEAP_TAKES_EXACT))
+		return tlsf_alloc(arena, request);
+	return kheap_fit_place_constrained(fit, kheap_tlsf_search_constrained(fit, &query), &query,
+					   request);
+}
+
 int kheap_tlsf_free(struct kheap_arena *arena, struct kheap_request *request)
 {
 	return fit_free(kheap_state(arena), request, &kheap_tlsf_index);
@@ -166,6 +213,7 @@ const struct kheap_policy kheap_tlsf_policy = {
 	.init = tlsf_init,
 	.destroy = kheap_bins_destroy,
 	.alloc = tlsf_alloc,
+	.alloc_constrained = tlsf_alloc_constrained,
 	.free = kheap_tlsf_free,
 	KHEAP_FIT_COMMON_OPS,
 };

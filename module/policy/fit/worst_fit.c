@@ -32,23 +32,12 @@ struct fit_extent *kheap_worst_fit_search_list(struct fit *fit, u64 size, u64 al
 	return worst;
 }
 
-/* Start at the first hole that fits, and from there try only those that are larger. */
 static struct fit_extent *search_tree_aligned(struct fit *fit, u64 size, u64 align)
 {
-	struct fit_extent *worst = hole_tree_search(fit, &fit->tree, size, align);
+	struct fit_extent *worst = kheap_hole_tree_widest_aligned(fit, size, align);
 	struct fit_extent *top = fit_try_top(fit, size, align);
-	struct rb_node *node;
 
-	if (!worst)
-		return top;
-	node = &worst->in_tree;
-	while ((node = hole_tree_next(node, worst->size + 1, align))) {
-		struct fit_extent *hole = hole_of(node);
-
-		if (hole->size > worst->size && fit_consider(fit, hole, size, align))
-			worst = hole;
-	}
-	return top && top->size > worst->size ? top : worst;
+	return top && (!worst || top->size > worst->size) ? top : worst;
 }
 
 static struct fit_extent *search_tree(struct fit *fit, u64 size, u64 align)
@@ -85,6 +74,7 @@ const struct kheap_policy kheap_worst_fit_policy = {
 	.init = kheap_first_fit_init,
 	.destroy = kheap_fit_destroy,
 	.alloc = worst_fit_alloc,
+	.alloc_constrained = kheap_worst_fit_alloc_constrained,
 	.free = kheap_first_fit_free,
 	KHEAP_FIT_COMMON_OPS,
 };

@@ -52,7 +52,7 @@ static int pop(struct kheap_arena *arena, struct kheap_request *request)
 	request->granted = stack->top - block->offset;
 	stack->top = block->floor;
 	if (unlikely(!--stack->chunk->count) && stack->top)
-		stack->chunk = list_prev_entry(stack->chunk, in_list);
+		kheap_stack_previous_chunk(arena);
 	return 0;
 }
 

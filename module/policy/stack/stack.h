@@ -36,6 +36,8 @@ struct stack {
 	struct list_head chunks;
 	/* The same chunks in the same order, to find a block by its offset. */
 	struct rb_root tree;
+	/* How many chunks come after @chunk. */
+	unsigned int empty_chunks;
 	bool sealed;
 };
 
@@ -55,6 +57,8 @@ int kheap_stack_init(struct kheap_arena *arena, struct kheap_why *why);
 void kheap_stack_destroy(struct kheap_arena *arena);
 int kheap_stack_push(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_stack_next_chunk(struct kheap_arena *arena);
+void kheap_stack_previous_chunk(struct kheap_arena *arena);
+size_t kheap_stack_records_for(struct kheap_arena *arena, u64 blocks);
 bool kheap_stack_find_below(struct kheap_arena *arena, u64 limit, struct kheap_request *block);
 int kheap_stack_find(struct kheap_arena *arena, struct kheap_request *request);
 int kheap_stack_forbid(struct kheap_arena *arena, struct kheap_request *request);
@@ -69,6 +73,7 @@ int kheap_stack_check(struct kheap_arena *arena, struct kheap_why *why);
 	.find = kheap_stack_find,		\
 	.walk = kheap_stack_walk,		\
 	.holes = kheap_stack_holes,		\
+	.records_for = kheap_stack_records_for,	\
 	.check = kheap_stack_check
 
 #endif /* _KHEAP_STACK_H */

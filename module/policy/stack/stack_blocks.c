@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records of a stack's blocks: keeping them, finding one, walking and checking them. */
+#include <linux/math64.h>
+
 #include "stack.h"
+
+/* So many empty chunks are kept, so that work near one depth never allocates. */
+#define EMPTY_CHUNKS_KEPT 32
 
 #define chunk_at(node) rb_entry(node, struct stack_chunk, in_tree)
 
@@ -22,7 +27,6 @@ static int add_chunk(struct kheap_arena *arena)
 	return 0;
 }
 
-/* Chunks are kept once they are made, so work at one depth never allocates. */
 int kheap_stack_next_chunk(struct kheap_arena *arena)
 {
 	struct stack *stack = kheap_state(arena);
@@ -30,7 +34,29 @@ int kheap_stack_next_chunk(struct kheap_arena *arena)
 	if (list_is_last(&stack->chunk->in_list, &stack->chunks))
 		return add_chunk(arena);
 	stack->chunk = list_next_entry(stack->chunk, in_list);
+	stack->empty_chunks--;
 	return 0;
+}
+
+/* The chunk with the highest block has become empty. */
+void kheap_stack_previous_chunk(struct kheap_arena *arena)
+{
+	struct stack *stack = kheap_state(arena);
+	struct stack_chunk *last = list_last_entry(&stack->chunks, struct stack_chunk, in_list);
+
+	stack->chunk = list_prev_entry(stack->chunk, in_list);
+	if (stack->empty_chunks < EMPTY_CHUNKS_KEPT) {
+		stack->empty_chunks++;
+		return;
+	}
+	list_del(&last->in_list);
+	rb_erase(&last->in_tree, &stack->tree);
+	kheap_bookkeeping_free(arena, last, STACK_CHUNK_BYTES);
+}
+
+size_t kheap_stack_records_for(struct kheap_arena *arena, u64 blocks)
+{
+	return size_mul(DIV_ROUND_UP_ULL(blocks, STACK_CHUNK_BLOCKS), STACK_CHUNK_BYTES);
 }
 
 int kheap_stack_init(struct kheap_arena *arena, struct kheap_why *why)

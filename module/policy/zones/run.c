@@ -167,8 +167,8 @@ static struct fit_extent *cut(struct fit *fit, struct fit_extent *hole, u64 gap,
 }
 
 /* Cut an empty run of @slots from @hole. It is on no list. Returns NULL if memory ran out. */
-struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent *hole,
-				   unsigned int class, unsigned int slots)
+static struct zones_run *create(struct kheap_arena *arena, struct fit_extent *hole,
+				unsigned int class, unsigned int slots)
 {
 	struct zones *zones = kheap_state(arena);
 	u64 align = arena->granule << zones->classes[class].align_order;
@@ -194,6 +194,21 @@ struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent 
 	/* Lockless calls do not keep the high water, so the whole run counts at once. */
 	if (arena->tally)
 		arena->tally->high_water = max(arena->tally->high_water, end);
+	return run;
+}
+
+/*
+ * A request can be served without a run, so no run takes preallocated memory. Nor could it, since
+ * that memory is used again with no grace period.
+ */
+struct zones_run *kheap_run_create(struct kheap_arena *arena, struct fit_extent *hole,
+				   unsigned int class, unsigned int slots)
+{
+	struct zones_run *run;
+
+	arena->can_do_without = true;
+	run = create(arena, hole, class, slots);
+	arena->can_do_without = false;
 	return run;
 }
 

@@ -254,6 +254,12 @@ static int zones_init(struct kheap_arena *arena, struct kheap_why *why)
 	return init_cpus(arena) ?: kheap_bins_init(arena, &kheap_tlsf_index, BIN_BITS);
 }
 
+/* Each run is a block of the fit. It has a live slot, or is kept by its class or by a CPU. */
+static size_t zones_records_for(struct kheap_arena *arena, u64 blocks)
+{
+	return kheap_fit_records_for(arena, blocks + ZONES_CLASSES * (1 + num_possible_cpus()));
+}
+
 static void zones_destroy(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
@@ -280,6 +286,7 @@ const struct kheap_policy kheap_zones_policy = {
 	.reserve = kheap_fit_reserve,
 	.holes = kheap_fit_holes,
 	.trim = zones_trim,
+	.records_for = zones_records_for,
 	.lockless = true,
 	.last_search = last_search,
 };
