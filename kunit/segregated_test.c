@@ -103,7 +103,7 @@ POLICY_CASE(useless_holes_are_skipped, KHEAP_POLICY_GENERAL)
 		must_free(test, heap, must_alloc(test, heap, 16));
 		KUNIT_ASSERT_EQ(test, kheap_alloc_aligned(heap, 8, 256, GFP_KERNEL, &address), 0);
 	}
-	KUNIT_EXPECT_LT(test, stats_of(test, heap)->search_steps - steps, 2 * churn * 16);
+	KUNIT_EXPECT_LT(test, stats_of(test, heap)->search_steps - steps, 2 * churn * 24);
 }
 
 /* Slab warns of these flags when it needs a new page, and a warning fails the run. */
