@@ -123,12 +123,14 @@ static void free_later(void *memory)
 }
 
 /*
- * What init took may be from vmalloc, and vfree() sleeps. And a lockless operation may still
- * be reading a record, so all but its first bytes must stay as they are for a grace period.
+ * Three kinds of memory are not freed under the spinlock. What init took may be from vmalloc,
+ * and vfree() sleeps. Freeing many large pieces sets the kernel to merging thousands of pages at
+ * once. And a lockless operation may still be reading a record, so all but its first bytes must
+ * stay as they are for a grace period.
  */
 static bool must_outlive_lock(const struct kheap_arena *arena, const void *memory, size_t size)
 {
-	return arena->atomic && (is_vmalloc_addr(memory) ||
+	return arena->atomic && (is_vmalloc_addr(memory) || size >= SZ_512 ||
 				 (arena->policy->lockless && size >= sizeof(struct rcu_head)));
 }
 

@@ -23,7 +23,11 @@
 
 #include "extent.h"
 
-#define LOOKUP_SEGMENT_BITS	6
+/*
+ * The slabs of smaller objects can be single pages. Asked for many of those in a row, the kernel
+ * fetches thousands at once, and it would do so under the heap's lock.
+ */
+#define LOOKUP_SEGMENT_BITS	7
 #define LOOKUP_SEGMENT_BUCKETS	BIT(LOOKUP_SEGMENT_BITS)
 
 struct lookup_segment {
@@ -38,7 +42,7 @@ struct lookup_page {
 
 struct fit_lookup {
 	struct lookup_page **pages;
-	/* The length of @pages, which never falls: it has one entry for each 4,096 blocks. */
+	/* The length of @pages, which never falls: it has one entry for each 8,192 blocks. */
 	u32 page_room;
 	/* The directory's length, which is a power of two, less one. */
 	u32 mask;
