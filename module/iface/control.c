@@ -49,7 +49,7 @@ static int heap_error(const char *name, int err, struct kheap_why *result)
 	else if (err == -EPERM)
 		reason = "belongs to a driver";
 	else if (err == -EBUSY)
-		reason = "is mapped";
+		reason = "is mapped or exported";
 	return kheap_refuse(result, err, "the heap '%.32s' %s", name, reason);
 }
 
