@@ -46,6 +46,11 @@ export KHEAP := $(here)
 obj-$(and $(CONFIG_KUNIT),m) += kunit/
 obj-$(and $(CONFIG_GENERIC_ALLOCATOR),$(CONFIG_DRM_BUDDY),$(filter y,$(CONFIG_KHEAP_RECLAIM)),m) += tools/bench/
 obj-m += Documentation/examples/driver/
+obj-m += Documentation/examples/sram/
+# TTM's interfaces change from one release to the next.
+export KHEAP_TTM := $(and $(CONFIG_DRM_TTM),$(filter 6.12,$(VERSION).$(PATCHLEVEL)),m)
+obj-$(KHEAP_TTM) += Documentation/examples/ttm/
+obj-m += tools/selftests/ports/module/
 obj-m += tools/selftests/stress/module/
 obj-$(and $(CONFIG_KUNIT),m) += tools/lab/referee/
 # A student's hand-out has no solutions.

@@ -430,13 +430,12 @@ static int refuse_to_free(struct kheap_arena *arena, struct kheap_request *reque
 static void a_block_that_its_policy_keeps_stays_garbage(struct kunit *test)
 {
 	struct kheap *heap = object_heap(test, "tlsf,size=4K,reclaim=refcount");
-	struct kheap_policy *policy = own_policy(test, heap);
 
-	policy->free = refuse_to_free;
+	heap->free_block = refuse_to_free;
 	MUST(test, kheap_object_drop(heap, new_object(test, heap, 8, 0)));
 	KUNIT_EXPECT_EQ(test, collected(test, heap), 0);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->garbage_blocks, 1);
-	policy->free = heap->description.policy->free;
+	heap->free_block = heap->description.policy->free;
 	KUNIT_EXPECT_EQ(test, collected(test, heap), 1);
 }
 

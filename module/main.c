@@ -11,7 +11,7 @@
 
 static char *size = "64M";
 module_param(size, charp, 0444);
-MODULE_PARM_DESC(size, "the size of the region, with K, M or G (default 64M)");
+MODULE_PARM_DESC(size, "the size of the region, with K, M or G; or 0 for none (default 64M)");
 
 static char *below;
 module_param(below, charp, 0444);
@@ -28,10 +28,12 @@ MODULE_PARM_DESC(policy, "the description of the heap named 'default', or none (
 static int __init create_default_heap(void)
 {
 	struct kheap_spec spec = { .name = "default", .description = policy };
+	struct kheap_region_info region;
 	struct kheap_why why;
 	struct kheap *heap;
 
-	if (!strcmp(policy, "none"))
+	kheap_region_info(&region);
+	if (!region.size || !strcmp(policy, "none"))
 		return 0;
 	heap = kheap_heap_create(&spec, &why);
 	if (IS_ERR(heap)) {
@@ -62,7 +64,7 @@ static int __init kheap_init(void)
 	u64 bytes;
 	int err;
 
-	if (kheap_parse_size(size, &bytes) || !bytes) {
+	if (kheap_parse_size(size, &bytes)) {
 		pr_err("size=%s: expected a size, such as 64M or 1G\n", size);
 		return -EINVAL;
 	}

@@ -24,7 +24,7 @@
 
 /* Only the lock of the accounts is taken under it. */
 static DEFINE_MUTEX(region_lock);
-/* Its base is the region's physical address. */
+/* Its base is the region's physical address. NULL if the module was loaded with size=0. */
 static struct kheap_arena *region;
 static u64 region_free_bytes;
 /* The leases that have been given back, but have a page that someone holds. */
@@ -51,6 +51,8 @@ int kheap_region_init(u64 size, const struct kheap_location *location)
 	unsigned long pfn;
 	int err;
 
+	if (!size)
+		return 0;
 	if (PHYS_PFN(size) >= totalram_pages() || size > SIZE_MAX) {
 		pr_err("size=%llu is more than the machine's %lu MiB of memory\n", size,
 		       totalram_pages() / (SZ_1M / PAGE_SIZE));
@@ -98,6 +100,8 @@ void kheap_region_exit(void)
 {
 	struct kheap_lease *lease, *next;
 
+	if (!region)
+		return;
 	list_for_each_entry_safe(lease, next, &held, in_held)
 		end_lease(lease);
 	for (u64 done = 0; done < region->size; done += PAGE_SIZE) {
@@ -170,6 +174,9 @@ int kheap_region_take(struct kheap_lease *lease, struct kheap_why *why)
 	struct kheap_region_info info;
 	int err;
 
+	if (!region)
+		return kheap_refuse(why, -ENOSPC,
+				    "there is no region: make a bare heap, or load the module with a size= above 0");
 	mutex_lock(&region_lock);
 	err = place(lease);
 	mutex_unlock(&region_lock);
@@ -194,6 +201,10 @@ void kheap_region_info(struct kheap_region_info *info)
 {
 	struct kheap_holes holes = {};
 
+	if (!region) {
+		*info = (struct kheap_region_info){};
+		return;
+	}
 	kheap_region_reap();
 	mutex_lock(&region_lock);
 	kheap_arena_holes(region, &holes);

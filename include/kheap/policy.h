@@ -261,6 +261,12 @@ struct kheap_policy {
 	bool (*find_below)(struct kheap_arena *arena, u64 limit, struct kheap_request *block);
 	/* Of one that never frees: refuse every request from now on. */
 	void (*seal)(struct kheap_arena *arena);
+	/*
+	 * For the eviction scan, if a block cannot be cut from just anywhere. Were every block in
+	 * @room freed, which part of it would @request need? The offset may be KHEAP_NO_PLACE.
+	 */
+	void (*room_in)(struct kheap_arena *arena, const struct kheap_request *request,
+			const struct kheap_constraints *constraints, struct kheap_extent *room);
 	/* It defines the calls in policy/core/lockless.h, and sets the arena's cpu_tallies. */
 	bool lockless;
 	/* Of such a one: the rest of @alloc, for a request that those calls could not serve. */

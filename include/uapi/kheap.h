@@ -30,7 +30,7 @@
 
 /**
  * struct kheap_create - make a heap and bind the file to it
- * @name: letters, digits, '-' and '_'; empty for a heap private to the file
+ * @name: letters, digits and any of ``-_.:@,``; empty for a heap private to the file
  * @description: POLICY[,KEY=VALUE]...; the default size is an eighth of the region
  * @flags: KHEAP_CREATE_*
  * @pad: zero
@@ -317,12 +317,14 @@ struct kheap_stats {
  * @KHEAP_EXTENT_BLOCK: a block, or the first piece of a chained one
  * @KHEAP_EXTENT_PIECE: a later piece of a chained block
  * @KHEAP_EXTENT_SLOT: a free slot that is kept for one size class, or a stack's padding
+ * @KHEAP_EXTENT_GAP: in a driver's sparse heap, addresses that have not been added
  */
 enum kheap_extent_kind {
 	KHEAP_EXTENT_HOLE,
 	KHEAP_EXTENT_BLOCK,
 	KHEAP_EXTENT_PIECE,
 	KHEAP_EXTENT_SLOT,
+	KHEAP_EXTENT_GAP,
 };
 
 /**

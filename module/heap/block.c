@@ -2,6 +2,7 @@
 /* The operations of block.h that are off the fast path. */
 #include "block.h"
 #include "inspect.h"
+#include "owners.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -39,23 +40,17 @@ static bool stop_at_offset(const struct kheap_extent *extent, void *context)
 int kheap_extent_at(struct kheap *heap, u64 offset, struct kheap_extent *extent)
 {
 	struct kheap_arena *arena = heap->arena;
+	int err;
 
 	*extent = (struct kheap_extent){ .offset = offset };
 	if (arena->policy->extent_at)
-		return arena->policy->extent_at(arena, offset, extent);
-	return arena->policy->walk(arena, 0, stop_at_offset, extent) ?:
-	       extent->size ? 0 : -EUCLEAN;
-}
-
-/* As kheap_lock_break(), for a caller that holds just the heap's lock, and may be an interrupt. */
-void kheap_block_pause(struct kheap *heap)
-{
-	if (heap->atomic) {
-		kheap_drop_spinlock(heap);
-		kheap_take_spinlock(heap);
-	} else {
-		cond_resched();
-	}
+		err = arena->policy->extent_at(arena, offset, extent);
+	else
+		err = arena->policy->walk(arena, 0, stop_at_offset, extent);
+	if (err || !extent->size)
+		return err ?: -EUCLEAN;
+	kheap_mark_gap(heap, extent);
+	return 0;
 }
 
 /* Visit a live block's pieces. Only a chained block has more than one. */
@@ -178,7 +173,7 @@ static enum kheap_cause why_no_space(struct kheap *heap, const struct kheap_requ
 	u64 free_bytes, rounded;
 
 	kheap_total(heap, &tally);
-	free_bytes = heap->range.size - tally.granted;
+	free_bytes = heap->range.size - heap->gap_bytes - tally.granted;
 	if (request->size > free_bytes)
 		return KHEAP_CAUSE_FULL;
 	rounded = kheap_bytes_needed(heap, request);

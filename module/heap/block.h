@@ -28,7 +28,6 @@ void kheap_block_copy(struct kheap *heap, const struct kheap_request *from,
 int kheap_block_set_align(const struct kheap *heap, struct kheap_request *request, u64 align);
 int kheap_block_find(struct kheap *heap, struct kheap_request *request);
 int kheap_extent_at(struct kheap *heap, u64 offset, struct kheap_extent *extent);
-void kheap_block_pause(struct kheap *heap);
 int kheap_block_reserve(struct kheap *heap, struct kheap_request *request);
 int kheap_block_realloc(struct kheap *heap, struct kheap_request *request, kheap_copy_t copy);
 void kheap_block_pieces(struct kheap *heap, const struct kheap_request *block, kheap_visit_t visit,
@@ -83,8 +82,7 @@ static __always_inline int kheap_block_alloc(struct kheap *heap, struct kheap_re
 
 static __always_inline int kheap_block_free(struct kheap *heap, struct kheap_request *request)
 {
-	struct kheap_arena *arena = heap->arena;
-	int err = request->offset < heap->range.size ? arena->policy->free(arena, request) :
+	int err = request->offset < heap->range.size ? heap->free_block(heap->arena, request) :
 						       -ENOENT;
 
 	if (likely(!err))

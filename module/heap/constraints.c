@@ -60,7 +60,7 @@ static __always_inline int serve(struct kheap *heap, struct kheap_request *reque
 	/* The window lies outside the heap. */
 	if (unlikely(constraints->low >= constraints->high))
 		return -ENOSPC;
-	for (;; kheap_block_pause(heap)) {
+	for (;; kheap_pause(arena)) {
 		int err;
 
 		arena->gfp = request->gfp;

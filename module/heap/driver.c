@@ -6,7 +6,8 @@
 
 #include "policy/core/arena.h"
 #include "policy/core/lockless.h"
-#include "block.h"
+#include "driver.h"
+#include "owners.h"
 #include "stack.h"
 
 /* No built-in policy needs more new bookkeeping than this for one request. */
@@ -14,8 +15,6 @@
 /* A CPU's tally may drift by this share of the heap, or by this many granules if that is less. */
 #define DRIFT_SHARE	64
 #define DRIFT_GRANULES	4096
-
-typedef int (*attempt_t)(struct kheap *heap, struct kheap_request *request);
 
 /* For a caller that may sleep, fetch the bookkeeping that the spinlock kept it from getting. */
 static bool preload(struct kheap *heap, gfp_t gfp)
@@ -39,8 +38,8 @@ static bool preload(struct kheap *heap, gfp_t gfp)
 }
 
 /* The first @attempt failed with @err: try again while more bookkeeping may help. */
-static int retry_with_preload(struct kheap *heap, struct kheap_request *request, attempt_t attempt,
-			      int err)
+int kheap_retry_with_preload(struct kheap *heap, struct kheap_request *request,
+			     kheap_driver_attempt_t attempt, int err)
 	__must_hold(&heap->spinlock)
 {
 	for (int i = 0; i < PRELOADS_MAX && err == -ENOMEM && preload(heap, request->gfp); i++)
@@ -51,7 +50,7 @@ static int retry_with_preload(struct kheap *heap, struct kheap_request *request,
 static noinline int alloc_failed(struct kheap *heap, struct kheap_request *request, int err)
 	__releases(&heap->spinlock)
 {
-	err = retry_with_preload(heap, request, kheap_block_alloc, err);
+	err = kheap_retry_with_preload(heap, request, kheap_block_alloc, err);
 	if (err)
 		kheap_count_failure(heap, request, err);
 	kheap_unlock(heap);
@@ -66,12 +65,6 @@ static int lock_and_count_failure(struct kheap *heap, struct kheap_request *requ
 	return err;
 }
 
-/* A caller that may not sleep cannot have a mutex taken; a block that may move has no address. */
-static __always_inline bool wrong_context(const struct kheap *heap, gfp_t gfp)
-{
-	return unlikely(!heap->atomic) && (!gfpflags_allow_blocking(gfp) || heap->by_handle);
-}
-
 /* With @resumed, the policy's lockless call has already tried all but its last search. */
 static __always_inline int alloc_locking(struct kheap *heap, u64 size, u64 align, gfp_t gfp,
 					 u64 *address, bool resumed)
@@ -79,7 +72,7 @@ static __always_inline int alloc_locking(struct kheap *heap, u64 size, u64 align
 	struct kheap_request request = { .size = size, .gfp = gfp };
 	int err;
 
-	if (wrong_context(heap, gfp))
+	if (kheap_wrong_context(heap, gfp))
 		return -EINVAL;
 	if (align && kheap_block_set_align(heap, &request, align))
 		return lock_and_count_failure(heap, &request, -EINVAL);
@@ -187,10 +180,11 @@ int kheap_reserve(struct kheap *heap, u64 address, u64 size)
 	struct kheap_request request = { address - heap->range.base, size, .gfp = GFP_KERNEL };
 	int err;
 
-	if (wrong_context(heap, GFP_KERNEL))
+	if (kheap_wrong_context(heap, GFP_KERNEL))
 		return -EINVAL;
 	kheap_lock(heap);
-	err = retry_with_preload(heap, &request, attempt_reserve, attempt_reserve(heap, &request));
+	err = attempt_reserve(heap, &request);
+	err = kheap_retry_with_preload(heap, &request, attempt_reserve, err);
 	if (err)
 		kheap_count_failure(heap, &request, err);
 	kheap_unlock(heap);
@@ -200,6 +194,8 @@ EXPORT_SYMBOL_GPL(kheap_reserve);
 
 static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
 {
+	if (unlikely(heap->owners || heap->had_constraints))
+		return kheap_realloc_in_place(heap, request);
 	return kheap_block_realloc(heap, request,
 				   !heap->atomic && heap->range.memory ? kheap_block_copy : NULL);
 }
@@ -215,6 +211,9 @@ static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
  * The block stays in place if it can. Otherwise a sleeping heap that can reach its
  * memory allocates, copies and frees. A failure changes nothing.
  *
+ * A heap with %KHEAP_OWNERS moves no block. Nor does a heap that has been given constraints
+ * by kheap_place(), and there no block grows beyond its granted bytes either.
+ *
  * Context: As for kheap_alloc().
  * Return: As for kheap_alloc_aligned(); also -ENOENT if no block starts at @address,
  * and -EOPNOTSUPP if the block would have to move and this heap cannot copy it.
@@ -224,11 +223,11 @@ int kheap_realloc(struct kheap *heap, u64 size, u64 align, gfp_t gfp, u64 *addre
 	struct kheap_request request = { *address - heap->range.base, size, .gfp = gfp };
 	int err;
 
-	if (wrong_context(heap, gfp))
+	if (kheap_wrong_context(heap, gfp))
 		return -EINVAL;
 	kheap_lock(heap);
 	err = kheap_block_set_align(heap, &request, align) ?: attempt_realloc(heap, &request);
-	err = retry_with_preload(heap, &request, attempt_realloc, err);
+	err = kheap_retry_with_preload(heap, &request, attempt_realloc, err);
 	if (err)
 		kheap_count_failure(heap, &request, err);
 	else
@@ -272,7 +271,7 @@ static noinline int free_with_lock(struct kheap *heap, u64 offset)
 	struct kheap_request request;
 	int err;
 
-	if (wrong_context(heap, GFP_KERNEL))
+	if (kheap_wrong_context(heap, GFP_KERNEL))
 		return -EINVAL;
 	request.offset = offset;
 	kheap_lock(heap);
@@ -379,7 +378,7 @@ int kheap_segments(struct kheap *heap, u64 address, struct kheap_segment *segmen
 	int err;
 
 	kheap_lock(heap);
-	err = kheap_block_find(heap, &block);
+	err = kheap_is_gap(heap, block.offset) ? -ENOENT : kheap_block_find(heap, &block);
 	list.bytes_left = block.size;
 	if (!err)
 		kheap_block_pieces(heap, &block, add_segment, &list);

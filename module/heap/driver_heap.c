@@ -1,14 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The driver API's calls on whole heaps. */
+#include <linux/device.h>
 #include <linux/export.h>
 #include <linux/printk.h>
 
 #include "policy/core/arena.h"
+#include "driver.h"
 #include "inspect.h"
+#include "owners.h"
 #include "stack.h"
 
 #define DEFAULT_DESCRIPTION "zones"
 #define LEAKS_LISTED 16
+
+static int add_owners(struct kheap *heap, unsigned int flags, struct kheap_why *why)
+{
+	const struct kheap_policy *policy = heap->arena->policy;
+	bool sparse = flags & KHEAP_SPARSE;
+	int err;
+
+	if (heap->by_handle || heap->chained)
+		return kheap_refuse(why, -EINVAL,
+				    "a block in pieces or with a handle has no owner");
+	if (sparse && (heap->range.phys || heap->range.memory))
+		return kheap_refuse(why, -EINVAL,
+				    "a sparse heap needs a span with no phys and no memory");
+	if (sparse && !(policy->reserve && (policy->flags & KHEAP_POLICY_GENERAL)))
+		return kheap_refuse(why, -EOPNOTSUPP,
+				    "a sparse heap needs a policy that can reserve");
+	err = kheap_owners_init(heap) ?: sparse ? kheap_ranges_init(heap) : 0;
+	return err ? kheap_refuse(why, err, "it could not be set up: %pe", ERR_PTR(err)) : 0;
+}
 
 static struct kheap *create(const char *name, const char *description,
 			    const struct kheap_range *range, unsigned int flags)
@@ -23,21 +45,27 @@ static struct kheap *create(const char *name, const char *description,
 	};
 	struct kheap_why why;
 	struct kheap *heap;
+	int err;
 
-	if (flags & ~(KHEAP_SLEEPING | KHEAP_HANDLES))
+	if (flags & ~(KHEAP_SLEEPING | KHEAP_HANDLES | KHEAP_OWNERS | KHEAP_SPARSE))
 		return ERR_PTR(-EINVAL);
 	heap = kheap_heap_create(&spec, &why);
-	if (IS_ERR(heap))
-		pr_err("cannot make the heap '%s': %s\n", spec.name, why.text);
-	return heap;
+	err = PTR_ERR_OR_ZERO(heap);
+	if (!err && (flags & (KHEAP_OWNERS | KHEAP_SPARSE)))
+		err = add_owners(heap, flags, &why);
+	if (!err)
+		return heap;
+	kheap_destroy(heap);
+	pr_err("cannot make the heap '%s': %s\n", spec.name, why.text);
+	return ERR_PTR(err);
 }
 
 /**
  * kheap_create() - make a heap from kheap's region
- * @name: for /proc/kheap/heap/; or NULL
+ * @name: for /proc/kheap/heap/, such as a dev_name() of up to 31 characters; or NULL
  * @description: ``POLICY[,KEY=VALUE]...``, such as ``"zones,size=4M"``; or NULL for
  *	``zones`` over an eighth of the region
- * @flags: 0, %KHEAP_SLEEPING or %KHEAP_HANDLES
+ * @flags: any of %KHEAP_SLEEPING and %KHEAP_OWNERS; or %KHEAP_HANDLES
  *
  * The heap's memory starts out zeroed, and its addresses are physical ones.
  *
@@ -56,7 +84,7 @@ EXPORT_SYMBOL_GPL(kheap_create);
  * @description: as for kheap_create(). With ``size=N``, as in the line that ``kheap advise``
  *	ends with, the heap is the first N bytes of @range; without, it is all of it.
  * @range: any 64-bit addresses, which need not be memory
- * @flags: 0, %KHEAP_SLEEPING or %KHEAP_HANDLES
+ * @flags: as for kheap_create(), and %KHEAP_SPARSE
  *
  * Context: Process context. May sleep.
  * Return: the heap; or an ERR_PTR(), with the reason in the kernel's log.
@@ -67,6 +95,32 @@ struct kheap *kheap_create_range(const char *name, const char *description,
 	return range ? create(name, description, range, flags) : ERR_PTR(-EINVAL);
 }
 EXPORT_SYMBOL_GPL(kheap_create_range);
+
+static void destroy_action(void *heap)
+{
+	kheap_destroy(heap);
+}
+
+/**
+ * devm_kheap_create() - make a heap that is destroyed when its device's driver is unbound
+ * @dev: the device
+ * @name: as for kheap_create()
+ * @description: as for kheap_create_range()
+ * @range: as for kheap_create_range(); or NULL for a heap from kheap's region
+ * @flags: as for kheap_create_range()
+ *
+ * Context: Process context. May sleep.
+ * Return: the heap, which must not be given to kheap_destroy(); or an ERR_PTR().
+ */
+struct kheap *devm_kheap_create(struct device *dev, const char *name, const char *description,
+				const struct kheap_range *range, unsigned int flags)
+{
+	struct kheap *heap = create(name, description, range, flags);
+	int err = PTR_ERR_OR_ZERO(heap) ?: devm_add_action_or_reset(dev, destroy_action, heap);
+
+	return err ? ERR_PTR(err) : heap;
+}
+EXPORT_SYMBOL_GPL(devm_kheap_create);
 
 /* The owner need not free what a collector will, and cannot free a static block. */
 static bool owner_frees_blocks(const struct kheap *heap)
@@ -131,11 +185,11 @@ EXPORT_SYMBOL_GPL(kheap_destroy);
  */
 phys_addr_t kheap_phys(const struct kheap *heap, u64 address)
 {
-	u64 offset = address - heap->range.base;
+	const struct kheap_range *range = kheap_range_of(heap, address);
 
-	if (offset >= heap->range.size || !(heap->range.phys || heap->in_region))
+	if (!range || !(range->phys || heap->in_region))
 		return PHYS_ADDR_MAX;
-	return heap->range.phys + offset;
+	return range->phys + (address - range->base);
 }
 EXPORT_SYMBOL_GPL(kheap_phys);
 
@@ -150,8 +204,8 @@ EXPORT_SYMBOL_GPL(kheap_phys);
  */
 void *kheap_virt(const struct kheap *heap, u64 address)
 {
-	u64 offset = address - heap->range.base;
+	const struct kheap_range *range = kheap_range_of(heap, address);
 
-	return offset < heap->range.size && heap->range.memory ? heap->range.memory + offset : NULL;
+	return range && range->memory ? range->memory + (address - range->base) : NULL;
 }
 EXPORT_SYMBOL_GPL(kheap_virt);

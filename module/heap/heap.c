@@ -7,12 +7,16 @@
 
 #include "policy/core/arena.h"
 #include "testable.h"
+#include "driver.h"
 #include "handle.h"
+#include "owners.h"
 #include "table.h"
 #include "trace.h"
 
 /* A heap with no size= gets this share of the region. */
 #define DEFAULT_SHARE 8
+/* With no region, a bare heap gets what it would from the default one. */
+#define DEFAULT_BARE_SIZE SZ_8M
 
 const struct kheap_manager *kheap_manager __ro_after_init;
 
@@ -21,7 +25,7 @@ static u64 default_size(u64 granule)
 	struct kheap_region_info region;
 
 	kheap_region_info(&region);
-	return max(round_down(region.size / DEFAULT_SHARE, granule), granule);
+	return max(round_down(region.size / DEFAULT_SHARE ?: DEFAULT_BARE_SIZE, granule), granule);
 }
 
 static int check_range(const struct kheap_range *range, const struct kheap_description *description,
@@ -167,6 +171,7 @@ static int make_arena(struct kheap *heap, const struct kheap_spec *spec, struct 
 	if (IS_ERR(arena))
 		return PTR_ERR(arena);
 	heap->arena = arena;
+	heap->free_block = arena->policy->free;
 	kheap_arena_charge(arena, ksize(heap));
 	if (heap->atomic)
 		kheap_driver_init(heap);
@@ -217,6 +222,8 @@ static void destroy_blocks(struct kheap *heap)
 
 static void release_space(struct kheap *heap)
 {
+	kheap_ranges_destroy(heap);
+	kheap_owners_destroy(heap);
 	if (heap->arena)
 		kheap_arena_destroy(heap->arena);
 	if (heap->in_region)
@@ -260,9 +267,9 @@ struct kheap *kheap_heap_create(const struct kheap_spec *spec, struct kheap_why 
 	struct kheap *heap;
 	int err;
 
-	if (*spec->name && !kheap_name_valid(spec->name))
+	if (*spec->name && !kheap_heap_name_valid(spec->name))
 		return ERR_PTR(kheap_refuse(why, -EINVAL,
-					    "a name has at most %d letters, digits, '-' or '_', and does not start with '-'",
+					    "a name has at most %d letters, digits or marks from -_.:@, and does not start with '-' or '.'",
 					    KHEAP_NAME_MAX - 1));
 	why->text[0] = '\0';
 	heap = new_heap(spec);

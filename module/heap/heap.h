@@ -43,6 +43,8 @@ struct kheap {
 	struct kheap_arena *arena;
 	/* For userspace the base is 0. The memory is NULL if there is none. */
 	struct kheap_range range;
+	/* The policy's free, unless the heap has owners: see owners.h. */
+	int (*free_block)(struct kheap_arena *arena, struct kheap_request *request);
 	u32 id;
 	/* How to get memory for a request that names no way of its own. */
 	gfp_t gfp;
@@ -50,6 +52,7 @@ struct kheap {
 	/* It is atomic, and its policy serves drivers as policy/core/lockless.h describes. */
 	bool lockless;
 	bool chained;
+	bool sparse;
 	/* Its blocks are known by handle, and never by address. */
 	bool by_handle;
 
@@ -65,6 +68,13 @@ struct kheap {
 	struct kheap_handles handles;
 	/* All that kheap_charged_alloc() has given out. */
 	size_t charged_bytes;
+	/* NULL unless it was made with KHEAP_OWNERS or KHEAP_SPARSE. */
+	struct kheap_owners *owners;
+	/* Of a sparse heap: the ranges that have been added, and the bytes that have not. */
+	struct list_head ranges;
+	u64 gap_bytes;
+	/* A driver has asked for a block with constraints. */
+	bool had_constraints;
 	u64 reallocs;
 	u64 failures[KHEAP_CAUSES];
 

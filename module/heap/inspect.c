@@ -7,6 +7,7 @@
 #include "testable.h"
 #include "handle.h"
 #include "inspect.h"
+#include "owners.h"
 #include "table.h"
 
 #define MILLION 1000000
@@ -67,10 +68,10 @@ static void fill_stats(struct kheap *heap, struct kheap_stats *stats, bool may_p
 	kheap_arena_holes(arena, &holes);
 	kheap_total(heap, &tally);
 	*stats = (struct kheap_stats){
-		.size = arena->size,
+		.size = arena->size - heap->gap_bytes,
 		.requested = tally.requested,
 		.granted = tally.granted,
-		.free_bytes = arena->size - tally.granted,
+		.free_bytes = arena->size - heap->gap_bytes - tally.granted,
 		.peak = tally.peak,
 		.high_water = tally.high_water,
 		.live_blocks = tally.allocs - tally.frees,
@@ -176,6 +177,20 @@ int kheap_next_info(u32 id, struct kheap_info *info)
 	return err;
 }
 
+const char *kheap_extent_name(u32 kind)
+{
+	static const char *const names[] = {
+		[KHEAP_EXTENT_HOLE] = "hole",
+		[KHEAP_EXTENT_BLOCK] = "block",
+		[KHEAP_EXTENT_PIECE] = "piece",
+		[KHEAP_EXTENT_SLOT] = "slot",
+		[KHEAP_EXTENT_GAP] = "gap",
+	};
+
+	/* A plug-in that is not checked may give any number. */
+	return names[kind % ARRAY_SIZE(names)];
+}
+
 struct gather {
 	struct kheap_extent *next;
 	struct kheap_extent *end;
@@ -201,6 +216,8 @@ int kheap_walk(struct kheap *heap, u64 *from, struct kheap_extent *extents, unsi
 	if (count && *from < arena->size)
 		while ((err = arena->policy->walk(arena, *from, gather_extent, &gather)) == -EAGAIN)
 			kheap_lock_break(heap);
+	for (struct kheap_extent *each = extents; heap->sparse && each < gather.next; each++)
+		kheap_mark_gap(heap, each);
 	kheap_leave(heap);
 
 	if (gather.next == extents)
@@ -212,6 +229,7 @@ EXPORT_SYMBOL_FOR_TESTS(kheap_walk);
 
 /* What a walk finds, to set against the statistics. */
 struct audit {
+	const struct kheap *heap;
 	struct kheap_arena *arena;
 	struct kheap_why *why;
 	struct kheap_holes holes;
@@ -222,10 +240,12 @@ struct audit {
 	int err;
 };
 
-static bool audit_extent(const struct kheap_extent *extent, void *context)
+static bool audit_extent(const struct kheap_extent *found, void *context)
 {
+	struct kheap_extent copy = *found, *extent = &copy;
 	struct audit *audit = context;
 
+	kheap_mark_gap(audit->heap, extent);
 	if (extent->offset != audit->end)
 		audit->err = kheap_broken(audit->why,
 					  "an extent ends at %llu, but the next starts at %llu",
@@ -246,16 +266,16 @@ static bool audit_extent(const struct kheap_extent *extent, void *context)
 
 static int audit_extents(struct kheap *heap, struct kheap_why *why)
 {
-	struct audit audit = { .arena = heap->arena, .why = why };
+	struct audit audit = { .heap = heap, .arena = heap->arena, .why = why };
 	struct kheap_stats stats;
 
 	kheap_arena_walk(heap->arena, audit_extent, &audit);
 	if (audit.err)
 		return audit.err;
 	fill_stats(heap, &stats, false);
-	if (audit.end != stats.size)
+	if (audit.end != heap->arena->size)
 		return kheap_broken(why, "the extents end at %llu, not at %llu", audit.end,
-				    stats.size);
+				    heap->arena->size);
 	if (audit.blocks != stats.live_blocks || audit.granted != stats.granted ||
 	    audit.requested != stats.requested)
 		return kheap_broken(why,

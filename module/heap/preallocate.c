@@ -6,6 +6,7 @@
 #include "policy/core/arena.h"
 #include "policy/core/prealloc.h"
 #include "heap.h"
+#include "owners.h"
 
 /**
  * kheap_preallocate() - give a heap the memory for its records beforehand
@@ -33,6 +34,8 @@ int kheap_preallocate(struct kheap *heap, u64 blocks)
 		return -EINVAL;
 	blocks = min(blocks, arena->size >> arena->granule_shift);
 	bytes = blocks <= U32_MAX ? kheap_records_for(arena->policy, arena, blocks) : SIZE_MAX;
+	if (heap->owners)
+		bytes = size_add(bytes, kheap_owners_bytes_for(blocks));
 	if (bytes >> PAGE_SHIFT >= totalram_pages())
 		return -ENOMEM;
 	bytes = PAGE_ALIGN(bytes);

@@ -126,12 +126,6 @@ static void *map_next(struct seq_file *file, void *item, loff_t *position)
 
 static int map_show(struct seq_file *file, void *item)
 {
-	static const char *const kinds[] = {
-		[KHEAP_EXTENT_HOLE] = "\thole\n",
-		[KHEAP_EXTENT_BLOCK] = "\tblock\n",
-		[KHEAP_EXTENT_PIECE] = "\tpiece\n",
-		[KHEAP_EXTENT_SLOT] = "\tslot\n",
-	};
 	const struct kheap_extent *extent = item;
 
 	if (item == SEQ_START_TOKEN) {
@@ -141,7 +135,9 @@ static int map_show(struct seq_file *file, void *item)
 	seq_put_decimal_ull(file, "", extent->offset);
 	seq_put_decimal_ull(file, "\t", extent->size);
 	seq_put_decimal_ull(file, "\t", extent->requested);
-	seq_puts(file, kinds[extent->kind % ARRAY_SIZE(kinds)]);
+	seq_putc(file, '\t');
+	seq_puts(file, kheap_extent_name(extent->kind));
+	seq_putc(file, '\n');
 	return 0;
 }
 

@@ -32,6 +32,10 @@ bench-count: bench-setup ## The same in instructions, on the stock kernel
 bench-growth: ## Count instructions with 1,000 and 1,000,000 live blocks
 	@$(BENCH_VM) --icount $(BENCH_RUN) growth </dev/null
 
+.PHONY: bench-constrained
+bench-constrained: ## Count instructions for windows and top-down requests, beside drm_mm's
+	@$(BENCH_VM) --icount $(BENCH_RUN) constrained </dev/null
+
 bench-smallest: ONLY = zones,tlsf,best-fit,drm_mm-best
 bench-smallest: SEEDS = 1 2 3 4 5 6 7 8
 bench-smallest: ## Find the smallest heap that serves a GPU's buffers

@@ -319,6 +319,7 @@ const struct kheap_policy kheap_buddy_policy = {
 	.constraints = KHEAP_TAKES_ALL,
 	.alloc_constrained = kheap_buddy_alloc_constrained,
 	.extent_at = buddy_extent_at,
+	.room_in = kheap_buddy_room_in,
 	.records_for = kheap_buddy_map_records_for,
 	.compact = kheap_buddy_compact,
 	.compact_helps = kheap_buddy_compact_helps,

@@ -67,6 +67,8 @@ int kheap_buddy_find_range(struct kheap_arena *arena, struct kheap_request *requ
 int kheap_buddy_free_range(struct kheap_arena *arena, struct kheap_request *request);
 
 /* constrained.c */
+void kheap_buddy_room_in(struct kheap_arena *arena, const struct kheap_request *request,
+			 const struct kheap_constraints *where, struct kheap_extent *room);
 int kheap_buddy_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
 				  const struct kheap_constraints *where);
 

@@ -159,3 +159,19 @@ int kheap_buddy_alloc_constrained(struct kheap_arena *arena, struct kheap_reques
 		return -ENOSPC;
 	return kheap_buddy_take_range(arena, place, size, request);
 }
+
+/* Unless it is exact, a block starts at a multiple of its size. */
+void kheap_buddy_room_in(struct kheap_arena *arena, const struct kheap_request *request,
+			 const struct kheap_constraints *where, struct kheap_extent *room)
+{
+	u64 size = kheap_round(arena, request->size), align = request->align;
+
+	if (!where->exact) {
+		size = kheap_arena_round(arena, request->size);
+		align = max(align, size);
+	}
+	if (!kheap_constraints_needed(arena, where))
+		size = align;
+	room->offset = kheap_place_in_hole(arena, room->offset, room->size, size, align, where);
+	room->size = size;
+}

@@ -70,6 +70,7 @@ bool kheap_count_hole(const struct kheap_extent *extent, void *context);
 void kheap_arena_walk(struct kheap_arena *arena, kheap_visit_t visit, void *context);
 
 bool kheap_name_valid(const char *name);
+bool kheap_heap_name_valid(const char *name);
 const struct kheap_policy *kheap_policy_get(const char *name);
 void kheap_policy_put(const struct kheap_policy *policy);
 int kheap_policy_info(struct kheap_policy_info *info);

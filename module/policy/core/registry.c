@@ -30,16 +30,27 @@ static const struct kheap_policy *policies[POLICIES_MAX];
 static unsigned int policy_count;
 
 /* Names of heaps and policies stand unquoted in /proc and in commands. */
-bool kheap_name_valid(const char *name)
+static bool is_name_with(const char *name, const char *marks)
 {
 	size_t length = strnlen(name, KHEAP_NAME_MAX);
 
-	if (!length || length == KHEAP_NAME_MAX || name[0] == '-')
+	if (!length || length == KHEAP_NAME_MAX || name[0] == '-' || name[0] == '.')
 		return false;
 	for (; *name; name++)
-		if (!isascii(*name) || !(isalnum(*name) || *name == '-' || *name == '_'))
+		if (!isascii(*name) || !(isalnum(*name) || strchr(marks, *name)))
 			return false;
 	return true;
+}
+
+bool kheap_name_valid(const char *name)
+{
+	return is_name_with(name, "-_");
+}
+
+/* A heap may be named after its device, as in 0000:03:00.0 or soc@0:qcom,sram. */
+bool kheap_heap_name_valid(const char *name)
+{
+	return is_name_with(name, "-_.:@,");
 }
 
 static int index_of(const char *name)

@@ -175,7 +175,7 @@ void kheap_zones_gather(struct kheap_arena *arena)
 
 /* After kheap_zones_gather(): serve @request from any slot of @class that can hold it. */
 bool kheap_class_search(struct kheap_arena *arena, unsigned int class,
-			struct kheap_request *request)
+			struct kheap_request *request, const struct kheap_constraints *where)
 {
 	struct zones *zones = kheap_state(arena);
 	struct list_head *runs = &zones->classes[class].runs;
@@ -184,7 +184,8 @@ bool kheap_class_search(struct kheap_arena *arena, unsigned int class,
 	unsigned int tried = 0;
 
 	list_for_each_entry(run, runs, in_list) {
-		if (kheap_run_search(arena, run, request)) {
+		if (where ? kheap_run_search_constrained(arena, run, request, where) :
+			    kheap_run_search(arena, run, request)) {
 			if (run_is_full(run))
 				move(arena, run, false);
 			return true;

@@ -33,6 +33,17 @@ int kheap_zones_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, v
 	return kheap_fit_walk_with(kheap_state(arena), show, from, visit, context);
 }
 
+int kheap_zones_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent)
+{
+	struct zones *zones = kheap_state(arena);
+	const struct zones_run *run = map_find(&zones->map, offset);
+
+	if (!run->slots || offset < run->offset)
+		return kheap_fit_extent_at(arena, offset, extent);
+	*extent = slot_at(run, offset - (u32)(offset - run->offset) % run->slot_size);
+	return 0;
+}
+
 /* What is wrong with the run of @extent, or NULL. */
 static const char *fault_in(struct kheap_arena *arena, const struct fit_extent *extent)
 {

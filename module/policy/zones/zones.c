@@ -107,14 +107,16 @@ static __always_inline int alloc_from_hole(struct kheap_arena *arena, struct khe
 	return place(arena, kheap_zones_find_hole(arena, size, request->align), request);
 }
 
-static bool alloc_from_any_slot(struct kheap_arena *arena, struct kheap_request *request)
+/* After kheap_zones_gather(). @where is NULL for a plain request. */
+bool kheap_zones_take_any_slot(struct kheap_arena *arena, struct kheap_request *request,
+			       const struct kheap_constraints *where)
 {
 	struct zones *zones = kheap_state(arena);
 
 	if (request->size > zones->slot_max)
 		return false;
 	for (int class = zones_class_of(arena, request->size - 1); class < ZONES_CLASSES; class++)
-		if (kheap_class_search(arena, class, request))
+		if (kheap_class_search(arena, class, request, where))
 			return true;
 	return false;
 }
@@ -132,7 +134,7 @@ static noinline int last_search(struct kheap_arena *arena, struct kheap_request 
 
 	zones->gathering++;
 	kheap_zones_gather(arena);
-	if (alloc_from_hole(arena, request) && !alloc_from_any_slot(arena, request))
+	if (alloc_from_hole(arena, request) && !kheap_zones_take_any_slot(arena, request, NULL))
 		err = place(arena, kheap_tlsf_search(&zones->large.fit, size, request->align),
 			    request);
 	zones->gathering--;
@@ -286,6 +288,10 @@ const struct kheap_policy kheap_zones_policy = {
 	.reserve = kheap_fit_reserve,
 	.holes = kheap_fit_holes,
 	.trim = zones_trim,
+	.constraints = KHEAP_TAKES_ALL,
+	.alloc_constrained = kheap_zones_alloc_constrained,
+	.extent_at = kheap_zones_extent_at,
+	.room_in = kheap_zones_room_in,
 	.records_for = zones_records_for,
 	.lockless = true,
 	.last_search = last_search,

@@ -109,7 +109,7 @@ bool kheap_class_refill(struct kheap_arena *arena, unsigned int class,
 			struct kheap_request *request);
 void kheap_class_refile(struct kheap_arena *arena, struct zones_run *run);
 bool kheap_class_search(struct kheap_arena *arena, unsigned int class,
-			struct kheap_request *request);
+			struct kheap_request *request, const struct kheap_constraints *where);
 void kheap_zones_gather(struct kheap_arena *arena);
 unsigned int kheap_drop_empty_runs(struct kheap_arena *arena);
 
@@ -121,8 +121,20 @@ struct zones_run *kheap_class_grow(struct kheap_arena *arena, unsigned int numbe
 /* zones.c */
 struct fit_extent *kheap_zones_find_hole(struct kheap_arena *arena, u64 size, u64 align);
 int kheap_zones_alloc_elsewhere(struct kheap_arena *arena, struct kheap_request *request);
+bool kheap_zones_take_any_slot(struct kheap_arena *arena, struct kheap_request *request,
+			       const struct kheap_constraints *where);
+
+/* constrained.c */
+bool kheap_run_search_constrained(const struct kheap_arena *arena, struct zones_run *run,
+				  struct kheap_request *request,
+				  const struct kheap_constraints *where);
+int kheap_zones_alloc_constrained(struct kheap_arena *arena, struct kheap_request *request,
+				  const struct kheap_constraints *where);
+void kheap_zones_room_in(struct kheap_arena *arena, const struct kheap_request *request,
+			 const struct kheap_constraints *where, struct kheap_extent *room);
 
 /* inspect.c */
+int kheap_zones_extent_at(struct kheap_arena *arena, u64 offset, struct kheap_extent *extent);
 int kheap_zones_walk(struct kheap_arena *arena, u64 from, kheap_visit_t visit, void *context);
 int kheap_zones_check(struct kheap_arena *arena, struct kheap_why *why);
 

@@ -11,6 +11,7 @@
 int bench_replay(struct seq_file *out, void *unused);
 int bench_smallest(struct seq_file *out, void *unused);
 int bench_growth(struct seq_file *out, void *unused);
+int bench_constrained(struct seq_file *out, void *unused);
 int bench_scaling(struct seq_file *out, void *unused);
 int bench_compaction(struct seq_file *out, void *unused);
 int bench_collection(struct seq_file *out, void *unused);

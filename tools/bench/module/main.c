@@ -18,6 +18,7 @@ static const struct measurement {
 	{ "replay", bench_replay },
 	{ "smallest", bench_smallest },
 	{ "growth", bench_growth },
+	{ "constrained", bench_constrained },
 	{ "scaling", bench_scaling },
 	{ "compaction", bench_compaction },
 	{ "collection", bench_collection },

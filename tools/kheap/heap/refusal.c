@@ -168,7 +168,8 @@ struct refusal refusal_of_placement(int heap, int err, const struct kheap_block 
 	else if (err == -EINVAL && boundary & (boundary - 1))
 		set_why(&refusal, NULL, "a boundary must be a power of two");
 	else if (err == -EINVAL && boundary && request->size > boundary)
-		set_why(&refusal, NULL, "%llu bytes cannot lie between boundaries that are %llu apart",
+		set_why(&refusal, NULL,
+			"%llu bytes cannot lie between boundaries that are %llu apart",
 			request->size, placement->boundary);
 	return refusal;
 }

@@ -210,7 +210,7 @@ static void print_advice(const struct advice *advice)
 		if (each->found.size && each->drawback > advice->smallest->drawback)
 			printf("%s is not recommended, since %s.\n", each->policy,
 			       drawback_texts[each->drawback]);
-	if (advice->smallest->found.size > device_region().size)
+	if (device_region().size && advice->smallest->found.size > device_region().size)
 		printf("The region is only %s: give the heap a range, or load a larger size=.\n",
 		       size_exact(device_region().size).text);
 	print_conditions(advice, timed ? advice->fastest : advice->smallest);

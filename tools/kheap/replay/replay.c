@@ -13,6 +13,9 @@
 #include "heap/stats.h"
 #include "replay.h"
 
+/* That of the module's default region. */
+#define SIZE_WITH_NO_REGION (64 << 20)
+
 struct replay_tag {
 	/* As of the last batch; 0 if the allocation was refused. */
 	uint64_t handle;
@@ -44,7 +47,7 @@ char *replay_description(const struct trace *trace, const char *description, uin
 	if (trace->facts[FACT_GRANULE] && !description_find(description, "granule"))
 		g_string_append_printf(whole, ",granule=%s", size_exact(granule).text);
 	if (!size)
-		size = MAX(device_region().size / granule, 1) * granule;
+		size = MAX((device_region().size ?: SIZE_WITH_NO_REGION) / granule, 1) * granule;
 	if (!description_find(description, "size"))
 		g_string_append_printf(whole, ",size=%s", size_exact(size).text);
 	return g_string_free(whole, false);

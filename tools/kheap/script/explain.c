@@ -59,13 +59,13 @@ static const char *verdict_on(const struct step *step, const struct kheap_event 
 static void print_constraints(const struct kheap_placement *placement)
 {
 	if (placement->high)
-		printf("    keep within the window from %s to %s\n", size_exact(placement->low).text,
-		       size_exact(placement->high).text);
+		printf("    keep within the window from %s to %s\n",
+		       size_exact(placement->low).text, size_exact(placement->high).text);
 	if (placement->boundary)
 		printf("    cross no boundary, which is each multiple of %s\n",
 		       size_exact(placement->boundary).text);
 	if (placement->flags & KHEAP_PLACE_TOP)
-		printf("    work from the top: prefer high addresses, and cut from a hole's high end\n");
+		printf("    prefer high addresses, and cut from a hole's high end\n");
 }
 
 static void print_event(const struct step *step, const struct kheap_event *event, uint64_t needed)

@@ -95,6 +95,14 @@ TEST(a_bad_description_is_refused_in_words)
 	CHECK_EQ(region_free_bytes(), before);
 }
 
+TEST(a_heap_may_have_a_devices_name)
+{
+	static const char * const names[] = { "0000:03:00.0", "40000000.sram", "soc@0:qcom,sram" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		CHECK_EQ(kheap_destroy(made_heap(names[i], "buddy,size=4K", 0), names[i]), 0);
+}
+
 TEST(a_bad_name_is_refused)
 {
 	static const char * const names[] = { "a/b", "..", "a b", "a\n", "\xff" };

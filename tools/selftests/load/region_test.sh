@@ -55,7 +55,6 @@ check "and gives them back" test $((before - $(free_mib))) -lt 64
 
 refused size=1000G 'more than the machine'
 refused "size=$(($(value /proc/meminfo MemTotal:) - 8))K" 'no [0-9]+ contiguous bytes'
-refused size=0 'expected a size'
 refused size=18446744073709551615 'size='
 refused size=17179869185G 'size='
 refused size=lots 'expected a size'

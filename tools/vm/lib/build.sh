@@ -19,7 +19,7 @@ build_relay() {
 module_sources() (
 	cd "$top"
 	for place in Kbuild module include kunit tools/bench Documentation/examples \
-		tools/lab/{include,referee,solutions} tools/selftests/stress/module; do
+		tools/lab/{include,referee,solutions} tools/selftests/{ports,stress}/module; do
 		[[ ! -e $place ]] ||
 			find "$place" -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' \
 				! -name '*.mod' ! -name '*.mod.c' ! -name modules.order "$@"
