@@ -81,7 +81,7 @@ static struct request parse_request(int argc, char **argv, int operands, bool en
 			parse_constraint_option(&request, "--boundary", parse_boundary);
 		if (key == 'F')
 			parse_constraint_option(&request, "--from", parse_from);
-		if (key == 'x')
+		if (key == 'E')
 			request.placement.flags |= KHEAP_PLACE_EXACT;
 		request.wait |= key == 'w' || key == 't';
 		if (key == 't')
@@ -285,7 +285,7 @@ static const struct command_option alloc_options[] = {
 	{ "within", 'W', "LOW:HIGH", "start at or after LOW, and end at or before HIGH" },
 	{ "boundary", 'B', "N", "cross no multiple of N, a power of two" },
 	{ "from", 'F', "top", "prefer high addresses" },
-	{ "exact", 'x', NULL, "take whole granules and no more, even under buddy" },
+	{ "exact", 'E', NULL, "take whole granules and no more, even under buddy" },
 	{ "policy", 'p', "FIT", "use first, next, best or worst fit; needs index=list" },
 	{ "pointers", 'n', "N", "give the block N pointer slots, for 'kheap link'" },
 	{ "wait", 'w', NULL, "wait in turn for room, as on-failure=wait always does" },
