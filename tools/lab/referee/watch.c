@@ -45,48 +45,54 @@ static struct task_struct *task_in_init;
 static void on_kmalloc(void *unused, unsigned long caller, const void *object, size_t size,
 		       size_t granted, gfp_t gfp, int node)
 {
-	guard(raw_spinlock_irqsave)(&holdings_lock);
+	unsigned long flags;
 
-	if (!watched || !within_module(caller, watched) || !object || object_count == HOLDINGS_MAX)
-		return;
-	objects[object_count++] = (struct holding){ object, size };
-	kmalloc_bytes += size;
-	/* A large object is a run of pages, which must not count twice. */
-	if (run_count && runs[run_count - 1].start == object)
-		page_bytes -= runs[--run_count].size;
+	raw_spin_lock_irqsave(&holdings_lock, flags);
+	if (watched && within_module(caller, watched) && object && object_count < HOLDINGS_MAX) {
+		objects[object_count++] = (struct holding){ object, size };
+		kmalloc_bytes += size;
+		/* A large object is a run of pages, which must not count twice. */
+		if (run_count && runs[run_count - 1].start == object)
+			page_bytes -= runs[--run_count].size;
+	}
+	raw_spin_unlock_irqrestore(&holdings_lock, flags);
 }
 
 static void on_kfree(void *unused, unsigned long caller, const void *object)
 {
-	guard(raw_spinlock_irqsave)(&holdings_lock);
+	unsigned long flags;
 
+	raw_spin_lock_irqsave(&holdings_lock, flags);
 	for (unsigned int i = 0; i < object_count; i++) {
 		if (objects[i].start == object) {
 			kmalloc_bytes -= objects[i].size;
 			objects[i] = objects[--object_count];
-			return;
+			break;
 		}
 	}
+	raw_spin_unlock_irqrestore(&holdings_lock, flags);
 }
 
 static void on_page_alloc(void *unused, struct page *page, unsigned int order, gfp_t gfp, int type)
 {
+	unsigned long flags;
+
 	if (current != task_in_init || !page || order < REGION_ORDER_MIN)
 		return;
-
-	guard(raw_spinlock_irqsave)(&holdings_lock);
-
-	if (run_count == ARRAY_SIZE(runs))
-		return;
-	runs[run_count++] = (struct holding){ page_address(page), PAGE_SIZE << order };
-	page_bytes += PAGE_SIZE << order;
+	raw_spin_lock_irqsave(&holdings_lock, flags);
+	if (run_count < ARRAY_SIZE(runs)) {
+		runs[run_count++] = (struct holding){ page_address(page), PAGE_SIZE << order };
+		page_bytes += PAGE_SIZE << order;
+	}
+	raw_spin_unlock_irqrestore(&holdings_lock, flags);
 }
 
 /* A run may be given back a page at a time, from its start, as free_pages_exact() does. */
 static void on_page_free(void *unused, struct page *page, unsigned int order)
 {
-	guard(raw_spinlock_irqsave)(&holdings_lock);
+	unsigned long flags;
 
+	raw_spin_lock_irqsave(&holdings_lock, flags);
 	for (struct holding *run = runs; run < runs + run_count; run++) {
 		size_t size = min(run->size, PAGE_SIZE << order);
 
@@ -96,6 +102,7 @@ static void on_page_free(void *unused, struct page *page, unsigned int order)
 			page_bytes -= size;
 		}
 	}
+	raw_spin_unlock_irqrestore(&holdings_lock, flags);
 }
 
 /* The loader's own allocations come before and after this, so none of them fails. */
@@ -112,16 +119,8 @@ static int watched_init(void)
 	return err;
 }
 
-static int on_module(struct notifier_block *unused, unsigned long state, void *data)
+static void start_watching(struct module *module)
 {
-	struct module *module = data;
-
-	guard(raw_spinlock_irqsave)(&holdings_lock);
-
-	if (state == MODULE_STATE_GOING && module == watched)
-		watched = NULL;
-	if (state != MODULE_STATE_COMING || strcmp(module->name, "submission"))
-		return NOTIFY_DONE;
 	watched = module;
 	object_count = 0;
 	run_count = 0;
@@ -130,6 +129,19 @@ static int on_module(struct notifier_block *unused, unsigned long state, void *d
 	real_init = module->init;
 	if (real_init)
 		module->init = watched_init;
+}
+
+static int on_module(struct notifier_block *unused, unsigned long state, void *data)
+{
+	struct module *module = data;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&holdings_lock, flags);
+	if (state == MODULE_STATE_GOING && module == watched)
+		watched = NULL;
+	if (state == MODULE_STATE_COMING && !strcmp(module->name, "submission"))
+		start_watching(module);
+	raw_spin_unlock_irqrestore(&holdings_lock, flags);
 	return NOTIFY_OK;
 }
 

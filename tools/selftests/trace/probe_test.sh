@@ -57,6 +57,8 @@ is_trace "a DRM buddy, with a block for each request, however many pieces it got
 	'a 1 458752 align=65536 within=0:1048576 exact; a 2 65536 from=top;' \
 	'a 3 1048576 align=1048576 within=1048576:18446744073709551615; r 3 786432 in-place;' \
 	'f 0; f 1; f 2; f 3'
+capture kheap advise --probes 0 --step 64K --policy first-fit out.rep
+like "the advice keeps its windows" '^0 .*size=2112K$' "$said"
 
 record_runs gen_pool old
 is_trace "a gen_pool's old blocks are told apart by their frees" \
