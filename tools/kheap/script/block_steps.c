@@ -151,7 +151,7 @@ static void run_alloc(struct step *step)
 
 static const struct step_type alloc_step = {
 	"alloc",
-	"NAME SIZE [align=N] [within=LOW:HIGH] [boundary=N] [from=top] [exact] [pointers=N] [policy=FIT]",
+	"NAME SIZE [align=N] [within=LOW:HIGH] [KEY=VALUE]... [exact]",
 	"allocate a block", run_alloc
 };
 
