@@ -8,8 +8,8 @@
  *
  * Doing so from the smallest order up leaves at most one hole of each order, which is
  * the best possible, and needs no spare room. But a block may move once for each order.
- * So if there are many holes, the highest blocks first go straight to the lowest holes
- * that suit them, which leaves little to pair.
+ * So if there are many holes, the stretch where the free space should end up is cleared
+ * first. Its blocks go straight to holes outside it, which leaves little to pair.
  *
  * A hole is stuck if its buddy holds a pinned block or lies outside the arena. Such a
  * hole can never merge, so the stuck holes are filled first.
@@ -116,37 +116,58 @@ static int pair_holes(const struct repack *job, bool only_stuck)
 	return err;
 }
 
-/* The lowest free block below @line, of the smallest order from @order to @limit that has one. */
-static u64 hole_below(struct buddy_map *map, unsigned int order, unsigned int limit, u64 line)
-{
-	for (; order <= limit; order++)
-		if (map_count_free(map, order) && map_lowest_free(map, order).address < line)
-			return map_lowest_free(map, order).address;
-	return BUDDY_NOWHERE;
-}
+/* The stretch that is to be cleared, and the highest order of the holes that may be filled. */
+struct clearing {
+	u64 start;
+	u64 end;
+	int limit;
+};
 
-/* Were the heap packed, its blocks would end at a line. Move those above it to holes below it. */
-static int fill_from_the_top(const struct repack *job)
+/* Free space forms the fewest blocks if it ends where the largest block that could be ends. */
+static struct clearing plan_clearing(struct buddy_map *map)
 {
-	struct buddy_map *map = job->map;
-	u64 line = map->end, address = map->end;
-	struct buddy_block block;
-	int limit = -1, err = 0;
+	struct clearing clearing = { .limit = -1 };
+	u64 largest = BIT_ULL(ilog2(map->end - map->start)), free = 0;
 
 	for (int order = 0; order < BUDDY_ORDERS; order++) {
-		line -= map_count_free(map, order) << order;
+		free += map_count_free(map, order) << order;
 		if (map_count_free(map, order) >= MANY_HOLES)
-			limit = order;
+			clearing.limit = order;
 	}
-	while (limit >= 0 && !err && address > map->start &&
-	       kheap_buddy_map_block_at(map, address - 1, &block) && block.address >= line) {
-		u64 to = map_is_free(block) ? BUDDY_NOWHERE :
-					      hole_below(map, block.order, limit, line);
+	if (round_up(map->start, largest) + largest > map->end)
+		largest /= 2;
+	clearing.end = max(round_down(map->end, largest), map->start + free);
+	clearing.start = clearing.end - free;
+	return clearing;
+}
 
-		address = block.address;
-		if (to != BUDDY_NOWHERE)
+/* The lowest free block outside the clearing, of the smallest order from @order that has one. */
+static u64 hole_outside(struct buddy_map *map, const struct clearing *clearing, int order)
+{
+	u64 hole = BUDDY_NOWHERE;
+
+	for (; order <= clearing->limit && hole == BUDDY_NOWHERE; order++) {
+		if (!map_count_free(map, order))
+			continue;
+		hole = map_lowest_free(map, order).address;
+		if (hole >= clearing->start)
+			hole = kheap_buddy_map_free_from(map, order, clearing->end);
+	}
+	return hole;
+}
+
+static int clear_stretch(const struct repack *job)
+{
+	struct clearing clearing = plan_clearing(job->map);
+	u64 address = clearing.start;
+	struct buddy_block block;
+	int err = 0;
+
+	while (clearing.limit >= 0 && !err && next_used(job, &address, clearing.end, &block)) {
+		u64 to = hole_outside(job->map, &clearing, block.order);
+
+		if (to != BUDDY_NOWHERE && block.address >= clearing.start)
 			err = move_block(job, block, to);
-		kheap_yield(job->arena);
 	}
 	return err;
 }
@@ -154,7 +175,7 @@ static int fill_from_the_top(const struct repack *job)
 int kheap_buddy_compact(struct kheap_arena *arena, struct kheap_mover *mover)
 {
 	struct repack job = { .arena = arena, .map = kheap_state(arena), .mover = mover };
-	int err = mover->has_pins ? 0 : fill_from_the_top(&job);
+	int err = mover->has_pins ? 0 : clear_stretch(&job);
 
 	for (; job.order < BUDDY_ORDERS && !err; job.order++)
 		if (map_count_free(job.map, job.order) > 1)

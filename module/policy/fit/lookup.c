@@ -116,30 +116,36 @@ static int double_directory(struct kheap_arena *arena, struct fit_lookup *lookup
 	return 0;
 }
 
-/* Move each block of @segment to the bucket that the directory now gives it. */
-static void rehash(struct fit_lookup *lookup, struct lookup_segment *segment)
+/* Move the block that *@link points to into @bucket. */
+static void move_block(struct fit_extent **link, struct fit_extent **bucket)
 {
-	for (unsigned int i = 0; i < LOOKUP_SEGMENT_BUCKETS; i++) {
-		struct fit_extent *block = segment->bucket[i], *next;
+	struct fit_extent *block = *link;
 
-		segment->bucket[i] = NULL;
-		for (; block; block = next) {
-			next = block->next_in_bucket;
-			lookup->room++;
-			fit_lookup_add(lookup, block);
-		}
-	}
+	*link = block->next_in_bucket;
+	block->next_in_bucket = *bucket;
+	*bucket = block;
 }
 
-/* Give a new segment to the first entry that shares one. */
+/* Give a new segment to the first entry that shares one. A block keeps its bucket's number. */
 static int split_segment(struct kheap_arena *arena, struct fit_lookup *lookup)
 {
-	struct lookup_segment *shared = *lookup_entry(lookup, lookup->segments);
-	int err = add_segment(arena, lookup);
+	const struct fit_lookup before = *lookup;
+	struct lookup_segment *shared = *lookup_entry(lookup, before.segments), *own;
 
-	if (!err)
-		rehash(lookup, shared);
-	return err;
+	if (add_segment(arena, lookup))
+		return -ENOMEM;
+	own = *lookup_entry(lookup, before.segments);
+	for (unsigned int i = 0; i < LOOKUP_SEGMENT_BUCKETS; i++) {
+		for (struct fit_extent **link = &shared->bucket[i]; *link;) {
+			u64 hash = lookup_hash(&before, (*link)->offset);
+
+			if (lookup_index(&before, hash) == before.segments)
+				move_block(link, &own->bucket[i]);
+			else
+				link = &(*link)->next_in_bucket;
+		}
+	}
+	return 0;
 }
 
 /* Undo the last split. */
@@ -147,11 +153,14 @@ void kheap_fit_lookup_shrink(struct kheap_arena *arena, struct fit_lookup *looku
 {
 	u32 last = lookup->segments - 1, partner = last - rounddown_pow_of_two(last);
 	struct lookup_segment *segment = *lookup_entry(lookup, last);
+	struct lookup_segment *shared = *lookup_entry(lookup, partner);
 
 	/* If the whole upper half of the directory shares the lower, it is not needed. */
 	lookup->mask = roundup_pow_of_two(lookup->segments) - 1;
-	*lookup_entry(lookup, last) = *lookup_entry(lookup, partner);
-	rehash(lookup, segment);
+	*lookup_entry(lookup, last) = shared;
+	for (unsigned int i = 0; i < LOOKUP_SEGMENT_BUCKETS; i++)
+		while (segment->bucket[i])
+			move_block(&segment->bucket[i], &shared->bucket[i]);
 	remove_segment(arena, lookup, segment);
 	if (last % LOOKUP_PAGE_ENTRIES == 0)
 		lookup->pages[last / LOOKUP_PAGE_ENTRIES] =

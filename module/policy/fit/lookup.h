@@ -68,18 +68,28 @@ static __always_inline struct lookup_segment **lookup_entry(const struct fit_loo
 	return &lookup->pages[index / LOOKUP_PAGE_ENTRIES]->entry[index % LOOKUP_PAGE_ENTRIES];
 }
 
+static __always_inline u64 lookup_hash(const struct fit_lookup *lookup, u64 offset)
+{
+	return (offset ^ lookup->key) * GOLDEN_RATIO_64;
+}
+
+/*
+ * Only the highest bits of a hash depend on all of the offset. The very highest choose the
+ * bucket. The next choose the entry of the directory, once swab64() has brought them down to
+ * where the mask is.
+ */
+static __always_inline u32 lookup_index(const struct fit_lookup *lookup, u64 hash)
+{
+	return swab64(hash << LOOKUP_SEGMENT_BITS) & lookup->mask;
+}
+
 static __always_inline struct fit_extent **fit_lookup_bucket(const struct fit_lookup *lookup,
 							     u64 offset)
 {
-	u64 hash = (offset ^ lookup->key) * GOLDEN_RATIO_64;
+	u64 hash = lookup_hash(lookup, offset);
+	struct lookup_segment *segment = *lookup_entry(lookup, lookup_index(lookup, hash));
 
-	/*
-	 * Only the highest bits of the product depend on all of the offset. The very highest
-	 * choose the bucket. The next choose the segment, once swab64() has brought them down
-	 * to where the mask is.
-	 */
-	return &(*lookup_entry(lookup, swab64(hash << LOOKUP_SEGMENT_BITS) & lookup->mask))
-		->bucket[hash >> (64 - LOOKUP_SEGMENT_BITS)];
+	return &segment->bucket[hash >> (64 - LOOKUP_SEGMENT_BITS)];
 }
 
 /* Call this before fit_lookup_add(), at a point where failure is still harmless. */
