@@ -124,6 +124,8 @@ static void every_size_that_is_used_again_gets_a_run(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, SZ_4M, "zones");
 
+	/* With no top at all, the heap still has room to spare. */
+	KUNIT_ASSERT_EQ(test, kheap_reserve(heap, SZ_4M - 8, 8), 0);
 	for (u64 size = 1; size <= zones_of(heap)->slot_max; size += size / 8 + 1)
 		heat_up(test, heap, size);
 }

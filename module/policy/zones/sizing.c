@@ -19,8 +19,9 @@
 #define NEW_SIZE_MISSES		4
 /* A large slot costs much while it is free, so a run takes one more miss for so many granules. */
 #define GRANULES_PER_MISS	48
-/* A tight heap makes no runs of slots that have more granules than this. */
-#define TIGHT_SLOT_MAX		64
+/* A tight heap makes no runs for a size that is above both of these. */
+#define TIGHT_GRANULES_MAX	16
+#define TIGHT_BYTES_MAX		512
 /*
  * Each run costs time and records, and a class leaves a part of its last run unused. The sum
  * is least when runs grow as the square root of what the class holds. This is the factor.
@@ -67,7 +68,8 @@ static bool earns_run(struct kheap_arena *arena, struct zones_class *class,
 	/* Padding that would be larger than the block is better left as a hole. */
 	if (align > 2 * granules)
 		return false;
-	if (granules > TIGHT_SLOT_MAX && zones_is_tight(kheap_state(arena)))
+	if (granules > TIGHT_GRANULES_MAX && request->size > TIGHT_BYTES_MAX &&
+	    zones_is_tight(kheap_state(arena)))
 		return false;
 	if (++class->misses < (new_size ? NEW_SIZE_MISSES : 0) + granules / GRANULES_PER_MISS)
 		return false;

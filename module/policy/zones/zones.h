@@ -85,12 +85,14 @@ static __always_inline u64 zones_align_mask(const struct kheap_request *request)
 	return request->align ? request->align - 1 : 0;
 }
 
-/* Once the top is less than a quarter of the heap, space counts for more than speed. */
+/* Once no hole is about a quarter of the heap or more, space counts for more than speed. */
 static __always_inline bool zones_is_tight(struct zones *zones)
 {
 	struct fit_extent *top = fit_top(&zones->large.fit);
+	u64 quarter = fit_arena(&zones->large.fit)->size / 4;
 
-	return !top || top->size < top->offset / 3;
+	return (!top || top->size < quarter) &&
+	       bins_next(&zones->large, bin_for(&zones->large, quarter)) == BIN_NONE;
 }
 
 /* run.c */
