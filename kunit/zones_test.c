@@ -178,16 +178,17 @@ static void an_idle_heap_is_small_on_128_cpus(struct kunit *test)
 	KUNIT_EXPECT_LT(test, stats_of(test, heap)->bookkeeping + more, SZ_64K);
 }
 
+/* Slots this large make the map a large part of the records. */
 static void records_go_back_after_a_burst(struct kunit *test)
 {
-	const unsigned int count = 100000;
-	struct kheap *heap = atomic_heap(test, SZ_64M, "zones");
-	u64 *blocks = alloc_many(test, heap, count, 16);
-	u64 busy = stats_of(test, heap)->bookkeeping;
+	const unsigned int count = 60000;
+	struct kheap *heap = atomic_heap(test, SZ_1G, "zones");
+	u64 *blocks = alloc_many(test, heap, count, SZ_2K);
 
+	KUNIT_EXPECT_GT(test, stats_of(test, heap)->bookkeeping, SZ_512K + SZ_256K);
 	for (unsigned int i = 0; i < count; i++)
 		must_free(test, heap, blocks[i]);
-	KUNIT_EXPECT_LT(test, stats_of(test, heap)->bookkeeping, busy / 2);
+	KUNIT_EXPECT_LT(test, stats_of(test, heap)->bookkeeping, SZ_256K);
 	KUNIT_EXPECT_PTR_EQ(test, zones_of(heap)->map.root, (void *)&kheap_no_run);
 }
 

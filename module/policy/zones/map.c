@@ -4,6 +4,7 @@
  * pairs with the reader's following of the pointer.
  */
 #include <linux/log2.h>
+#include <linux/sizes.h>
 
 #include "map.h"
 
@@ -11,13 +12,15 @@ void kheap_map_init(struct kheap_arena *arena, struct zones_map *map)
 {
 	map->root = &kheap_no_run;
 	map->cell_shift = arena->granule_shift + CELL_BITS;
-	kheap_pool_init(&map->nodes, sizeof(struct map_node));
+	kheap_slab_init(&map->nodes, sizeof(struct map_node));
+	/* Most heaps need only a few nodes. */
+	map->nodes.chunk_size = SZ_2K;
 }
 
 /* Put a new node at @link. What was there becomes its first entry. */
 static int add_node(struct kheap_arena *arena, struct zones_map *map, void **link)
 {
-	struct map_node *node = kheap_pool_get(arena, &map->nodes);
+	struct map_node *node = kheap_slab_get(arena, &map->nodes);
 
 	if (!node)
 		return -ENOMEM;
@@ -91,7 +94,7 @@ static void remove_node(struct zones_map *map, void **link)
 	WRITE_ONCE(*link, node->entry[0]);
 	/* A reader that is still here must not be led round in a circle. */
 	WRITE_ONCE(node->entry[0], &kheap_no_run);
-	kheap_pool_put(&map->nodes, node);
+	kheap_slab_put(&map->nodes, node);
 }
 
 /* Take out the empty nodes on the way from @link to @offset. Returns whether none is left. */
@@ -105,7 +108,7 @@ static bool prune_path(struct zones_map *map, void **link, u64 offset, unsigned 
 }
 
 /* Give back the nodes that are empty from @offset to @end, and the height that is not needed. */
-void kheap_map_prune(struct zones_map *map, u64 offset, u64 end)
+void kheap_map_prune(struct kheap_arena *arena, struct zones_map *map, u64 offset, u64 end)
 {
 	unsigned int shift = map->shift;
 
@@ -118,6 +121,8 @@ void kheap_map_prune(struct zones_map *map, u64 offset, u64 end)
 	}
 	if (shift != map->shift || !map_is_node(map->root))
 		set_height(map, shift);
+	/* A chunk that this frees stays readable for a grace period. */
+	kheap_slab_trim(arena, &map->nodes);
 }
 
 /* The entry of the cell that has @offset, whose nodes must be there. */
@@ -169,7 +174,7 @@ void kheap_map_add(struct zones_map *map, struct zones_run *run)
 	set_later_cells(map, run, run);
 }
 
-void kheap_map_remove(struct zones_map *map, struct zones_run *run)
+void kheap_map_remove(struct kheap_arena *arena, struct zones_map *map, struct zones_run *run)
 {
 	if (has_one_cell(map, run)) {
 		WRITE_ONCE(*link_to(map, run), run->next_in_cell);
@@ -180,5 +185,5 @@ void kheap_map_remove(struct zones_map *map, struct zones_run *run)
 	}
 	/* A reader that is still here must not be led round in a circle. */
 	WRITE_ONCE(run->next_in_cell, &kheap_no_run);
-	kheap_map_prune(map, run->offset, run->end);
+	kheap_map_prune(arena, map, run->offset, run->end);
 }

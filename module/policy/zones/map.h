@@ -18,8 +18,7 @@
 #ifndef _KHEAP_ZONES_MAP_H
 #define _KHEAP_ZONES_MAP_H
 
-#include <kheap/pool.h>
-
+#include "policy/core/slab.h"
 #include "run.h"
 
 /* The granules in a cell, and the entries in a node, as logarithms. */
@@ -30,7 +29,7 @@
 #define NODE_TAG	1
 
 struct map_node {
-	/* A pool links its spares through their first word. */
+	/* A slab links its spares through their first word. */
 	void *spare_link;
 	void *entry[NODE_ENTRIES];
 };
@@ -41,14 +40,14 @@ struct zones_map {
 	u64 limit;
 	unsigned int shift;
 	unsigned int cell_shift;
-	struct kheap_pool nodes;
+	struct kheap_slab nodes;
 };
 
 void kheap_map_init(struct kheap_arena *arena, struct zones_map *map);
 int kheap_map_prepare(struct kheap_arena *arena, struct zones_map *map, u64 offset, u64 end);
-void kheap_map_prune(struct zones_map *map, u64 offset, u64 end);
+void kheap_map_prune(struct kheap_arena *arena, struct zones_map *map, u64 offset, u64 end);
 void kheap_map_add(struct zones_map *map, struct zones_run *run);
-void kheap_map_remove(struct zones_map *map, struct zones_run *run);
+void kheap_map_remove(struct kheap_arena *arena, struct zones_map *map, struct zones_run *run);
 
 static __always_inline bool map_is_node(const void *entry)
 {

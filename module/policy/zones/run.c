@@ -182,7 +182,7 @@ static struct zones_run *create(struct kheap_arena *arena, struct fit_extent *ho
 	run->extent = kheap_map_prepare(arena, &zones->map, offset, end) ? NULL :
 		      cut(&zones->large.fit, hole, gap, end - offset);
 	if (!run->extent) {
-		kheap_map_prune(&zones->map, offset, end);
+		kheap_map_prune(arena, &zones->map, offset, end);
 		put_record(arena, run);
 		return NULL;
 	}
@@ -235,7 +235,7 @@ bool kheap_run_destroy(struct kheap_arena *arena, struct zones_run *run)
 	if (!close_words(run))
 		return false;
 	zones->classes[run_class(arena, run)].slots -= run->slots;
-	kheap_map_remove(&zones->map, run);
+	kheap_map_remove(arena, &zones->map, run);
 	fit_coalesce(&zones->large.fit, run->extent, &kheap_tlsf_index);
 	put_record(arena, run);
 	return true;

@@ -267,7 +267,7 @@ static void zones_destroy(struct kheap_arena *arena)
 	struct zones *zones = kheap_state(arena);
 
 	kheap_run_free_records(arena);
-	kheap_pool_destroy(arena, &zones->map.nodes);
+	kheap_slab_destroy(arena, &zones->map.nodes);
 	kheap_bookkeeping_free_percpu(arena, zones->cpus, sizeof(struct zones_cpu));
 	kheap_bins_destroy(arena);
 }
