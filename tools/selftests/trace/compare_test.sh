@@ -51,13 +51,14 @@ prints "any alignment is kept, even by the realloc of a block that was refused" 
 	jq -rs 'map(.high_water) | join(" ")' rows
 
 capture kheap compare --size 4G aligned.rep
-like "a policy that cannot be made is skipped" '^0 kheap: zones is skipped: .*2\^28.*buddy' "$said"
-capture kheap compare --size 4G --policy buddy,zones aligned.rep
-like "unless it was named" "^2 kheap: cannot make a heap 'zones'" "$said"
+like "every policy takes a large heap" '^0 aligned.rep: .*buddy.*zones' "$said"
 capture kheap compare --size 401 aligned.rep
-like "or none is left" '^2 .*no policy can make a heap' "$said"
-capture kheap report --size 4G -o skipped.html aligned.rep
-like "a report skips it too" '^0 kheap: zones is skipped' "$said"
+like "one that cannot be made is skipped, until none is left" \
+	'^2 .*zones is skipped: .*no policy can make a heap' "$said"
+capture kheap compare --size 401 --policy zones aligned.rep
+like "unless it was named" "^2 kheap: cannot make a heap 'zones'" "$said"
+capture kheap report --size 401 -o skipped.html aligned.rep
+like "a report skips it too" '^2 .*zones is skipped' "$said"
 
 kheap gen --ops 30000 --sizes uniform:1:1000 --lifetimes exp:500 -o knuth.rep
 kheap gen --ops 5000 --sizes uniform:1:1000 --lifetimes 500 -o oldest.rep
