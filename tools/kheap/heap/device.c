@@ -60,7 +60,7 @@ void device_fail_heap(const char *name, int err)
 		fail(EXIT_FAILURE, "Make one of your own with 'kheap create'.",
 		     "heap '%s' belongs to another user or to a driver", name);
 	if (err == -EBUSY)
-		fail(EXIT_FAILURE, "End the programs that have mapped it or hold its blocks, and try again.",
+		fail(EXIT_FAILURE, "End the programs that map it or hold its blocks.",
 		     "heap '%s' is in use", name);
 	if (err == -ENOENT || err == -EINVAL || err == -ENAMETOOLONG || err == -EBADFD)
 		fail(EXIT_FAILURE, "'kheap list' shows the heaps, and 'kheap create' makes one.",

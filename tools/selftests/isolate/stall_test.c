@@ -36,13 +36,12 @@ static void set_up(void)
 	struct uffdio_api api = { .api = UFFD_API };
 	struct uffdio_register area = { .mode = UFFDIO_REGISTER_MODE_MISSING };
 
-	skip_unless(syscall(SYS_userfaultfd, -1) >= 0 || errno != ENOSYS,
-		    "this kernel has no userfaultfd");
+	stall.faults = syscall(SYS_userfaultfd, O_CLOEXEC);
+	skip_unless(stall.faults >= 0, "this kernel has no userfaultfd");
 	stall.heap = made_heap("stalled", HEAP, KHEAP_CREATE_EXPLAIN);
 	stall.handle = allocated(stall.heap, STALLING_BYTES).handle;
 	stall.memory = mmap(NULL, STALLING_BYTES, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	stall.faults = syscall(SYS_userfaultfd, O_CLOEXEC);
 	area.range = (struct uffdio_range){ (uintptr_t)stall.memory, STALLING_BYTES };
 	/* The first page is there, so that a copy stalls part of the way through. */
 	stall.memory[0] = 1;
