@@ -76,8 +76,8 @@ static void explain_invalid(struct refusal *refusal, int heap, const struct khea
 	else if (!as_order && request->align & (request->align - 1))
 		set_why(refusal, NULL, "alignment must be a power of two");
 	else if ((as_order || request->align > page) && !(info.flags & KHEAP_HEAP_BARE))
-		set_why(refusal, "A heap made with --bare takes any alignment.",
-			"this heap's memory is not aligned that far");
+		set_why(refusal, NULL,
+			"this heap's memory is not aligned that far; a heap made with --bare is");
 	else if (request->fit)
 		set_why(refusal, "Make a heap such as 'first-fit,index=list'.",
 			"a policy for one request needs a sequential fit with index=list");

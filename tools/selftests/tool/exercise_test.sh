@@ -122,7 +122,7 @@ prints "a heap with no bytes takes any alignment" "0 2097152 8589934592 10995116
 	rows '.offset // .error' \
 	'heap first-fit 2T|A = 1|B = 1 align=2 MB|C = 1 align=8G|D = 1 align=1T|E = 1 align=12G|F = 1 align=4T'
 prints "and one with bytes says so" "true true" rows '.why | values | test("--bare")' \
-	'A = 1 align=128K|B = 1 align=8G'
+	'A = 1 align=4M|B = 1 align=8G'
 
 typed "$classic"
 matches "at the prompt" '^0 .*in the 288K left of hole 2 \(500K\)' "$status $out"

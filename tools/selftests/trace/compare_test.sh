@@ -50,15 +50,16 @@ prints "any alignment is kept, even by the realloc of a block that was refused" 
 	"$((2 ** 33 + 4096)) $((2 ** 40 + 8)) $((2 ** 32 + 8))" \
 	jq -rs 'map(.high_water) | join(" ")' rows
 
+insmod "$KHEAP_MODULES/tools/selftests/stress/module/kheap_picky.ko"
 capture kheap compare --size 4G aligned.rep
-like "every policy takes a large heap" '^0 aligned.rep: .*buddy.*zones' "$said"
+like "a policy that cannot be made is skipped" '^0 kheap: picky is skipped: .*likes no heap.*buddy' "$said"
+capture kheap compare --size 4G --policy buddy,picky aligned.rep
+like "unless it was named" "^2 kheap: cannot make a heap 'picky'" "$said"
 capture kheap compare --size 401 aligned.rep
-like "one that cannot be made is skipped, until none is left" \
-	'^2 .*zones is skipped: .*no policy can make a heap' "$said"
-capture kheap compare --size 401 --policy zones aligned.rep
-like "unless it was named" "^2 kheap: cannot make a heap 'zones'" "$said"
-capture kheap report --size 401 -o skipped.html aligned.rep
-like "a report skips it too" '^2 .*zones is skipped' "$said"
+like "or none is left" '^2 .*no policy can make a heap' "$said"
+capture kheap report --size 4G -o skipped.html aligned.rep
+like "a report skips it too" '^0 kheap: picky is skipped' "$said"
+rmmod kheap_picky
 
 kheap gen --ops 30000 --sizes uniform:1:1000 --lifetimes exp:500 -o knuth.rep
 kheap gen --ops 5000 --sizes uniform:1:1000 --lifetimes 500 -o oldest.rep
