@@ -106,6 +106,18 @@ int kheap_handle_fail(struct kheap *heap, struct kheap_request *request, struct 
 	return kheap_quota_errno(heap, err);
 }
 
+/* This part of kheap_handle_alloc() is apart, so that a plain call need not clear @asked. */
+int kheap_handle_alloc_constrained(struct kheap *heap, struct kheap_block *block,
+				   const struct kheap_placement *placement)
+{
+	struct kheap_constrained asked;
+	int err = kheap_handle_parse(heap, block, &asked.request);
+
+	err = err ?: kheap_constrain(heap, &asked, placement);
+	err = err ?: kheap_handle_place_constrained(heap, &asked.request, block);
+	return err ? kheap_handle_fail(heap, &asked.request, block, err) : 0;
+}
+
 /* What kheap_handle_free() would say of a block before it asks the policy. It counts nothing. */
 int kheap_handle_may_free(struct kheap *heap, u64 handle)
 {

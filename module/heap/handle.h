@@ -29,6 +29,8 @@ int kheap_handles_check(struct kheap *heap, struct kheap_why *why);
  */
 int kheap_handle_parse_options(struct kheap *heap, const struct kheap_block *block,
 			       struct kheap_request *request);
+int kheap_handle_alloc_constrained(struct kheap *heap, struct kheap_block *block,
+				   const struct kheap_placement *placement);
 int kheap_handle_place_at(struct kheap *heap, struct kheap_request *request,
 			  struct kheap_block *block);
 int kheap_handle_place_constrained(struct kheap *heap, struct kheap_request *request,
@@ -141,7 +143,7 @@ static __always_inline int kheap_handle_alloc(struct kheap *heap, struct kheap_b
 					      const struct kheap_placement *placement,
 					      struct kheap_client *client)
 {
-	struct kheap_constrained asked;
+	struct kheap_request request;
 	int err;
 
 	/* Only a manager can give a block pointers, or no root. It may take the heap over. */
@@ -150,14 +152,11 @@ static __always_inline int kheap_handle_alloc(struct kheap *heap, struct kheap_b
 		return kheap_manager ? kheap_manager->alloc(heap, block, placement, client) :
 				       kheap_handle_fail(heap, NULL, block, -EOPNOTSUPP);
 	}
-	err = kheap_handle_parse(heap, block, &asked.request);
-	if (placement) {
-		err = err ?: kheap_constrain(heap, &asked, placement);
-		err = err ?: kheap_handle_place_constrained(heap, &asked.request, block);
-	} else {
-		err = err ?: kheap_handle_place(heap, &asked.request, block);
-	}
-	return likely(!err) ? 0 : kheap_handle_fail(heap, &asked.request, block, err);
+	if (placement)
+		return kheap_handle_alloc_constrained(heap, block, placement);
+	err = kheap_handle_parse(heap, block, &request);
+	err = err ?: kheap_handle_place(heap, &request, block);
+	return likely(!err) ? 0 : kheap_handle_fail(heap, &request, block, err);
 }
 
 static __always_inline int kheap_handle_free(struct kheap *heap, struct kheap_block *block)
