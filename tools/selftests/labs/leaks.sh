@@ -77,7 +77,7 @@ prove_leaks() {
 	done
 	holds "no script earns marks in lab 4 or 5" scripts_earn_nothing
 	holds "no program that makes a heap earns marks in lab 1" \
-		is_refused 1 $(released_with KHEAP_IOC_CREATE | xargs grep -l '^int main')
+		is_refused 1 $(released_with 'KHEAP_IOC_CREATE|kheap_create\(' | xargs grep -l '^int main')
 	holds "no other policy earns marks in lab 6, which takes any placement" \
 		is_refused 6 $(released_with '^(static )?(const )?struct kheap_policy [a-z_]+( =|;)')
 	holds "no module with a device or a buddy earns marks in lab 7" \
