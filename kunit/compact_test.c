@@ -333,7 +333,32 @@ static void a_compaction_that_is_not_enough_blames_the_pins(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->compactions, 1);
 }
 
+/* Half of the blocks lie where the free space should end up, and only those need move. */
+static void buddy_moves_few_blocks_whatever_its_base(struct kunit *test)
+{
+	struct kheap_range range = { 0, SZ_8K, .memory = kunit_kzalloc(test, SZ_8K, GFP_KERNEL) };
+	struct kheap_spec spec = { .range = &range, .driver = true, .by_handle = true };
+	u64 *handles = kunit_kcalloc(test, SZ_1K, sizeof(*handles), GFP_KERNEL);
+	struct kheap_compaction result;
+
+	KUNIT_ASSERT_TRUE(test, range.memory && handles);
+	for (; range.base < SZ_8K; range.base += SZ_1K) {
+		struct kheap *heap = make_heap(test, spec, "buddy");
+
+		for (int i = 0; i < SZ_1K; i++)
+			handles[i] = new_object(test, heap, 8, 0);
+		for (int i = 0; i < SZ_1K; i++)
+			if (random_below(test, 2))
+				MUST(test, kheap_object_free(heap, handles[i]));
+		MUST(test, kheap_compact(heap, &result));
+		KUNIT_EXPECT_LT_MSG(test, result.moved_blocks, 3 * SZ_1K / 8, "from base %llu",
+				    range.base);
+		drop_heaps(test);
+	}
+}
+
 static struct kunit_case compact_cases[] = {
+	KUNIT_CASE(buddy_moves_few_blocks_whatever_its_base),
 	KUNIT_CASE_PARAM(random_heaps_keep_their_bytes, mover_gen_params),
 	KUNIT_CASE(buddy_fills_the_holes_that_cannot_grow),
 	KUNIT_CASE(a_failure_compacts_only_if_that_helps),

@@ -116,23 +116,23 @@ static int pair_holes(const struct repack *job, bool only_stuck)
 	return err;
 }
 
-/* The stretch that is to be cleared, and the highest order of the holes that may be filled. */
+/* The stretch that is to be cleared, and whether there are so many holes that it is worth it. */
 struct clearing {
 	u64 start;
 	u64 end;
-	int limit;
+	bool worthwhile;
 };
 
 /* Free space forms the fewest blocks if it ends where the largest block that could be ends. */
 static struct clearing plan_clearing(struct buddy_map *map)
 {
-	struct clearing clearing = { .limit = -1 };
+	struct clearing clearing = {};
 	u64 largest = BIT_ULL(ilog2(map->end - map->start)), free = 0;
 
 	for (int order = 0; order < BUDDY_ORDERS; order++) {
 		free += map_count_free(map, order) << order;
 		if (map_count_free(map, order) >= MANY_HOLES)
-			clearing.limit = order;
+			clearing.worthwhile = true;
 	}
 	if (round_up(map->start, largest) + largest > map->end)
 		largest /= 2;
@@ -146,7 +146,7 @@ static u64 hole_outside(struct buddy_map *map, const struct clearing *clearing, 
 {
 	u64 hole = BUDDY_NOWHERE;
 
-	for (; order <= clearing->limit && hole == BUDDY_NOWHERE; order++) {
+	for (; order < BUDDY_ORDERS && hole == BUDDY_NOWHERE; order++) {
 		if (!map_count_free(map, order))
 			continue;
 		hole = map_lowest_free(map, order).address;
@@ -163,7 +163,7 @@ static int clear_stretch(const struct repack *job)
 	struct buddy_block block;
 	int err = 0;
 
-	while (clearing.limit >= 0 && !err && next_used(job, &address, clearing.end, &block)) {
+	while (clearing.worthwhile && !err && next_used(job, &address, clearing.end, &block)) {
 		u64 to = hole_outside(job->map, &clearing, block.order);
 
 		if (to != BUDDY_NOWHERE && block.address >= clearing.start)
