@@ -39,9 +39,7 @@ __cold int kheap_count_failure(struct kheap *heap, struct kheap_request *request
 /* This goes by the heap's size, which driver_ranges.c sets to 0 if the heap must serve nobody. */
 static __always_inline int kheap_check_size(const struct kheap *heap, u64 size)
 {
-	if (unlikely(size - 1 >= heap->range.size))
-		return size ? -ENOSPC : -EINVAL;
-	return 0;
+	return kheap_check_size_within(size, heap->range.size);
 }
 
 static __always_inline u64 kheap_block_end(struct kheap *heap, const struct kheap_request *block)

@@ -305,17 +305,7 @@ static int buddy_init(struct kheap_arena *arena, struct kheap_why *why)
 	return err;
 }
 
-static int direct_alloc(struct kheap_arena *arena, u64 size, u64 align, gfp_t gfp, u64 *address)
-{
-	return kheap_direct_alloc(arena, buddy_alloc, size, align, gfp, address);
-}
-
-static int direct_free(struct kheap_arena *arena, u64 offset)
-{
-	return kheap_direct_free(arena, kheap_buddy_free, offset);
-}
-
-static const struct kheap_direct_ops direct = { direct_alloc, direct_free };
+DEFINE_DIRECT_OPS(direct, buddy_alloc, kheap_buddy_free);
 
 const struct kheap_policy kheap_buddy_policy = {
 	.name = "buddy",

@@ -58,9 +58,9 @@ static __always_inline void kheap_request_init(struct kheap_request *request, u6
 	request->constrained = false;
 }
 
-static __always_inline int kheap_arena_check_size(const struct kheap_arena *arena, u64 size)
+static __always_inline int kheap_check_size_within(u64 size, u64 most)
 {
-	if (unlikely(size - 1 >= arena->size))
+	if (unlikely(size - 1 >= most))
 		return size ? -ENOSPC : -EINVAL;
 	return 0;
 }

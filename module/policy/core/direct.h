@@ -8,7 +8,7 @@
  *                              |
  *                              '--> the heap, which tries harder, and deals with refusals
  *
- * A policy makes its direct calls from the two functions below, and names them in
+ * A policy makes its direct calls with DEFINE_DIRECT_OPS(), and names them in
  * &kheap_policy.direct. They place blocks just as its operations do.
  */
 #ifndef _KHEAP_DIRECT_H
@@ -48,8 +48,8 @@ static __always_inline int kheap_direct_alloc(struct kheap_arena *arena,
 	spin_lock_irqsave(arena->lock, flags);
 	arena->gfp = gfp;
 	request->size = size;
-	err = kheap_set_align(arena, request, align) ?: kheap_arena_check_size(arena, size) ?:
-	      operation(arena, request);
+	err = kheap_set_align(arena, request, align) ?:
+	      kheap_check_size_within(size, arena->size) ?: operation(arena, request);
 	if (unlikely(err)) {
 		__release(arena->lock);
 		return arena->heap_ops->alloc_failed(arena, err, flags, address);
@@ -82,5 +82,18 @@ static __always_inline int kheap_direct_free(struct kheap_arena *arena, kheap_op
 	spin_unlock_irqrestore(arena->lock, flags);
 	return 0;
 }
+
+/* Define @name, a table of direct calls that have these two operations compiled into them. */
+#define DEFINE_DIRECT_OPS(name, alloc_operation, free_operation)				\
+	static int name##_alloc(struct kheap_arena *arena, u64 size, u64 align, gfp_t gfp,	\
+				u64 *address)							\
+	{											\
+		return kheap_direct_alloc(arena, alloc_operation, size, align, gfp, address);	\
+	}											\
+	static int name##_free(struct kheap_arena *arena, u64 offset)				\
+	{											\
+		return kheap_direct_free(arena, free_operation, offset);			\
+	}											\
+	static const struct kheap_direct_ops name = { name##_alloc, name##_free }
 
 #endif /* _KHEAP_DIRECT_H */

@@ -200,17 +200,7 @@ static int best_fit_init(struct kheap_arena *arena, struct kheap_why *why)
 	return kheap_bins_init(arena, &size_tree_index, BIN_STEP_BITS);
 }
 
-static int direct_alloc(struct kheap_arena *arena, u64 size, u64 align, gfp_t gfp, u64 *address)
-{
-	return kheap_direct_alloc(arena, best_fit_alloc, size, align, gfp, address);
-}
-
-static int direct_free(struct kheap_arena *arena, u64 offset)
-{
-	return kheap_direct_free(arena, best_fit_free, offset);
-}
-
-static const struct kheap_direct_ops direct = { direct_alloc, direct_free };
+DEFINE_DIRECT_OPS(direct, best_fit_alloc, best_fit_free);
 
 const struct kheap_policy kheap_best_fit_policy = {
 	.name = "best-fit",

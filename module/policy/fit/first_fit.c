@@ -66,17 +66,7 @@ int kheap_first_fit_init(struct kheap_arena *arena, struct kheap_why *why)
 	return kheap_fit_init(arena, &address_tree_index);
 }
 
-static int direct_alloc(struct kheap_arena *arena, u64 size, u64 align, gfp_t gfp, u64 *address)
-{
-	return kheap_direct_alloc(arena, first_fit_alloc, size, align, gfp, address);
-}
-
-static int direct_free(struct kheap_arena *arena, u64 offset)
-{
-	return kheap_direct_free(arena, kheap_first_fit_free, offset);
-}
-
-static const struct kheap_direct_ops direct = { direct_alloc, direct_free };
+DEFINE_DIRECT_OPS(direct, first_fit_alloc, kheap_first_fit_free);
 
 const struct kheap_policy kheap_first_fit_policy = {
 	.name = "first-fit",

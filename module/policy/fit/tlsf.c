@@ -232,17 +232,7 @@ static __always_inline int alloc_without_pausing(struct kheap_arena *arena,
 	return hole ? kheap_tlsf_place(fit, hole, size, request) : -ENOSPC;
 }
 
-static int direct_alloc(struct kheap_arena *arena, u64 size, u64 align, gfp_t gfp, u64 *address)
-{
-	return kheap_direct_alloc(arena, alloc_without_pausing, size, align, gfp, address);
-}
-
-static int direct_free(struct kheap_arena *arena, u64 offset)
-{
-	return kheap_direct_free(arena, kheap_tlsf_free, offset);
-}
-
-static const struct kheap_direct_ops direct = { direct_alloc, direct_free };
+DEFINE_DIRECT_OPS(direct, alloc_without_pausing, kheap_tlsf_free);
 
 const struct kheap_policy kheap_tlsf_policy = {
 	.name = "tlsf",
