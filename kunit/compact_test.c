@@ -501,6 +501,48 @@ static void an_object_keeps_to_its_window(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kheap_object_realloc(heap, &block), -ENOSPC);
 }
 
+/* Compaction would leave the upper half free, and no other place for half of the heap. */
+static void rescue_in_window_on(struct kunit *test, const char *policy)
+{
+	u64 quarters[4], address;
+	struct kheap *heap = chequered_heap(test, policy, quarters);
+	struct kheap_placement lower = { .high = heap->range.base + 3 * SZ_1K };
+	struct kheap_placement upper = { .low = heap->range.base + SZ_2K };
+	struct kheap_block half = { .size = SZ_2K };
+
+	KUNIT_EXPECT_EQ(test, kheap_object_place(heap, &half, &lower, KHEAP_NO_WAIT), -ENOSPC);
+	MUST(test, kheap_object_pin(heap, quarters[3], &address));
+	KUNIT_EXPECT_EQ(test, kheap_object_place(heap, &half, &upper, KHEAP_NO_WAIT), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->compactions, 0);
+
+	MUST(test, kheap_object_unpin(heap, quarters[3]));
+	MUST(test, kheap_object_place(heap, &half, &upper, KHEAP_NO_WAIT));
+	KUNIT_EXPECT_EQ(test, half.offset, SZ_2K);
+}
+
+static void a_fit_compacts_only_if_the_window_would_have_room(struct kunit *test)
+{
+	rescue_in_window_on(test, "first-fit");
+	rescue_in_window_on(test, "tlsf");
+}
+
+/* No free block can have 8K, but an exact 5K needs none that large. */
+static void buddy_compacts_for_an_exact_size(struct kunit *test)
+{
+	struct kheap *heap = user_heap(test, "buddy,size=8K,on-failure=compact");
+	struct kheap_placement exact = { .flags = KHEAP_PLACE_EXACT };
+	struct kheap_block block = { .size = 5 * SZ_1K };
+	u64 eighths[8];
+
+	for (int i = 0; i < ARRAY_SIZE(eighths); i++)
+		eighths[i] = new_object(test, heap, SZ_1K, 0);
+	for (int i = 0; i < ARRAY_SIZE(eighths); i++)
+		if (i % 4 != 1)
+			MUST(test, kheap_object_free(heap, eighths[i]));
+	MUST(test, kheap_object_place(heap, &block, &exact, KHEAP_NO_WAIT));
+	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->compactions, 1);
+}
+
 static struct kunit_case compact_cases[] = {
 	KUNIT_CASE(buddy_clears_a_stretch_of_mixed_blocks),
 	KUNIT_CASE(buddy_moves_few_blocks_whatever_its_base),
@@ -518,6 +560,8 @@ static struct kunit_case compact_cases[] = {
 	KUNIT_CASE(a_compaction_that_is_not_enough_blames_the_pins),
 	KUNIT_CASE(buddy_compacts_exactly_when_some_arrangement_has_room),
 	KUNIT_CASE(an_object_keeps_to_its_window),
+	KUNIT_CASE(a_fit_compacts_only_if_the_window_would_have_room),
+	KUNIT_CASE(buddy_compacts_for_an_exact_size),
 	{}
 };
 

@@ -183,12 +183,14 @@ typedef bool (*kheap_visit_t)(const struct kheap_extent *extent, void *context);
  *	copied later, in the order of these calls. Only a move down may overlap itself.
  * @has_pins: if false, every block may move
  * @has_aligned: if false, no block has an alignment to keep
+ * @constraints: for &kheap_policy.compact_helps: the request's, or NULL if it has none
  */
 struct kheap_mover {
 	bool (*may_move)(struct kheap_mover *mover, u64 offset, u64 *align);
 	void (*move)(struct kheap_mover *mover, const struct kheap_request *block, u64 to);
 	bool has_pins;
 	bool has_aligned;
+	const struct kheap_constraints *constraints;
 };
 
 /**

@@ -193,6 +193,7 @@ static bool helps(struct compaction *job, const struct kheap_request *request)
 {
 	struct kheap_arena *arena = job->heap->arena;
 
+	job->mover.constraints = kheap_constraints_of(request);
 	return !arena->policy->compact_helps ||
 	       arena->policy->compact_helps(arena, &job->mover, request);
 }
@@ -216,7 +217,7 @@ int kheap_compact_for(struct kheap *heap, struct kheap_request *request, struct 
 		/* The attempt may have moved the arrays that the job uses. */
 		prepare(&job, heap);
 	}
-	/* The policy's estimate leaves constraints out, so it cannot clear them of blame. */
+	/* Not every policy can tell whether the constraints would be met, were nothing pinned. */
 	job.ignore_pins = true;
 	if (job.mover.has_pins && !request->constrained && helps(&job, request))
 		request->cause = KHEAP_CAUSE_PINNED;

@@ -39,6 +39,18 @@ static __always_inline unsigned int buddy_order_for(const struct kheap_arena *ar
 	return ilog2(2 * granules - 1);
 }
 
+/*
+ * Free space that has a place for @bytes holds a block of at least this order. An exact size may
+ * lie anywhere, but any n granules hold a block of half of n + 1, rounded down to a power of two.
+ */
+static inline unsigned int buddy_order_in_run(const struct kheap_arena *arena, u64 bytes,
+					      bool exact)
+{
+	u64 granules = ((bytes - 1) >> arena->granule_shift) + 1;
+
+	return exact ? ilog2(granules + 1) - 1 : buddy_order_for(arena, bytes);
+}
+
 /* The address just past @block. */
 static __always_inline u64 buddy_end(struct buddy_block block)
 {

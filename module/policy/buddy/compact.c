@@ -16,7 +16,7 @@
  * two of them take in the two halves of some split block, which then becomes one hole.
  *
  * In the end, no arrangement of the blocks could have a larger hole. That is why
- * kheap_buddy_compact_helps() can tell the outcome just by counting.
+ * kheap_buddy_compact_helps() can tell the outcome for a plain request just by counting.
  */
 #include "buddy.h"
 
@@ -323,13 +323,25 @@ static bool count_extent(const struct kheap_extent *extent, void *context)
 }
 
 /*
- * Powers of two pack with no waste. So the request will fit if, at every order, the tiles of that
- * order and above can hold all the blocks of that order and above, with the request among them.
+ * The order of a free block that @request cannot do without. For a plain request that block is also
+ * enough. Whether it meets any constraints is known only once the blocks have moved.
+ */
+static int order_needed(struct kheap_arena *arena, const struct kheap_request *request,
+			const struct kheap_constraints *constraints)
+{
+	if (!constraints)
+		return buddy_order_for(arena, max(request->size, request->align));
+	return buddy_order_in_run(arena, request->size, constraints->exact);
+}
+
+/*
+ * Powers of two pack with no waste. So that block can be had if, at every order, the tiles of that
+ * order and above can hold all the blocks of that order and above, with the new one among them.
  */
 bool kheap_buddy_compact_helps(struct kheap_arena *arena, struct kheap_mover *mover,
 			       const struct kheap_request *request)
 {
-	int wanted = buddy_order_for(arena, max(request->size, request->align));
+	int wanted = order_needed(arena, request, mover->constraints);
 	struct forecast forecast = { .arena = arena, .mover = mover };
 	s64 room = 0;
 

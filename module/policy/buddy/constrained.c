@@ -164,15 +164,13 @@ static noinline int last_search(struct kheap_arena *arena, struct kheap_request 
 				const struct kheap_constraints *where)
 {
 	struct search search = search_for(arena, request, where);
-	u64 granules = search.size >> arena->granule_shift, place = KHEAP_NO_PLACE;
 	bool aligned = search.align > search.size;
+	u64 place = KHEAP_NO_PLACE;
 
 	if (aligned)
 		place = search_aligned(&search);
-	/* Any run of n granules holds a block of half of n + 1, rounded down to a power of two. */
 	if (place == KHEAP_NO_PLACE && (aligned || where->exact))
-		place = search_runs(&search, where->exact ? ilog2(granules + 1) - 1 :
-							    ilog2(granules));
+		place = search_runs(&search, buddy_order_in_run(arena, search.size, where->exact));
 	if (place == KHEAP_NO_PLACE)
 		return -ENOSPC;
 	return kheap_buddy_take_range(arena, place, search.size, BUDDY_CONSTRAINED, request);

@@ -111,13 +111,24 @@ int kheap_fit_compact(struct kheap_arena *arena, struct kheap_mover *mover)
 	return err;
 }
 
+/* Whether @request has a place, if everything from @start to @end is free. */
+static bool has_place(struct kheap_arena *arena, const struct kheap_mover *mover,
+		      const struct kheap_request *request, u64 start, u64 end)
+{
+	const struct kheap_constraints anywhere = { .high = arena->size };
+
+	return kheap_place_in_hole(arena, start, end - start, fit_round(arena, request->size),
+				   request->align,
+				   mover->constraints ?: &anywhere) != KHEAP_NO_PLACE;
+}
+
 /* Work out where each block would go, but move none, and see whether the request then fits. */
 bool kheap_fit_compact_helps(struct kheap_arena *arena, struct kheap_mover *mover,
 			     const struct kheap_request *request)
 {
 	struct fit *fit = kheap_state(arena);
-	u64 size = fit_round(arena, request->size), free_from = 0;
 	struct fit_extent *extent;
+	u64 free_from = 0;
 
 	for (extent = fit->edge.above; extent != &fit->edge; extent = extent->above) {
 		u64 to;
@@ -125,10 +136,10 @@ bool kheap_fit_compact_helps(struct kheap_arena *arena, struct kheap_mover *move
 		if (fit_is_hole(extent))
 			continue;
 		to = destination(arena, mover, extent, free_from);
-		if (kheap_align_gap(arena, free_from, request->align) + size <= to - free_from)
+		if (to > free_from && has_place(arena, mover, request, free_from, to))
 			return true;
 		free_from = to + extent->size;
 		kheap_yield(arena);
 	}
-	return kheap_align_gap(arena, free_from, request->align) + size <= arena->size - free_from;
+	return has_place(arena, mover, request, free_from, arena->size);
 }
