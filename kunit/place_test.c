@@ -473,14 +473,40 @@ PLACE_CASE(a_sparse_heap_hands_out_only_what_was_added)
 	KUNIT_EXPECT_EQ(test, kheap_find(heap, SZ_4K, &found), -ENOENT);
 	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, SZ_8K, 8), -EBUSY);
 
-	KUNIT_ASSERT_EQ(test, add(heap, far + SZ_4K, SZ_4K, SZ_2M), 0);
+	KUNIT_ASSERT_EQ(test, add(heap, far + SZ_4K, SZ_4K, SZ_1M + SZ_4K), 0);
 	block = must_alloc(test, heap, SZ_8K);
 	KUNIT_EXPECT_EQ(test, block, far);
 	KUNIT_EXPECT_EQ(test, kheap_phys(heap, block + 1), SZ_1M + 1);
-	KUNIT_EXPECT_EQ(test, kheap_phys(heap, block + SZ_4K), SZ_2M);
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, block + SZ_4K), SZ_1M + SZ_4K);
 	KUNIT_EXPECT_EQ(test, kheap_phys(heap, block + SZ_8K), PHYS_ADDR_MAX);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->size, 3 * SZ_4K);
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks, 1);
+}
+
+/* The middle range comes last. The lower is elsewhere in memory, and the upper in the mapping. */
+PLACE_CASE(no_block_lies_across_memory_that_does_not_touch)
+{
+	struct kheap *heap = heap_over(test, policy, 0, SZ_1M, KHEAP_SPARSE);
+	void *memory = kunit_kmalloc(test, SZ_16K, GFP_KERNEL);
+	const struct kheap_range ranges[] = {
+		{ 0, SZ_4K, SZ_2M, memory },
+		{ SZ_8K, SZ_4K, SZ_1M + SZ_4K, memory + 3 * SZ_4K },
+		{ SZ_4K, SZ_4K, SZ_1M, memory + SZ_4K },
+		/* All of this one is needed to keep it apart. */
+		{ 3 * SZ_4K, GRANULE },
+	};
+
+	KUNIT_ASSERT_NOT_NULL(test, memory);
+	for (int i = 0; i < ARRAY_SIZE(ranges); i++)
+		MUST(test, kheap_add_range(heap, &ranges[i]));
+	KUNIT_EXPECT_EQ(test, kheap_free_bytes(heap), 3 * SZ_4K - 2 * GRANULE);
+	KUNIT_EXPECT_EQ(test, try_alloc(heap, SZ_4K + GRANULE), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, SZ_4K, GRANULE), -EBUSY);
+	KUNIT_EXPECT_EQ(test, kheap_reserve(heap, SZ_8K - GRANULE, GRANULE), -EBUSY);
+	KUNIT_EXPECT_EQ(test, add(heap, SZ_4K, GRANULE, 0), -EBUSY);
+	MUST(test, kheap_reserve(heap, SZ_4K + GRANULE, SZ_4K - 2 * GRANULE));
+	KUNIT_EXPECT_EQ(test, kheap_phys(heap, SZ_4K + GRANULE), SZ_1M + GRANULE);
+	assert_whole(test, heap);
 }
 
 /* Fail each of the kernel's allocations in turn, as ranges and owners are added. */
@@ -532,6 +558,7 @@ static struct kunit_case place_cases[] = {
 	KUNIT_CASE(buddy_grants_an_exact_size),
 	KUNIT_CASE(a_list_is_made_of_what_fits),
 	KUNIT_CASE(a_sparse_heap_hands_out_only_what_was_added),
+	KUNIT_CASE(no_block_lies_across_memory_that_does_not_touch),
 	KUNIT_CASE(a_lack_of_memory_changes_nothing),
 	{}
 };

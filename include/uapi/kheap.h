@@ -317,7 +317,7 @@ struct kheap_stats {
  * @KHEAP_EXTENT_BLOCK: a block, or the first piece of a chained one
  * @KHEAP_EXTENT_PIECE: a later piece of a chained block
  * @KHEAP_EXTENT_SLOT: a free slot that is kept for one size class, or a stack's padding
- * @KHEAP_EXTENT_GAP: in a driver's sparse heap, addresses that have not been added
+ * @KHEAP_EXTENT_GAP: in a driver's sparse heap, addresses that it cannot hand out
  */
 enum kheap_extent_kind {
 	KHEAP_EXTENT_HOLE,

@@ -7,8 +7,12 @@
  * The policy manages the whole span, and takes each gap for a reserved block. So it needs to
  * know nothing of ranges, compares the holes of all of them, and merges two that touch. A gap
  * is told from a real block by its owner, and is in no statistic.
+ *
+ * A block's bytes must be contiguous. So where two ranges touch but their memory does not, one
+ * granule of the later range stays a gap, and keeps the holes on its two sides apart.
  */
 #include <linux/export.h>
+#include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
@@ -20,6 +24,9 @@ struct added_range {
 	struct list_head in_heap;
 	struct kheap_range range;
 };
+
+/* Held, outside the heap's lock, from when a range is compared with the others until it is in. */
+static DEFINE_MUTEX(additions_lock);
 
 /* This does not pause, since nobody may see a gap that is not reserved. */
 static int reserve_gap(struct kheap_arena *arena, u64 start, u64 end, gfp_t gfp)
@@ -60,31 +67,74 @@ static int cut_gap(struct kheap *heap, u64 start, u64 end, const struct kheap_re
 	return err;
 }
 
-static int attempt_add(struct kheap *heap, struct kheap_request *range)
+/* Whether @upper starts where @lower ends, while its physical addresses or its mapping do not. */
+static bool has_seam(const struct kheap_range *lower, const struct kheap_range *upper)
 {
-	u64 end = range->offset + range->size;
+	return lower->base + lower->size == upper->base &&
+	       (upper->phys != (lower->phys ? lower->phys + lower->size : 0) ||
+		upper->memory != (lower->memory ? lower->memory + lower->size : NULL));
+}
+
+/* Narrow @part, which starts as all of @range, to what blocks may use. That may be nothing. */
+static int avoid_seams(struct kheap *heap, const struct kheap_range *range,
+		       struct kheap_request *part)
+{
+	const struct added_range *other;
+
+	list_for_each_entry(other, &heap->ranges, in_heap) {
+		if (range->base - other->range.base < other->range.size ||
+		    other->range.base - range->base < range->size)
+			return -EBUSY;
+		if (has_seam(&other->range, range))
+			part->offset += heap->arena->granule;
+		else if (!has_seam(range, &other->range))
+			continue;
+		part->size -= min(part->size, heap->arena->granule);
+	}
+	return 0;
+}
+
+/* No range overlaps @part, so all of it lies in one gap. */
+static int attempt_add(struct kheap *heap, struct kheap_request *part)
+{
+	u64 end = part->offset + part->size;
 	struct kheap_owner *node;
 	struct kheap_extent gap;
 	int err;
 
-	while ((err = kheap_extent_at(heap, range->offset, &gap)) == -EAGAIN)
+	while ((err = kheap_extent_at(heap, part->offset, &gap)) == -EAGAIN)
 		kheap_pause(heap->arena);
-	if (err || gap.kind != KHEAP_EXTENT_GAP || end > gap.offset + gap.size)
-		return err ?: -EBUSY;
-	node = kheap_owner_get(heap, range->gfp);
+	if (err)
+		return err;
+	node = kheap_owner_get(heap, part->gfp);
 	if (!node)
 		return -ENOMEM;
-	err = cut_gap(heap, gap.offset, gap.offset + gap.size, range);
+	err = cut_gap(heap, gap.offset, gap.offset + gap.size, part);
 	if (!err && end < gap.offset + gap.size)
 		kheap_owner_add(heap, node, end, KHEAP_GAP_OWNER, false);
 	else
 		kheap_owner_put(heap, node);
 	if (err)
 		return err;
-	if (gap.offset == range->offset)
+	if (gap.offset == part->offset)
 		kheap_owner_remove(heap, gap.offset);
-	WRITE_ONCE(heap->gap_bytes, heap->gap_bytes - range->size);
+	WRITE_ONCE(heap->gap_bytes, heap->gap_bytes - part->size);
 	return 0;
+}
+
+static int add(struct kheap *heap, struct added_range *added, struct kheap_request *part)
+{
+	int err = avoid_seams(heap, &added->range, part);
+
+	if (err)
+		return err;
+	kheap_lock(heap);
+	if (part->size)
+		err = kheap_retry_with_preload(heap, part, attempt_add, attempt_add(heap, part));
+	if (!err)
+		list_add_rcu(&added->in_heap, &heap->ranges);
+	kheap_unlock(heap);
+	return err;
 }
 
 /**
@@ -92,8 +142,9 @@ static int attempt_add(struct kheap *heap, struct kheap_request *range)
  * @heap: a heap that was made with %KHEAP_SPARSE
  * @range: a part of the heap's span, with its own physical address and memory if it has them
  *
- * Ranges that touch become one, and a block may lie across both. To prevent that, as when their
- * memory is not contiguous, leave a granule between them. A range cannot be taken away again.
+ * A block may lie across two ranges that touch, if their physical addresses and their mappings
+ * touch too. If they do not, the granule of @range that is next to the other is never handed out.
+ * A range cannot be taken away again.
  *
  * Context: Process context. May sleep.
  * Return: 0; -ERANGE if it is not all in the span; -EBUSY if a part of it has been added
@@ -116,11 +167,9 @@ int kheap_add_range(struct kheap *heap, const struct kheap_range *range)
 	added->range = *range;
 	request.gfp = GFP_KERNEL;
 
-	kheap_lock(heap);
-	err = kheap_retry_with_preload(heap, &request, attempt_add, attempt_add(heap, &request));
-	if (!err)
-		list_add_rcu(&added->in_heap, &heap->ranges);
-	kheap_unlock(heap);
+	mutex_lock(&additions_lock);
+	err = add(heap, added, &request);
+	mutex_unlock(&additions_lock);
 	if (err)
 		kfree(added);
 	return err;

@@ -13,7 +13,7 @@
 
 #include "heap.h"
 
-/* The owner of a gap: a part of a sparse heap's span that has not been added. */
+/* The owner of a gap: a part of a sparse heap's span that it cannot hand out. */
 #define KHEAP_GAP_OWNER ERR_PTR(-ENXIO)
 
 struct kheap_owner;

@@ -51,13 +51,10 @@ static void remove_file(void *file)
 	debugfs_remove(file);
 }
 
-/* Each bank has a mapping of its own. Two can touch only at a boundary, which no block crosses. */
 static int add_bank(struct device *dev, struct kheap *heap, const struct resource *bank)
 {
 	struct kheap_range range = { bank->start, resource_size(bank), .phys = bank->start };
 
-	if (!IS_ALIGNED(bank->start, SZ_64K))
-		return -EINVAL;
 	range.memory = devm_memremap(dev, bank->start, range.size, MEMREMAP_WB | MEMREMAP_WC);
 	return PTR_ERR_OR_ZERO(range.memory) ?: kheap_add_range(heap, &range);
 }
