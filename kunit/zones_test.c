@@ -143,6 +143,29 @@ static void a_slot_holds_what_is_no_larger(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, must_alloc(test, heap, 1), slot);
 }
 
+/* The blocks fill several runs, so these are current, listed and full in turn. */
+static void a_freed_slot_can_be_reserved(struct kunit *test)
+{
+	const unsigned int count = 300;
+
+	for (int atomic = 0; atomic <= 1; atomic++) {
+		struct kheap *heap = range_heap(test, 0, SZ_1M, atomic, "zones");
+		u64 first = heat_up(test, heap, 24), *blocks = alloc_many(test, heap, count, 24);
+
+		KUNIT_EXPECT_EQ(test, kheap_reserve(heap, first, 24), -EBUSY);
+		for (u64 *block = blocks; block < blocks + count; block += 7) {
+			must_free(test, heap, *block);
+			KUNIT_ASSERT_EQ(test, kheap_reserve(heap, *block, 20), 0);
+			KUNIT_ASSERT_EQ(test, kheap_reserve(heap, *block, 20), -EBUSY);
+			assert_whole(test, heap);
+		}
+		must_free(test, heap, first);
+		KUNIT_EXPECT_EQ(test, kheap_reserve(heap, first, 32), -EBUSY);
+		KUNIT_EXPECT_EQ(test, stats_of(test, heap)->requested,
+				count * 24 - DIV_ROUND_UP(count, 7) * 4);
+	}
+}
+
 static void every_size_that_is_used_again_gets_a_run(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, SZ_4M, "zones");
@@ -342,6 +365,7 @@ static struct kunit_case zones_cases[] = {
 	KUNIT_CASE(a_stalled_free_cannot_hit_a_later_run),
 	KUNIT_CASE(only_a_slots_start_gives_its_number),
 	KUNIT_CASE(a_slot_holds_what_is_no_larger),
+	KUNIT_CASE(a_freed_slot_can_be_reserved),
 	KUNIT_CASE(every_size_that_is_used_again_gets_a_run),
 	KUNIT_CASE(empty_runs_go_back),
 	KUNIT_CASE(a_vast_range_needs_few_records),

@@ -155,12 +155,13 @@ EXPORT_SYMBOL_GPL(kheap_alloc_aligned);
  * @address: a multiple of the granule, which kheap_free() takes as for any block
  * @size: in bytes
  *
- * Under ``zones``, a free slot counts as taken while its run has a live one. With n blocks
- * in the heap, this takes O(log n) time on average.
+ * Under ``zones``, the range must lie in a hole, or else start a free slot and fit in it. The
+ * block then takes the whole slot. With n blocks in the heap, this takes O(log n) time on average.
  *
  * Context: Process context. May sleep.
- * Return: 0; -EBUSY if any of the range is taken; -ERANGE if it is not all in the
- * heap; -EINVAL; -ENOMEM; -EOPNOTSUPP if the policy cannot reserve.
+ * Return: 0; -EBUSY if any of the range is in a block, or in a run that cannot give it;
+ * -ERANGE if it is not all in the heap; -EINVAL; -ENOMEM; -EOPNOTSUPP if the policy cannot
+ * reserve.
  */
 int kheap_reserve(struct kheap *heap, u64 address, u64 size)
 {

@@ -186,6 +186,17 @@ bool kheap_class_take(struct kheap_arena *arena, unsigned int class, struct khea
 	return run_take(run, request, zones_align_mask(request)) || take(run, request);
 }
 
+/* Give @request that very slot, if it is free. The run may be anywhere. */
+bool kheap_class_take_slot(struct kheap_arena *arena, struct zones_run *run, unsigned int slot,
+			   struct kheap_request *request)
+{
+	if (!kheap_run_take_slot(run, slot, request))
+		return false;
+	if (run->place == RUN_LISTED(run) && run_is_full(run))
+		move_listed(arena, run, false);
+	return true;
+}
+
 /*
  * Take every CPU's runs away, and destroy every empty run. The caller has raised
  * zones->gathering, so neither kind comes back while this lets interrupts in.

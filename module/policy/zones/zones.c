@@ -223,6 +223,25 @@ static int zones_resize(struct kheap_arena *arena, struct kheap_request *request
 	return 0;
 }
 
+/*
+ * A run hands out its space only as whole slots. If trimming would make a hole of it, the heap is
+ * left to do that, since a hole can give exactly what was asked for.
+ */
+static int zones_reserve(struct kheap_arena *arena, struct kheap_request *request)
+{
+	struct zones *zones = kheap_state(arena);
+	struct zones_run *run = map_find(&zones->map, request->offset);
+	u64 slot;
+
+	if (request->offset < run->offset)
+		return kheap_fit_reserve(arena, request);
+	slot = run_slot_at(request->offset - run->offset, run->slot_size, run->inverse);
+	if (slot >= run->slots || request->size > run->slot_size ||
+	    ((run->kept || run->place == RUN_CURRENT) && run_is_empty(run)))
+		return -EBUSY;
+	return kheap_class_take_slot(arena, run, slot, request) ? 0 : -EBUSY;
+}
+
 static void zones_trim(struct kheap_arena *arena)
 {
 	struct zones *zones = kheap_state(arena);
@@ -294,7 +313,7 @@ const struct kheap_policy kheap_zones_policy = {
 	.walk = kheap_zones_walk,
 	.check = kheap_zones_check,
 	.resize = zones_resize,
-	.reserve = kheap_fit_reserve,
+	.reserve = zones_reserve,
 	.holes = kheap_fit_holes,
 	.trim = zones_trim,
 	.constraints = KHEAP_TAKES_ALL,

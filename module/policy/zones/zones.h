@@ -105,6 +105,8 @@ bool kheap_run_take_slot(struct zones_run *run, unsigned int slot, struct kheap_
 
 /* class.c */
 bool kheap_class_take(struct kheap_arena *arena, unsigned int class, struct kheap_request *request);
+bool kheap_class_take_slot(struct kheap_arena *arena, struct zones_run *run, unsigned int slot,
+			   struct kheap_request *request);
 bool kheap_class_refill(struct kheap_arena *arena, unsigned int class,
 			struct kheap_request *request);
 void kheap_class_refile(struct kheap_arena *arena, struct zones_run *run);

@@ -152,17 +152,11 @@ static void time_reserves(struct churn *churn)
 
 		for (int i = 0; i < RESERVES && !churn->err; i++) {
 			u64 *block = random_block(churn), start;
-			int err;
 
 			churn->err |= kheap_free(churn->heap, *block);
 			start = ktime_get_ns();
-			err = kheap_reserve(churn->heap, *block, 1);
+			churn->err |= kheap_reserve(churn->heap, *block, 1);
 			total += ktime_get_ns() - start;
-			/* A free slot cannot be reserved. */
-			if (err == -EBUSY)
-				alloc(churn, 1, block);
-			else
-				churn->err |= err;
 		}
 		churn->reserve_mean = div_u64(total, RESERVES);
 	}
