@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The limits on each user, and an account for each user who has a heap. */
 #include <linux/capability.h>
-#include <linux/cred.h>
 #include <linux/moduleparam.h>
 #include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
+#include <linux/user_namespace.h>
 
 #include "region.h"
 #include "account.h"
@@ -72,6 +72,20 @@ void kheap_limits_init(u64 region_size)
 		limit->value = round_up(region_size / REGION_SHARE, (u64)PAGE_SIZE);
 }
 
+/*
+ * A user who makes a namespace may act there under many subordinate IDs, so all that is done in it
+ * counts as theirs. A namespace that root made may hold several users, each with limits.
+ */
+static kuid_t user_who_pays(const struct cred *cred)
+{
+	kuid_t user = cred->euid;
+
+	for (const struct user_namespace *ns = cred->user_ns; ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			user = ns->owner;
+	return user;
+}
+
 static struct kheap_account *find(kuid_t user)
 {
 	struct kheap_account *account;
@@ -102,26 +116,27 @@ static struct kheap_account *create(kuid_t user)
 /* Returns a reference; NULL if the caller has no limits; or an ERR_PTR(). */
 struct kheap_account *kheap_account_of_caller(void)
 {
+	kuid_t user = user_who_pays(current_cred());
 	struct kheap_account *account;
 
 	if (ns_capable_noaudit(&init_user_ns, CAP_SYS_RESOURCE) ||
 	    ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
 		return NULL;
 	mutex_lock(&accounts_lock);
-	account = find(current_euid()) ?: create(current_euid());
+	account = find(user) ?: create(user);
 	mutex_unlock(&accounts_lock);
 	return account;
 }
 
-/* Returns a reference, or NULL if @user holds nothing. */
-struct kheap_account *kheap_account_find(kuid_t user)
+/* Returns a reference, or NULL if the user who pays for @cred holds nothing. */
+struct kheap_account *kheap_account_find(const struct cred *cred)
 {
 	struct kheap_account *account;
 
 	/* The caller wants to know what the user holds now. */
 	kheap_region_reap();
 	mutex_lock(&accounts_lock);
-	account = find(user);
+	account = find(user_who_pays(cred));
 	mutex_unlock(&accounts_lock);
 	return account;
 }

@@ -3,8 +3,8 @@
 #ifndef _KHEAP_ACCOUNT_H
 #define _KHEAP_ACCOUNT_H
 
+#include <linux/cred.h>
 #include <linux/kref.h>
-#include <linux/uidgid.h>
 #include <kheap/policy.h>
 
 #include "policy/core/quota.h"
@@ -38,7 +38,7 @@ struct kheap_account {
 
 void kheap_limits_init(u64 region_size);
 struct kheap_account *kheap_account_of_caller(void);
-struct kheap_account *kheap_account_find(kuid_t user);
+struct kheap_account *kheap_account_find(const struct cred *cred);
 void kheap_account_put(struct kheap_account *account);
 int kheap_account_refuse(enum kheap_resource resource, struct kheap_why *why);
 

@@ -349,6 +349,12 @@ void kheap_put(struct kheap *heap)
 }
 EXPORT_SYMBOL_FOR_TESTS(kheap_put);
 
+/* Whoever is charged for a heap must be able to destroy it, though another ID made it. */
+static bool belongs_to(const struct kheap *heap, kuid_t user)
+{
+	return uid_eq(heap->owner, user) || (heap->account && uid_eq(heap->account->user, user));
+}
+
 /* Returns a reference to a named heap that the calling user may work on. */
 struct kheap *kheap_open(const char *name)
 {
@@ -356,7 +362,7 @@ struct kheap *kheap_open(const char *name)
 
 	if (!heap)
 		return ERR_PTR(-ENOENT);
-	if (heap->driver || !(uid_eq(heap->owner, current_euid()) || capable(CAP_SYS_ADMIN))) {
+	if (heap->driver || !(belongs_to(heap, current_euid()) || capable(CAP_SYS_ADMIN))) {
 		kheap_put(heap);
 		return ERR_PTR(-EPERM);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All heaps, by number and by name. The table holds a reference to each. */
+#include <linux/printk.h>
 #include <linux/rbtree.h>
 #include <linux/xarray.h>
 
@@ -56,15 +57,29 @@ struct kheap *kheap_table_next(u32 id)
 	return heap;
 }
 
-static int add(struct kheap *heap, struct kheap_why *why)
+/* A driver's heap works as well with no name, so an ordinary user cannot make its probe fail. */
+static int settle_name(struct kheap *heap, struct kheap_why *why)
 {
 	struct kheap *namesake = kheap_table_find(heap->name);
-	int err;
+	bool is_users;
 
-	if (namesake) {
-		kheap_put(namesake);
+	if (!namesake)
+		return 0;
+	is_users = namesake->account;
+	kheap_put(namesake);
+	if (!heap->driver || !is_users)
 		return kheap_refuse(why, -EEXIST, "a heap named '%s' exists already", heap->name);
-	}
+	pr_warn("a user has a heap named '%s', so the driver's has no name\n", heap->name);
+	*heap->name = '\0';
+	return 0;
+}
+
+static int add(struct kheap *heap, struct kheap_why *why)
+{
+	int err = settle_name(heap, why);
+
+	if (err)
+		return err;
 	err = xa_alloc_cyclic(&heaps, &heap->id, NULL, ID_LIMIT, &next_id, GFP_KERNEL);
 	if (err == -EBUSY)
 		return kheap_refuse(why, -EMFILE, "there are %u heaps already", ID_LIMIT.max);

@@ -34,7 +34,7 @@ static int show_policies(struct seq_file *file, void *unused)
 /* What the reader's own heaps hold. */
 static int show_limits(struct seq_file *file, void *unused)
 {
-	struct kheap_account *account = kheap_account_find(file->file->f_cred->euid);
+	struct kheap_account *account = kheap_account_find(file->file->f_cred);
 
 	seq_printf(file, "%-21s %12s %12s %8s\n", "name", "limit", "used", "refusals");
 	for (int resource = 0; resource < KHEAP_RESOURCES; resource++) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each limit stops its user and nobody else, and all that was charged comes back. */
 #include <libkheap_frame.h>
+#include <sched.h>
+#include <signal.h>
 
 #include "users.h"
 
@@ -72,6 +74,53 @@ TEST(a_user_has_a_quarter_of_the_region_in_whole_pages)
 	become(ALICE);
 	close(last);
 	private_heap("tlsf,size=1M");
+}
+
+/* Make a namespace as the user *@maker, and take a user's whole share under its first ID. */
+static void act_under_two_ids(void *maker)
+{
+	become(*(uid_t *)maker);
+	CHECK_EQ(unshare(CLONE_NEWUSER), 0);
+	raise(SIGSTOP);
+	CHECK_EQ(setuid(0), 0);
+	made_heap("left", "tlsf,size=16M", 0);
+	CHECK_EQ(setuid(1), 0);
+	if (*(uid_t *)maker == ROOT) {
+		private_heap("tlsf,size=16M");
+		return;
+	}
+	CHECK_EQ(used("user_region"), 16 << 20);
+	create_is_refused("tlsf,size=8", 0, "user_region=16777216");
+}
+
+static void in_a_namespace_of(uid_t maker)
+{
+	pid_t child = spawn(act_under_two_ids, &maker);
+	char path[64];
+	int status;
+	FILE *map;
+
+	CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", child);
+	map = fopen(path, "w");
+	status = map && fputs("0 100000 2\n", map) >= 0 ? fclose(map) : EOF;
+	kill(child, SIGCONT);
+	CHECK(child_passed(child) && !status);
+}
+
+TEST(subordinate_ids_share_the_limits_of_their_user)
+{
+	skip_unless(!access("/proc/self/ns/user", F_OK), "this kernel has no user namespaces");
+	become(ROOT);
+	in_a_namespace_of(ALICE);
+	become(ALICE);
+	CHECK_EQ(kheap_destroy(connected(), "left"), 0);
+	become(ROOT);
+	in_a_namespace_of(ROOT);
+	become(ALICE);
+	CHECK_EQ(kheap_destroy(connected(), "left"), -EPERM);
+	become(ROOT);
+	CHECK_EQ(kheap_destroy(connected(), "left"), 0);
 }
 
 TEST(a_named_heap_counts_until_it_is_destroyed)

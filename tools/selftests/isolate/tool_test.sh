@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The tool names the limit that a user has reached, and the remedy.
+# The tool names the limit that a user has reached, and the remedy. A user cannot stop a driver.
 . "$(dirname "$0")/../tap.sh"
 
 student() {
@@ -15,6 +15,12 @@ student_trace=$scratch/many.rep
 
 refuses "the region" 'user_region=16777216: ask for a smaller size=' \
 	student create big tlsf,size=17M
+student create example tlsf,size=4K >/dev/null
+check "a driver loads, though a user has its heap's name" \
+	insmod "$KHEAP_MODULES/Documentation/examples/driver/kheap_example.ko"
+matches "and the log says so" "a user has a heap named 'example'" "$(dmesg)"
+rmmod kheap_example
+student destroy example
 echo 0 >/sys/module/kheap/parameters/user_blocks
 refuses "a replay blames the limit, and not the policy" 'replay the trace: .* limit on blocks' \
 	student compare --policy tlsf "$student_trace"
