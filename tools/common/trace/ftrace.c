@@ -369,9 +369,6 @@ static void finish(struct reader *reader)
 	const uint64_t *facts = reader->builder.trace->facts;
 	const struct ftrace *ftrace = reader->state;
 
-	if (facts[FACT_LOST])
-		reader_warn(reader, "the kernel lost %" PRIu64 " events; use a larger buffer",
-			    facts[FACT_LOST]);
 	if (ftrace->mixed)
 		reader_warn(reader, "the events are of several heaps, and are replayed as of one");
 	if (facts[FACT_REFUSED])

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/error.h"
@@ -125,6 +126,9 @@ struct trace *reader_finish(struct reader *reader)
 	progress_clear();
 	if (reader->form && reader->form->finish)
 		reader->form->finish(reader);
+	if (trace->facts[FACT_LOST])
+		reader_warn(reader, "the kernel lost %" PRIu64 " events; use a larger buffer",
+			    trace->facts[FACT_LOST]);
 	if (!in->error[0] && !trace->ops_read && !reader->may_be_empty) {
 		in->line = 0;
 		input_fail(in, "there are no allocations or frees in it");

@@ -74,8 +74,8 @@ static void add_gaps(GPtrArray *conditions, const uint64_t *facts)
 		    ") are not made; to count them, record on a heap that serves them",
 		    facts[FACT_REFUSED]);
 	if (facts[FACT_LOST])
-		add(conditions, "the events that were lost (%" PRIu64
-		    ") do not matter; record with a larger --buffer", facts[FACT_LOST]);
+		add(conditions, "none of the events that were lost (%" PRIu64
+		    ") needed room; record with a larger --buffer", facts[FACT_LOST]);
 }
 
 GPtrArray *conditions_of(const struct trace *trace, const struct replay_result *run)

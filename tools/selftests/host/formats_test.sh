@@ -129,6 +129,7 @@ a 0 1\na 0 2|still live
 + 0x10 0x8\n< 0x10|middle of a realloc
 # tracer: nop\n# entries-in-buffer/entries-written: 1/31\nkfree: x ptr=1|lost 30 events
 CPU:1 [LOST 12 EVENTS]\nkfree: x ptr=1|lost 12 events
+lost=7\na 0 1|lost 7 events
 kheap_free: heap=1 offset=0\nkheap_free: heap=2 offset=0|several heaps
 kheap_fail: heap=1 size=9 cause=full|refused are left out: 1
 EOF
