@@ -8,6 +8,7 @@
 #include <linux/memory_hotplug.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 
 #include "contiguous.h"
 
@@ -16,32 +17,38 @@
 #define ACR_FLAGS_NONE MIGRATE_MOVABLE
 #endif
 
+/* Memory comes and goes in subsections, which have this many pages on every architecture. */
+#define SUBSECTION_PAGES (SZ_2M / PAGE_SIZE)
+
 /*
- * The first page of the window that rules it out, or @end. The callee checks none of this.
- * It would even move or break up huge pages, which an administrator has set aside on purpose.
+ * The first page from @pfn on that no window can have, or @end. alloc_contig_range() checks few of
+ * these, and takes long to fail on a slab. It would even move or break up huge pages, which an
+ * administrator has set aside on purpose. The page before @pfn is online, or in another subsection.
  */
 static unsigned long first_obstacle(const struct zone *zone, unsigned long pfn, unsigned long end)
 {
 	for (; pfn < end; pfn++) {
-		struct page *page = pfn_to_online_page(pfn);
+		struct page *page = pfn % SUBSECTION_PAGES ? pfn_to_page(pfn) :
+							     pfn_to_online_page(pfn);
 
-		if (!page || page_zone(page) != zone || PageReserved(page) || PageHuge(page))
+		if (!page || page_zone(page) != zone || PageReserved(page) || PageHuge(page) ||
+		    PageSlab(page))
 			break;
 	}
 	return pfn;
 }
 
+/* Each page is looked at once, however often the window slides over it. */
 static int alloc_in_zone(const struct zone *zone, unsigned long pages, u64 below,
 			 unsigned long *pfn)
 {
-	unsigned long start = ALIGN(zone->zone_start_pfn, MAX_ORDER_NR_PAGES);
+	unsigned long start = ALIGN(zone->zone_start_pfn, MAX_ORDER_NR_PAGES), clear_to = start;
 	unsigned long limit = min(zone_end_pfn(zone), PHYS_PFN(below));
 
 	while (start + pages <= limit) {
-		unsigned long obstacle = first_obstacle(zone, start, start + pages);
-
-		if (obstacle < start + pages) {
-			start = ALIGN(obstacle + 1, MAX_ORDER_NR_PAGES);
+		clear_to = first_obstacle(zone, max(start, clear_to), start + pages);
+		if (clear_to < start + pages) {
+			start = ALIGN(clear_to + 1, MAX_ORDER_NR_PAGES);
 		} else if (alloc_contig_range(start, start + pages, ACR_FLAGS_NONE,
 					      GFP_KERNEL | __GFP_NOWARN)) {
 			start += MAX_ORDER_NR_PAGES;
