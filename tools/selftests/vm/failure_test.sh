@@ -23,7 +23,7 @@ run guest sh -c "echo panic >$fault"
 equal "a panic is 123" 123 "$status"
 matches "its log is kept" 'Kernel panic.*as asked' "$(kept_log)"
 
-run guest --cpus 1 --timeout 10 sh -c "echo spin >$fault"
+run guest --timeout 10 sh -c "echo spin >$fault"
 equal "a loop with interrupts off is 124" 124 "$status"
 check "its log is kept" kept_log
 

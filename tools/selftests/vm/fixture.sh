@@ -15,8 +15,9 @@ cp -r "$top/tools/selftests/vm/fixture" "$checkout"
 kernel=${KHEAP_TEST_KERNEL:-debug}
 [[ $kernel != debug ]] || kernel=stock
 
+# A second CPU would only make each boot longer.
 guest() {
-	"$kheap_vm" --kernel "$kernel" "$@"
+	"$kheap_vm" --kernel "$kernel" --cpus 1 "$@"
 }
 
 cd "$scratch" || exit

@@ -22,6 +22,9 @@ emulated_cpu=neoverse-n1,cntfrq=1000000000
 
 arch_kernel_args=
 
+# A CPU that starts late takes the speed of its delay loop from the timer.
+late_cpu_args=
+
 # There is a /dev/kvm only where it works.
 cpu_can_virtualize() {
 	true

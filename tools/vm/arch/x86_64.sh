@@ -22,6 +22,9 @@ emulated_cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand
 # The timer check fails at random when the host is busy.
 arch_kernel_args=no_timer_check
 
+# A CPU that starts late would spend seconds timing its delay loop. This suits a clock of 3 GHz.
+late_cpu_args=lpj=12000000
+
 # Without these flags /dev/kvm may still open, and then the guest hangs.
 cpu_can_virtualize() {
 	grep -qwE 'vmx|svm' /proc/cpuinfo

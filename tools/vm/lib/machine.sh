@@ -33,8 +33,10 @@ qemu_machine() {
 	[[ $accel == kvm ]] || kernel_args+=" $patient_watchdogs"
 	# Emulated CPUs can run stale code while another patches it, as a booting kernel
 	# often does. So the others start later, from guest/init.
-	[[ $accel != tcg ]] || kernel_args+=' maxcpus=1'
-	machine=("$qemu" -machine "$qemu_machine" -m "$memory" -smp "$cpus"
+	[[ $accel != tcg ]] || kernel_args+=" maxcpus=1 $late_cpu_args"
+	# A CPU often wakes another while it holds a lock. On a busy host, the woken thread would
+	# take its core, and then spin on that lock. A batch thread waits for its turn instead.
+	machine=(chrt --batch 0 "$qemu" -machine "$qemu_machine" -m "$memory" -smp "$cpus"
 		-nodefaults -no-user-config -no-reboot -display none -nic none -serial stdio
 		-kernel "$kernel_image" -initrd "$run/initramfs.cpio"
 		-append "console=$serial_console $arch_kernel_args $kernel_args $append"
