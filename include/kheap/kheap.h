@@ -11,8 +11,8 @@
  * DOC: The driver API
  *
  * A driver makes a heap from kheap's region or over a range of its own, and then
- * allocates and frees plain addresses. Blocks never move. Address 0 is as good as
- * any other, so calls return an errno, and the address through a pointer.
+ * allocates and frees plain addresses. Only kheap_realloc() moves a block. Address 0
+ * is as good as any other, so calls return an errno, and the address through a pointer.
  *
  * A heap is atomic unless it is made with %KHEAP_SLEEPING. Its alloc and free then
  * work wherever a spinlock_t may be taken: in interrupts, but not in an NMI, under a
