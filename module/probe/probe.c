@@ -44,7 +44,7 @@ struct session {
 	/* Set once every probe is placed. Before that, a block's free might not be seen. */
 	bool ready;
 	/* Protects the three fields below, and each instance's address and id. */
-	raw_spinlock_t lock;
+	arch_spinlock_t lock;
 	/* No instance is in use from this index on. */
 	unsigned int used;
 	u32 last_id;
@@ -59,6 +59,25 @@ struct session {
 /* It is set before the first probe is placed, and stays until the last handler has returned. */
 static struct session *session;
 static DEFINE_MUTEX(placing_lock);
+
+/*
+ * A probe that is still a breakpoint runs its handler as an NMI, so lockdep would report an
+ * ordinary spinlock. No handler can interrupt this lock's holder, who calls no probed function.
+ */
+static unsigned long lock_instances(void)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	arch_spin_lock(&session->lock);
+	return flags;
+}
+
+static void unlock_instances(unsigned long flags)
+{
+	arch_spin_unlock(&session->lock);
+	local_irq_restore(flags);
+}
 
 static struct kheap_instance *instance_at(const void *address)
 {
@@ -89,7 +108,7 @@ struct kheap_instance *kheap_instance_find(void *address, const struct kheap_pro
 	unsigned long flags;
 	bool is_new;
 
-	raw_spin_lock_irqsave(&session->lock, flags);
+	flags = lock_instances();
 	instance = instance_at(address);
 	is_new = !instance;
 	if (is_new)
@@ -101,7 +120,7 @@ struct kheap_instance *kheap_instance_find(void *address, const struct kheap_pro
 	/* gen_pool has no lock. Ours keeps other calls from changing it while it is read. */
 	if (instance && is_new)
 		report_blocks(instance->id, address);
-	raw_spin_unlock_irqrestore(&session->lock, flags);
+	unlock_instances(flags);
 	return instance;
 }
 
@@ -110,11 +129,11 @@ void kheap_instance_forget(struct kheap_probed_call *call, struct pt_regs *regs)
 	struct kheap_instance *instance;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&session->lock, flags);
+	flags = lock_instances();
 	instance = instance_at(kheap_pointer_argument(regs, 0));
 	if (instance)
 		instance->address = NULL;
-	raw_spin_unlock_irqrestore(&session->lock, flags);
+	unlock_instances(flags);
 }
 
 /* Returns 0 if on_return() is to be called. */
@@ -204,7 +223,7 @@ static int place_probes(const struct kheap_probe *probes)
 	session = kvzalloc(struct_size(session, probes, count), GFP_KERNEL);
 	if (!session)
 		return -ENOMEM;
-	raw_spin_lock_init(&session->lock);
+	session->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
 	err = register_module_notifier(&module_notifier);
 	mutex_lock(&placing_lock);
 	for (size_t i = 0; i < count && !err; i++) {
