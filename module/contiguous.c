@@ -5,6 +5,7 @@
  * over memory and asks alloc_contig_range() to empty it.
  */
 #include <linux/gfp.h>
+#include <linux/log2.h>
 #include <linux/memory_hotplug.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
@@ -64,6 +65,34 @@ static int alloc_in_zone(const struct zone *zone, unsigned long pages, u64 below
 }
 
 /*
+ * A window needs whole pageblocks with nothing unmovable in them. With 16 KiB pages those have
+ * 32 MiB, and a small machine may have none. Its page allocator can still serve a small region.
+ */
+static int alloc_from_free_lists(unsigned long pages, const struct kheap_location *location,
+				 unsigned long *pfn)
+{
+	gfp_t gfp = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+	unsigned int order = order_base_2(pages);
+	struct page *page;
+
+	if (pages > MAX_ORDER_NR_PAGES)
+		return -ENOMEM;
+	if (location->node != NUMA_NO_NODE)
+		gfp |= __GFP_THISNODE;
+	page = alloc_pages_node(location->node, gfp, order);
+	if (!page)
+		return -ENOMEM;
+	*pfn = page_to_pfn(page);
+	if (*pfn + pages > PHYS_PFN(location->below)) {
+		__free_pages(page, order);
+		return -ENOMEM;
+	}
+	split_page(page, order);
+	kheap_contiguous_free(*pfn + pages, BIT(order) - pages);
+	return 0;
+}
+
+/*
  * Movable memory must stay movable. The zones for DMA come last, since they may be
  * scarce; but on a small arm64 machine they are all that there is.
  */
@@ -82,7 +111,7 @@ int kheap_contiguous_alloc(unsigned long pages, const struct kheap_location *loc
 				return err;
 		}
 	}
-	return -ENOMEM;
+	return alloc_from_free_lists(pages, location, pfn);
 }
 
 /* A page that someone else still holds is freed when they let go of it. */

@@ -64,7 +64,7 @@ write_job() {
 	EOF
 	[[ ! $load ]] || cat <<-EOF
 		insmod /dev/vm/modules/kheap.ko $(quote "$module_args")|| {
-			dmesg --notime | grep '^kheap' | grep -v taint >&2
+			dmesg | sed -n '/taint/!s/^[^]]*] kheap/kheap/p' >&2
 			exit $EXIT_SETUP
 		}
 	EOF
