@@ -94,13 +94,13 @@ static struct kheap_op plan(struct held *block)
 	return op;
 }
 
-/* How many calls have given space back, or may have. */
+/* A count that rises whenever room may have been made. Compaction makes it with no free. */
 static uint64_t releases(void)
 {
 	struct kheap_stats stats = {};
 
 	kheap_stats(heap, &stats);
-	return stats.frees + stats.reallocs;
+	return stats.frees + stats.reallocs + stats.moved_blocks;
 }
 
 static bool is_release(const struct kheap_op *op)
