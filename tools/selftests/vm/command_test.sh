@@ -20,6 +20,9 @@ guest sh -c '
 	echo "$KHEAP_VM_ACCEL" >accel
 	ls /sys/class/net 2>/dev/null | grep -vx lo >interfaces
 	sleep 1000 &
+	until [ -e /dev/shm/written ]; do [ -s written ]; [ -s appended ]; done &
+	for n in $(seq 300); do echo $n; echo $n >&3; done >written 3>>appended
+	: >/dev/shm/written
 	tee copy
 	head -c 1000000 copy >&2
 	exit 42' sh "${arguments[@]}" <../noise >../stdout 2>../stderr
@@ -29,6 +32,8 @@ check "binary input arrives whole, and ends" cmp ../noise copy
 check "standard output is the command's and nothing else" cmp ../noise ../stdout
 check "standard error is apart, and loses no tail" \
 	cmp <(head -c 1000000 ../noise) <(tail -c 1000000 ../stderr)
+check "a file loses no write while another process asks for its size" cmp written <(seq 300)
+check "nor does a file that is appended to" cmp appended <(seq 300)
 equal "files elsewhere can be read and written" $'outside\nchanged' "$(cat seen)"
 equal "but the host's copy is untouched" outside "$(cat ../elsewhere)"
 equal "it runs as root, here, with the module loaded" \
