@@ -35,23 +35,7 @@ void kheap_trace_constrained(const struct kheap *heap, const struct kheap_reques
 /* The bytes that @request would be granted. Its size is at most the heap's. */
 u64 kheap_bytes_needed(const struct kheap *heap, const struct kheap_request *request)
 {
-	const struct kheap_constraints *constraints = kheap_constraints_of(request);
-	const struct kheap_arena *arena = heap->arena;
-
-	if (constraints && constraints->exact)
-		return kheap_round(arena, request->size + arena->fit.header);
-	return kheap_arena_round(arena, request->size);
-}
-
-/* Where @request would go in a hole from @start to @end, or KHEAP_NO_PLACE. */
-u64 kheap_place_within(const struct kheap *heap, const struct kheap_request *request, u64 start,
-		       u64 end)
-{
-	struct kheap_constraints anywhere = { .high = heap->arena->size };
-
-	return kheap_place_in_hole(heap->arena, start, end - start,
-				   kheap_bytes_needed(heap, request), request->align,
-				   kheap_constraints_of(request) ?: &anywhere);
+	return kheap_arena_would_grant(heap->arena, request, kheap_constraints_of(request));
 }
 
 /* Narrow @room to the part that @request would take, were it all free. False if there is none. */

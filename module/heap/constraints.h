@@ -98,8 +98,6 @@ static __always_inline int kheap_serve_constrained(struct kheap *heap,
 
 void kheap_trace_constrained(const struct kheap *heap, const struct kheap_request *block);
 u64 kheap_bytes_needed(const struct kheap *heap, const struct kheap_request *request);
-u64 kheap_place_within(const struct kheap *heap, const struct kheap_request *request, u64 start,
-		       u64 end);
 bool kheap_find_room(struct kheap *heap, const struct kheap_request *request,
 		     const struct kheap_constraints *constraints, struct kheap_extent *room);
 bool kheap_may_resize(const struct kheap *heap, const struct kheap_request *old,

@@ -8,7 +8,8 @@ bool kheap_never_fits(const struct kheap *heap, const struct kheap_request *requ
 {
 	u64 size = heap->arena->size;
 
-	return request->size > size || kheap_place_within(heap, request, 0, size) == KHEAP_NO_PLACE;
+	return request->size > size ||
+	       !kheap_arena_has_place(heap->arena, request, kheap_constraints_of(request), 0, size);
 }
 
 /* Returns 0 if it freed anything; or else KHEAP_CALL_AGAIN, or -ENOSPC. */

@@ -28,15 +28,19 @@ static __always_inline u64 buddy_bytes(const struct kheap_arena *arena, unsigned
 	return arena->granule << order;
 }
 
+/* How many granules it takes to hold @bytes. */
+static __always_inline u64 buddy_granules(const struct kheap_arena *arena, u64 bytes)
+{
+	return ((bytes - 1) >> arena->granule_shift) + 1;
+}
+
 /*
  * The smallest order that holds @bytes. For n granules, that is log2(n) rounded up, which
  * is the same as log2(2n - 1) rounded down.
  */
 static __always_inline unsigned int buddy_order_for(const struct kheap_arena *arena, u64 bytes)
 {
-	u64 granules = ((bytes - 1) >> arena->granule_shift) + 1;
-
-	return ilog2(2 * granules - 1);
+	return ilog2(2 * buddy_granules(arena, bytes) - 1);
 }
 
 /*
@@ -46,9 +50,7 @@ static __always_inline unsigned int buddy_order_for(const struct kheap_arena *ar
 static inline unsigned int buddy_order_in_run(const struct kheap_arena *arena, u64 bytes,
 					      bool exact)
 {
-	u64 granules = ((bytes - 1) >> arena->granule_shift) + 1;
-
-	return exact ? ilog2(granules + 1) - 1 : buddy_order_for(arena, bytes);
+	return exact ? ilog2(buddy_granules(arena, bytes) + 1) - 1 : buddy_order_for(arena, bytes);
 }
 
 /* The address just past @block. */

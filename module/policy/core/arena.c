@@ -298,6 +298,26 @@ u64 kheap_arena_round(const struct kheap_arena *arena, u64 size)
 	return arena->policy->round ? arena->policy->round(arena, size) : kheap_round(arena, size);
 }
 
+/* The bytes that @request would be granted. @constraints is NULL if it has none. */
+u64 kheap_arena_would_grant(const struct kheap_arena *arena, const struct kheap_request *request,
+			    const struct kheap_constraints *constraints)
+{
+	if (constraints && constraints->exact)
+		return kheap_round(arena, request->size + arena->fit.header);
+	return kheap_arena_round(arena, request->size);
+}
+
+/* Whether @request would have a place, if everything from @start to @end were free. */
+bool kheap_arena_has_place(const struct kheap_arena *arena, const struct kheap_request *request,
+			   const struct kheap_constraints *constraints, u64 start, u64 end)
+{
+	const struct kheap_constraints anywhere = { .high = arena->size };
+	u64 size = kheap_arena_would_grant(arena, request, constraints);
+
+	return kheap_place_in_hole(arena, start, end - start, size, request->align,
+				   constraints ?: &anywhere) != KHEAP_NO_PLACE;
+}
+
 /* Visit every extent without letting go of the arena. */
 void kheap_arena_walk(struct kheap_arena *arena, kheap_visit_t visit, void *context)
 {

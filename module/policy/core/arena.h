@@ -99,6 +99,10 @@ void __percpu *kheap_bookkeeping_alloc_percpu(struct kheap_arena *arena, size_t 
 void kheap_bookkeeping_free_percpu(struct kheap_arena *arena, void __percpu *memory, size_t size);
 void kheap_pause(struct kheap_arena *arena);
 u64 kheap_arena_round(const struct kheap_arena *arena, u64 size);
+u64 kheap_arena_would_grant(const struct kheap_arena *arena, const struct kheap_request *request,
+			    const struct kheap_constraints *constraints);
+bool kheap_arena_has_place(const struct kheap_arena *arena, const struct kheap_request *request,
+			   const struct kheap_constraints *constraints, u64 start, u64 end);
 void kheap_arena_holes(struct kheap_arena *arena, struct kheap_holes *holes);
 bool kheap_count_hole(const struct kheap_extent *extent, void *context);
 void kheap_arena_walk(struct kheap_arena *arena, kheap_visit_t visit, void *context);

@@ -9,6 +9,7 @@
  * merges with each hole, until it meets a block that cannot move. It is out of the
  * index for that time, so moving a block takes O(1), with no search and no sorting.
  */
+#include "policy/core/arena.h"
 #include "split_merge.h"
 
 struct slide {
@@ -111,17 +112,6 @@ int kheap_fit_compact(struct kheap_arena *arena, struct kheap_mover *mover)
 	return err;
 }
 
-/* Whether @request has a place, if everything from @start to @end is free. */
-static bool has_place(struct kheap_arena *arena, const struct kheap_mover *mover,
-		      const struct kheap_request *request, u64 start, u64 end)
-{
-	const struct kheap_constraints anywhere = { .high = arena->size };
-
-	return kheap_place_in_hole(arena, start, end - start, fit_round(arena, request->size),
-				   request->align,
-				   mover->constraints ?: &anywhere) != KHEAP_NO_PLACE;
-}
-
 /* Work out where each block would go, but move none, and see whether the request then fits. */
 bool kheap_fit_compact_helps(struct kheap_arena *arena, struct kheap_mover *mover,
 			     const struct kheap_request *request)
@@ -136,10 +126,11 @@ bool kheap_fit_compact_helps(struct kheap_arena *arena, struct kheap_mover *move
 		if (fit_is_hole(extent))
 			continue;
 		to = destination(arena, mover, extent, free_from);
-		if (to > free_from && has_place(arena, mover, request, free_from, to))
+		if (to > free_from &&
+		    kheap_arena_has_place(arena, request, mover->constraints, free_from, to))
 			return true;
 		free_from = to + extent->size;
 		kheap_yield(arena);
 	}
-	return has_place(arena, mover, request, free_from, arena->size);
+	return kheap_arena_has_place(arena, request, mover->constraints, free_from, arena->size);
 }

@@ -186,14 +186,20 @@ bool kheap_class_take(struct kheap_arena *arena, unsigned int class, struct khea
 	return run_take(run, request, zones_align_mask(request)) || take(run, request);
 }
 
+/* A slot was taken from @run, which need not be this CPU's. A list holds no full run. */
+static void unlist_if_full(struct kheap_arena *arena, struct zones_run *run)
+{
+	if (run->place == RUN_LISTED(run) && run_is_full(run))
+		move_listed(arena, run, false);
+}
+
 /* Give @request that very slot, if it is free. The run may be anywhere. */
 bool kheap_class_take_slot(struct kheap_arena *arena, struct zones_run *run, unsigned int slot,
 			   struct kheap_request *request)
 {
 	if (!kheap_run_take_slot(run, slot, request))
 		return false;
-	if (run->place == RUN_LISTED(run) && run_is_full(run))
-		move_listed(arena, run, false);
+	unlist_if_full(arena, run);
 	return true;
 }
 
@@ -233,8 +239,7 @@ bool kheap_class_search(struct kheap_arena *arena, unsigned int class,
 	list_for_each_entry(run, runs, in_list) {
 		if (where ? kheap_run_search_constrained(arena, run, request, where) :
 			    kheap_run_search(arena, run, request)) {
-			if (run_is_full(run))
-				move_listed(arena, run, false);
+			unlist_if_full(arena, run);
 			return true;
 		}
 		list_add(&bookmark.in_list, &run->in_list);
