@@ -129,6 +129,8 @@ struct trace *reader_finish(struct reader *reader)
 	if (trace->facts[FACT_LOST])
 		reader_warn(reader, "the kernel lost %" PRIu64 " events; use a larger buffer",
 			    trace->facts[FACT_LOST]);
+	if (trace->facts[FACT_TRUNCATED])
+		reader_warn(reader, TRUNCATED_WARNING, trace->count);
 	if (!in->error[0] && !trace->ops_read && !reader->may_be_empty) {
 		in->line = 0;
 		input_fail(in, "there are no allocations or frees in it");

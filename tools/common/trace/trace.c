@@ -9,6 +9,7 @@ const char *const trace_fact_names[FACTS] = {
 	[FACT_INHERITED] = "inherited",
 	[FACT_REFUSED] = "refused",
 	[FACT_LOST] = "lost",
+	[FACT_TRUNCATED] = "truncated",
 	[FACT_RANGE] = "range",
 	[FACT_NEEDED] = "needed",
 };

@@ -43,6 +43,8 @@ enum trace_fact {
 	/* How many requests the recorded heap refused, and how many events were lost. */
 	FACT_REFUSED,
 	FACT_LOST,
+	/* 1 if the recording reached its limit, and left out all that came later. */
+	FACT_TRUNCATED,
 	/* For a probed allocator: the size of its range, and how much of that it needed. */
 	FACT_RANGE,
 	FACT_NEEDED,
@@ -50,6 +52,8 @@ enum trace_fact {
 };
 
 extern const char *const trace_fact_names[FACTS];
+
+#define TRUNCATED_WARNING "the recording reached its limit, and has only the first %zu operations"
 
 struct trace {
 	/* The path as it was given. */

@@ -164,7 +164,7 @@ static bool read_events(struct reader *reader, struct probe *probe, int pipe_fd)
 	while ((line = strsep(&rest, "\n"))) {
 		/* At the limit, keep what there is. */
 		if (trace->ops_read >= EVENTS_MAX)
-			trace->facts[FACT_LOST] += !!*line;
+			trace->facts[FACT_TRUNCATED] |= !!*line;
 		else if (probe && probe_line(probe, line))
 			trace->ops_read++;
 		else if (!reader_line(reader, line))
@@ -202,8 +202,6 @@ struct trace *record_kernel(struct recording *recording)
 	tracefs_set("tracing_on", "0");
 	while (read_events(&reader, probe, pipe_fd))
 		;
-	if (reader.builder.trace->ops_read >= EVENTS_MAX)
-		reader_warn(&reader, "there is room only for the first %d events", EVENTS_MAX);
 	if (heap.name)
 		end_heap(&reader, &heap);
 	if (probe)

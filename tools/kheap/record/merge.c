@@ -155,9 +155,9 @@ struct trace *merger_finish(struct merger *merger)
 			free_after_last_call(&builder, process, &logged, i);
 	}
 	progress_clear();
-	if (builder.full || merger->cut_short)
-		complain("warning: there is room only for the first %zu operations",
-			 builder.trace->count);
+	builder.trace->facts[FACT_TRUNCATED] = builder.full || merger->cut_short;
+	if (builder.trace->facts[FACT_TRUNCATED])
+		complain("warning: " TRUNCATED_WARNING, builder.trace->count);
 	fclose(merger->spool);
 	g_hash_table_unref(merger->processes);
 	return builder_finish(&builder);

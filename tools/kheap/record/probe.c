@@ -254,6 +254,7 @@ void probe_end(struct probe *probe)
 {
 	struct builder *builder = &probe->reader->builder;
 	uint64_t lost = builder->trace->facts[FACT_LOST] + remove_probes(probe->fd);
+	bool truncated = builder->trace->facts[FACT_TRUNCATED];
 	struct instance *instance = select_instance(probe);
 	uint64_t unit = unit_of(probe, instance);
 
@@ -271,6 +272,7 @@ void probe_end(struct probe *probe)
 	/* gen_pool and drm_mm never sleep, so their drivers may need an atomic heap. */
 	*builder = instance_finish(instance, unit, !is_buddy(probe));
 	builder->trace->facts[FACT_LOST] = lost;
+	builder->trace->facts[FACT_TRUNCATED] = truncated;
 	if (builder->full)
 		input_fail(probe->reader->in, "the trace has too many operations");
 }

@@ -116,7 +116,7 @@ static struct request parse_request(int argc, char **argv)
 /* A program's trace is plain, unless advice from it would then be wrong. */
 static bool needs_more_than_sizes(const struct request *request, const struct trace *trace)
 {
-	if (request->alignments || records_kernel(request))
+	if (request->alignments || records_kernel(request) || trace->facts[FACT_TRUNCATED])
 		return true;
 	for (size_t i = 0; i < trace->count; i++)
 		if (UINT64_C(1) << trace->ops[i].align_shift > _Alignof(max_align_t))
