@@ -56,6 +56,13 @@ static void a_new_heap_never_shows_an_old_one(struct kunit *test)
 	}
 }
 
+/* The first heap leaves the next free page at an odd address. */
+static void a_buddy_heap_from_the_region_is_one_block(struct kunit *test)
+{
+	memory_heap(test, "tlsf,size=4K");
+	must_alloc(test, memory_heap(test, "buddy,size=1M"), SZ_1M);
+}
+
 static void a_range_translates_its_addresses(struct kunit *test)
 {
 	struct kheap_range range = { .base = 0, .size = SZ_1M, .phys = SZ_1G };
@@ -194,6 +201,7 @@ static struct kunit_case driver_cases[] = {
 	KUNIT_CASE(a_heap_from_the_region_has_physical_addresses),
 	KUNIT_CASE(destroy_counts_every_leak),
 	KUNIT_CASE(a_new_heap_never_shows_an_old_one),
+	KUNIT_CASE(a_buddy_heap_from_the_region_is_one_block),
 	KUNIT_CASE(a_range_translates_its_addresses),
 	KUNIT_CASE(a_range_need_have_no_physical_address),
 	KUNIT_CASE(size_takes_the_start_of_a_range),

@@ -20,12 +20,18 @@
 
 const struct kheap_manager *kheap_manager __ro_after_init;
 
-static u64 default_size(u64 granule)
+/* It is never more than the heap's owner may have of the region. */
+static u64 default_size(const struct kheap *heap, const struct kheap_spec *spec)
 {
+	struct kheap_quota *quota = kheap_quota_of(heap->account, KHEAP_USER_REGION);
+	u64 granule = heap->description.granule, size;
 	struct kheap_region_info region;
 
 	kheap_region_info(&region);
-	return max(round_down(region.size / DEFAULT_SHARE ?: DEFAULT_BARE_SIZE, granule), granule);
+	size = region.size / DEFAULT_SHARE ?: DEFAULT_BARE_SIZE;
+	if (quota && !spec->bare)
+		size = min_t(u64, size, round_down(READ_ONCE(*quota->limit), (u64)PAGE_SIZE));
+	return max(round_down(size, granule), granule);
 }
 
 static int check_range(const struct kheap_range *range, const struct kheap_description *description,
@@ -44,9 +50,11 @@ static int check_range(const struct kheap_range *range, const struct kheap_descr
 }
 
 /* Settle the size, and see that the description suits this kind of heap. */
-static int complete_description(struct kheap_description *description,
-				const struct kheap_spec *spec, struct kheap_why *why)
+static int complete_description(struct kheap *heap, const struct kheap_spec *spec,
+				struct kheap_why *why)
 {
+	struct kheap_description *description = &heap->description;
+
 	if (spec->range) {
 		int err = check_range(spec->range, description, why);
 
@@ -54,7 +62,7 @@ static int complete_description(struct kheap_description *description,
 			return err;
 		description->size = description->size ?: spec->range->size;
 	} else if (!description->size) {
-		description->size = default_size(description->granule);
+		description->size = default_size(heap, spec);
 	}
 	if (description->size & (description->granule - 1))
 		return kheap_refuse(why, -EINVAL,
@@ -101,8 +109,9 @@ static void lease_ended(struct kheap_lease *lease)
 }
 
 /*
- * A driver's blocks are aligned by their physical addresses, wherever its heap starts. A user's
- * are aligned by their offsets, which says as much only if the heap's own start is aligned.
+ * A heap starts at an aligned address if it can. A user's blocks are aligned by their offsets, so
+ * their physical alignment depends on that. A driver's are aligned by their physical addresses,
+ * so at an odd start its heap would hold fewer aligned blocks, and only smaller buddies.
  */
 static void plan_lease(struct kheap *heap)
 {
@@ -110,13 +119,9 @@ static void plan_lease(struct kheap *heap)
 
 	lease->size = round_up(heap->range.size, (u64)PAGE_SIZE);
 	lease->ended = lease_ended;
-	if (heap->driver) {
-		lease->align = heap->description.granule;
-		lease->min_align = lease->align;
-	} else {
-		lease->align = min_t(u64, rounddown_pow_of_two(lease->size), KHEAP_ALIGN_MAX);
-		lease->min_align = PAGE_SIZE;
-	}
+	lease->min_align = heap->driver ? heap->description.granule : PAGE_SIZE;
+	lease->align = max(lease->min_align,
+			   min_t(u64, rounddown_pow_of_two(lease->size), KHEAP_ALIGN_MAX));
 }
 
 static int take_range(struct kheap *heap, const struct kheap_spec *spec, struct kheap_why *why)
@@ -245,10 +250,10 @@ static int build(struct kheap *heap, const struct kheap_spec *spec, struct kheap
 	if (err)
 		return err;
 	heap->chained = heap->description.policy->flags & KHEAP_POLICY_CHAINED;
-	err = complete_description(&heap->description, spec, why);
+	err = charge_owner(heap, why);
+	err = err ?: complete_description(heap, spec, why);
 	if (!err && kheap_manager)
 		err = kheap_manager->validate(heap, spec, why);
-	err = err ?: charge_owner(heap, why);
 	err = err ?: take_range(heap, spec, why);
 	err = err ?: make_arena(heap, spec, why);
 	err = err ?: start_manager(heap, why);

@@ -76,6 +76,14 @@ TEST(a_user_has_a_quarter_of_the_region_in_whole_pages)
 	private_heap("tlsf,size=1M");
 }
 
+TEST(a_heap_with_no_size_fits_a_small_limit)
+{
+	set_limit("user_region", "1048577");
+	CHECK_EQ(stats_of(bare_heap("tlsf")).free_bytes, 8 << 20);
+	CHECK_EQ(stats_of(private_heap("tlsf")).free_bytes, 1 << 20);
+	set_limit("user_region", "16M");
+}
+
 /* Make a namespace as the user *@maker, and take a user's whole share under its first ID. */
 static void act_under_two_ids(void *maker)
 {
