@@ -75,7 +75,7 @@ enum kheap_fit {
  * @KHEAP_CAUSE_ROUNDING: enough are free for the request, but not once it is rounded
  * @KHEAP_CAUSE_FRAGMENTED: enough are free, but in no one hole
  * @KHEAP_CAUSE_ALIGNMENT: a hole is large enough, but not at an aligned place
- * @KHEAP_CAUSE_PINNED: compaction would have made room, but for pinned blocks
+ * @KHEAP_CAUSE_PINNED: compaction would have made room, but for blocks that cannot move
  * @KHEAP_CAUSE_TAKEN: a part of the range to reserve is in use
  * @KHEAP_CAUSE_BOOKKEEPING: the kernel has no memory for the heap's records
  * @KHEAP_CAUSE_INVALID: the request makes no sense, or the policy forbids it

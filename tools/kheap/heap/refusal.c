@@ -57,8 +57,9 @@ static void explain_no_room(struct refusal *refusal, int heap, const struct khea
 			"boundary: there is room, but the block would cross a boundary");
 		break;
 	case KHEAP_CAUSE_PINNED:
-		set_why(refusal, "Unpin some blocks.",
-			"pinned blocks keep compaction from joining the %llu free bytes",
+		set_why(refusal, stats.pinned_blocks ? "Unpin some blocks." : remedy,
+			"%s keep compaction from joining the %llu free bytes",
+			stats.pinned_blocks ? "pinned blocks" : "blocks that cannot move",
 			stats.free_bytes);
 		break;
 	}

@@ -37,6 +37,13 @@ drop C
 collect
 EOF
 
+run kheap run <<'EOF'
+heap first-fit,size=300,granule=1,on-failure=compact
+holes 100 100
+alloc A 150
+EOF
+matches "with no pins, none is blamed" 'blocks that cannot move keep compaction' "$out"
+
 check "names, pins, the chain and misuse" kheap run <<'EOF'
 heap first-fit,size=300,granule=1,on-failure=compact
 holes 100 100
