@@ -340,6 +340,25 @@ static void the_last_search_lets_others_in(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks, 1);
 }
 
+/* A reader may add up one CPU before it allocates a block, and another after it frees that block. */
+static void a_free_seen_without_its_alloc_wraps_no_count(struct kunit *test)
+{
+	struct kheap *heap = atomic_heap(test, SZ_1M, "zones");
+	struct kheap_cpu_tally *part = raw_cpu_ptr(heap->tally.cpus);
+	const struct kheap_stats *stats;
+
+	local64_sub(64, &part->excess);
+	local64_sub(64, &part->granted);
+	local64_inc(&part->frees);
+	stats = stats_of(test, heap);
+	local64_add(64, &part->excess);
+	local64_add(64, &part->granted);
+	local64_dec(&part->frees);
+	KUNIT_EXPECT_EQ(test, stats->live_blocks, 0);
+	KUNIT_EXPECT_EQ(test, stats->requested, 0);
+	KUNIT_EXPECT_EQ(test, stats->granted, 0);
+}
+
 static void check_notices_damage_to_a_run(struct kunit *test)
 {
 	struct kheap *heap = sleeping_heap(test, SZ_64K, "zones");
@@ -373,6 +392,7 @@ static struct kunit_case zones_cases[] = {
 	KUNIT_CASE(records_go_back_after_a_burst),
 	KUNIT_CASE(a_sleeping_heap_places_as_an_atomic_one),
 	KUNIT_CASE(the_last_search_lets_others_in),
+	KUNIT_CASE(a_free_seen_without_its_alloc_wraps_no_count),
 	KUNIT_CASE(check_notices_damage_to_a_run),
 	{}
 };

@@ -30,6 +30,10 @@ check "its log is kept" kept_log
 run guest --module-args fault=unheard-of echo ran
 equal "a refused insmod is 125, and the command does not run" 125 "$status$out"
 matches "the module's own reason is shown" 'no such fault: unheard-of' "$err"
+mkdir sealed
+run guest --sealed sealed --module-args fault=unheard-of echo ran
+equal "so it is in a sealed guest" 125 "$status$out"
+matches "which also shows the reason" 'no such fault: unheard-of' "$err"
 
 # A build tree that is the stock kernel's, but for half of its image.
 make_truncated_tree() (
