@@ -40,7 +40,7 @@ doctor: ## Say what this machine lacks for the guests and the grader
 compile-commands: ## Set up, and write compile_commands.json for clangd
 	@tools/compile-commands
 
-lint: ## Run checkpatch, sparse, W=1 and shellcheck
+lint: ## Run checkpatch, sparse, W=1, shellcheck and Sphinx
 	@.ci/lint
 
 clean: ## Remove what was built here; the cache of kernels stays

@@ -7,9 +7,9 @@
 /**
  * DOC: Static and stack heaps
  *
- * kheap_alloc() works on both, in constant time. On a ``stack`` heap kheap_free()
- * and kheap_realloc() take only the block on top, and on a ``static`` heap they
- * take none: any other live block gives -EPERM.
+ * The kernel's kheap_alloc() works on both, in constant time. On a ``stack`` heap
+ * kheap_free() and kheap_realloc() take only the block on top, and on a ``static``
+ * heap they take none: any other live block gives -EPERM.
  */
 
 int kheap_seal(struct kheap *heap);

@@ -198,7 +198,7 @@ static int attempt_realloc(struct kheap *heap, struct kheap_request *request)
  * kheap_realloc() - change a block's size
  * @heap: the heap
  * @size: the new size, in bytes
- * @align: the alignment that the block was allocated with, or 0
+ * @align: the alignment that the block must have, as for kheap_alloc_aligned()
  * @gfp: as for kheap_alloc()
  * @address: the block's address, which changes if the block moves
  *

@@ -115,8 +115,9 @@ static inline void kheap_set_align(struct kheap_block *block, uint64_t align)
  *
  * On a heap whose on-failure has wait, it sleeps as kheap_alloc_wait() does.
  *
- * Return: 0, -EINVAL, -ENOSPC if the heap has no room, or -ENOMEM if the kernel
- * has none for its records. The block's cause says more.
+ * Return: 0, -EINVAL, -ENOSPC if the heap has no room, -EAGAIN if other requests are
+ * waiting for room and this one may not wait, or -ENOMEM if the kernel has no memory
+ * for its records. The block's cause says more.
  */
 int kheap_alloc(int fd, struct kheap_block *block);
 

@@ -13,7 +13,7 @@ packages_for() {
 	kernel) packages_for guest; echo bc bison flex libelf-dev perl ;;
 	test) packages_for kernel; packages_for grader; echo jq "$compat_packages"; listed_in tools/selftests/packages.txt ;;
 	grader) packages_for guest; echo libarchive-dev libseccomp-dev ;;
-	lint) packages_for kernel; echo shellcheck sparse ;;
+	lint) packages_for kernel; echo python3-sphinx shellcheck sparse ;;
 	container) packages_for test; packages_for lint; echo gdb git ;;
 	*) echo "$1" ;;
 	esac | xargs -rn1
