@@ -340,7 +340,7 @@ static void the_last_search_lets_others_in(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test, heap)->live_blocks, 1);
 }
 
-/* A reader may add up one CPU before it allocates a block, and another after it frees that block. */
+/* A reader may add up one CPU before it allocates a block, and another after that is freed. */
 static void a_free_seen_without_its_alloc_wraps_no_count(struct kunit *test)
 {
 	struct kheap *heap = atomic_heap(test, SZ_1M, "zones");
