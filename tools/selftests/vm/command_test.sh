@@ -44,12 +44,14 @@ check "there is no network interface" cmp /dev/null interfaces
 cd / || exit
 guest --no-load sh -c '
 	ls /sys/module | grep -x kheap >"$1/loaded"
+	stat -fc %T "$(mktemp)" >"$1/temporary"
 	for n in 1 2 3; do echo out $n; echo err $n >&2; done
 	kill -TERM $$' sh "$scratch" </dev/zero >"$scratch/both" 2>&1
 equal "death by a signal is 128 plus its number, with input unread" 143 $?
 cd "$scratch" || exit
 equal "2>&1 keeps the order" "out 1 err 1 out 2 err 2 out 3 err 3" "$(xargs <both)"
 check "/ can be the directory, and --no-load loads nothing" cmp /dev/null loaded
+equal "temporary files then stay in the guest, where they can be mapped" tmpfs "$(cat temporary)"
 
 guest yes </dev/null | head -n 1 >first
 equal "a closed pipe stops the guest" "141 y" "${PIPESTATUS[0]} $(cat first)"

@@ -53,6 +53,8 @@ write_host_environment() {
 	done
 	echo "export PATH=$(quote "/dev/vm/checkout/build/user/bin:$PATH")"
 	echo "export MODPROBE_OPTIONS='-d /dev/vm/kernel'"
+	# Programs map their temporary files, which the shared directory does not allow.
+	[[ $directory != / && $directory != /tmp ]] || echo 'export TMPDIR=/dev/shm'
 }
 
 # The job runs in the host's sh, or a sealed guest's own, on the relay's streams.
