@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A conservative heap as a C program's malloc. */
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdalign.h>
 #include <sys/mman.h>
 
+#include "globals.h"
 #include "libkheap_reclaim.h"
 
 static int add_stack(int fd)
@@ -22,24 +22,6 @@ static int add_stack(int fd)
 	return kheap_set_roots(fd, start, size, KHEAP_ROOTS_STACK);
 }
 
-static int add_globals(struct dl_phdr_info *object, size_t size __attribute__((unused)), void *fd)
-{
-	int err = 0;
-
-	for (size_t i = 0; i < object->dlpi_phnum && !err; i++) {
-		__auto_type segment = &object->dlpi_phdr[i];
-		void *start = NULL;
-
-		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
-			start = (void *)(object->dlpi_addr + segment->p_vaddr);
-		else if (segment->p_type == PT_TLS)
-			start = object->dlpi_tls_data;
-		if (start && segment->p_memsz)
-			err = kheap_set_roots(*(int *)fd, start, segment->p_memsz, 0);
-	}
-	return err;
-}
-
 int kheap_gc_init(struct kheap_gc *gc, int fd)
 {
 	size_t size;
@@ -48,7 +30,7 @@ int kheap_gc_init(struct kheap_gc *gc, int fd)
 
 	if (err)
 		return err;
-	err = add_stack(fd) ?: dl_iterate_phdr(add_globals, &fd);
+	err = add_stack(fd) ?: kheap_globals_follow(fd);
 	if (err)
 		munmap(base, size);
 	else

@@ -11,8 +11,8 @@
  *
  * Unless it says otherwise, a function returns 0 or a negative errno, and one
  * that fails has changed nothing. Any call on a heap can give -EBADFD if the
- * descriptor is not bound, and -ENODEV if the heap has been destroyed. The
- * library keeps no state, so threads may share a descriptor.
+ * descriptor is not bound, and -ENODEV if the heap has been destroyed.
+ * Threads may share a descriptor.
  */
 
 #include <stddef.h>

@@ -181,11 +181,14 @@ struct kheap_gc {
  * @gc: what to set up
  * @fd: a heap with reclaim=conservative, and usually on-failure=collect
  *
- * The roots are this thread's stack, registers and thread-local variables, and the globals
- * of the program and of the libraries that it started with. If a block's only pointer may be
- * elsewhere, such as in memory from malloc() or dlopen(), name that to kheap_set_roots().
+ * The roots are this thread's stack and registers, the globals of the program and of every
+ * library, and the thread-local variables that the program started with. If a block's only
+ * pointer may be elsewhere, such as in memory from malloc(), name that to kheap_set_roots().
  *
- * Return: as kheap_map() and kheap_set_roots().
+ * Each later call on @fd catches up with dlopen() and dlclose(). If that would make more than
+ * KHEAP_RANGES_MAX ranges, the call does nothing, and gives -ENOBUFS.
+ *
+ * Return: as kheap_map() and kheap_set_roots(), or -ENOMEM.
  */
 int kheap_gc_init(struct kheap_gc *gc, int fd);
 

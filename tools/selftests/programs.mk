@@ -11,7 +11,7 @@ selftests: $(TEST_SOURCES:%.c=$(O)/%) compat \
 	$(addprefix $(TEST_DIR)/,stress/stress stress/reload tool/hello reclaim/trees) \
 	$(TEST_DIR)/tool/capture $(TEST_DIR)/trace/buffers \
 	$(addprefix $(TEST_DIR)/helpers/,allocator allocator-static \
-		broken_check.so failing_copy.so failing_malloc.so signal_at_sync.so)
+		broken_check.so failing_copy.so failing_malloc.so pointers.so signal_at_sync.so)
 
 $(TEST_DIR)/%_test: $(O)/obj/selftests/%_test.o $(O)/lib/libkheap.a
 	$(call link)
