@@ -43,7 +43,7 @@ enum trace_fact {
 	/* How many requests the recorded heap refused, and how many events were lost. */
 	FACT_REFUSED,
 	FACT_LOST,
-	/* 1 if the recording reached its limit, and left out all that came later. */
+	/* 1 if the recording ended early: at its limit, or while a process was still running. */
 	FACT_TRUNCATED,
 	/* For a probed allocator: the size of its range, and how much of that it needed. */
 	FACT_RANGE,
@@ -53,7 +53,7 @@ enum trace_fact {
 
 extern const char *const trace_fact_names[FACTS];
 
-#define TRUNCATED_WARNING "the recording reached its limit, and has only the first %zu operations"
+#define TRUNCATED_WARNING "the recording ended early, and has only the first %zu operations"
 
 struct trace {
 	/* The path as it was given. */

@@ -47,6 +47,7 @@ bool child_has_ended(pid_t child, int milliseconds, int *status)
 	struct timespec limit = { milliseconds / 1000, milliseconds % 1000 * 1000000L };
 	siginfo_t info;
 	bool stop = sigtimedwait(&awaited, &info, &limit) > 0 && info.si_signo != SIGCHLD;
+	pid_t ended;
 	int raw;
 
 	if (!child) {
@@ -56,7 +57,11 @@ bool child_has_ended(pid_t child, int milliseconds, int *status)
 	/* A signal from the terminal has reached the child already. */
 	if (stop && info.si_code != SI_KERNEL)
 		kill(child, info.si_signo);
-	if (waitpid(child, &raw, WNOHANG) != child)
+	/* Any other child is an adopted orphan, and must not be left as a zombie. */
+	do {
+		ended = waitpid(-1, &raw, WNOHANG);
+	} while (ended > 0 && ended != child);
+	if (ended != child)
 		return false;
 	*status = WIFEXITED(raw) ? WEXITSTATUS(raw) : EXIT_SIGNALLED + WTERMSIG(raw);
 	return true;

@@ -19,7 +19,7 @@ struct merger {
 	/* Entries wait here, since only the end shows which call was a process's last. */
 	FILE *spool;
 	size_t length;
-	/* The log was closed at its limit, before the program ended. */
+	/* The log was closed before the program's last process ended. */
 	bool cut_short;
 	/* Why an entry could not be kept, as an errno; or 0. */
 	int error;

@@ -77,7 +77,7 @@ static void add_gaps(GPtrArray *conditions, const uint64_t *facts)
 		add(conditions, "none of the events that were lost (%" PRIu64
 		    ") needed room; record with a larger --buffer", facts[FACT_LOST]);
 	if (facts[FACT_TRUNCATED])
-		add(conditions, "no call after the recording reached its limit needed more room");
+		add(conditions, "no call after the recording ended needed more room");
 }
 
 GPtrArray *conditions_of(const struct trace *trace, const struct replay_result *run)

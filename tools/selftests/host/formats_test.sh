@@ -130,7 +130,7 @@ a 0 1\na 0 2|still live
 # tracer: nop\n# entries-in-buffer/entries-written: 1/31\nkfree: x ptr=1|lost 30 events
 CPU:1 [LOST 12 EVENTS]\nkfree: x ptr=1|lost 12 events
 lost=7\na 0 1|lost 7 events
-truncated=1\na 0 1|reached its limit, and has only the first 1 operations
+truncated=1\na 0 1|ended early, and has only the first 1 operations
 kheap_free: heap=1 offset=0\nkheap_free: heap=2 offset=0|several heaps
 kheap_fail: heap=1 size=9 cause=full|refused are left out: 1
 EOF

@@ -112,13 +112,25 @@ kheap record -o quiet.rep sh -c './allocator-static; ./allocator' 2>&-
 prints "with standard error closed, no warning gets into the trace" 1 grep -c ' 1001$' quiet.rep
 
 mkfifo go
-check "a child may outlive the recorder" kheap record -o out.rep \
-	bash -c '(read -r <go; for ((i = 0; i < 20000; i++)); do x=$i; done; echo "$x" >go) >&- 2>&- &'
-prints "and does not wait for room in the log" 19999 timeout 60 sh -c 'echo >go; cat go'
+run kheap record -o out.rep bash -c \
+	'(read -r <go; for ((i = 0; i < 20000; i++)); do x=$i; done; echo "$x" >go) >&- 2>&- & echo $! >pid'
+matches "a child that outlives the recorder is named" "^0 .*bash left process $(<pid) running" \
+	"$status $err"
+check "the trace says that it ended early" grep -qx truncated=1 out.rep
+prints "and the child does not wait for room in the log" 19999 timeout 60 sh -c 'echo >go; cat go'
 prints "nor does a program whose recorder is killed" 19999 timeout 60 sh -c '"$@" | cat' sh \
 	env TMPDIR="$scratch" kheap record -o killed.rep \
 	bash -c 'kill -KILL $PPID; for ((i = 0; i < 20000; i++)); do x=$i; done; echo "$x"
 		[[ $LD_PRELOAD != /var/cache/libkheap-record-* ]] || rm "${LD_PRELOAD%%:*}"'
+
+# The orphan ends before the program does. The recorder's older child is not the program's.
+sh -c 'read -r _ <go & exec "$@"' sh kheap record -o whole.rep timeout 60 \
+	sh -c 'orphan=$(sh -c "true & echo \$!"); while kill -0 "$orphan" 2>&-; do sleep 0.1; done'
+equal "an orphan that has ended is reaped, and leaves the trace whole" '0 0' \
+	"$? $(grep -c truncated whole.rep)"
+echo >go
+kheap record -o late.rep sh -c '(while kill -0 $$ 2>&-; do :; done; exec ./allocator exit) &'
+check "a helper that ends just after the program is recorded" grep -q ' 5001$' late.rep
 
 TERM=xterm script -qc 'kheap record -o out.rep sleep 1 >/dev/null' shown >/dev/null
 check "a long recording shows progress" grep -q 'recording: [0-9]* calls' shown

@@ -114,7 +114,7 @@ like "lost events are reported" 'lost [0-9]+ events' "$said"
 capture kheap advise --policy tlsf --probes 0 lossy.rep
 like "and are a condition of the advice" '^0 .*events that were lost' "$said"
 capture kheap advise --policy tlsf --probes 0 - <<<$'truncated=1\na 0 1'
-like "and so is a recording's limit" '^0 .*no call after the recording reached its limit' "$said"
+like "and so is an early end" '^0 .*no call after the recording ended' "$said"
 
 release_tracepoints
 prints "no instance is left, not even a dead recorder's" "" ls $tracing/instances
