@@ -4,6 +4,7 @@
 #define KHEAP_SELFTEST_HEAPS_H
 
 #include <libkheap.h>
+#include <libkheap_reclaim.h>
 #include <sys/ioctl.h>
 
 #include "harness.h"
@@ -70,6 +71,15 @@ static inline struct kheap_stats stats_of(int heap)
 
 	CHECK_EQ(kheap_stats(heap, &stats), 0);
 	return stats;
+}
+
+/* Collects, and returns how many blocks that freed. */
+static inline uint64_t freed_blocks(int heap)
+{
+	struct kheap_collection result;
+
+	CHECK_EQ(kheap_collect(heap, &result), 0);
+	return result.freed_blocks;
 }
 
 static inline uint64_t region_free_bytes(void)

@@ -32,14 +32,6 @@ static void fill_library(void *library, const struct kheap_gc *gc)
 	}
 }
 
-static uint64_t collect(int heap)
-{
-	struct kheap_collection result;
-
-	CHECK_EQ(kheap_collect(heap, &result), 0);
-	return result.freed_blocks;
-}
-
 TEST(a_library_that_is_loaded_later_keeps_its_blocks_in_each_heap)
 {
 	struct kheap_gc heaps[2];
@@ -68,9 +60,9 @@ TEST(a_library_that_is_unloaded_keeps_nothing)
 
 	CHECK_EQ(kheap_gc_init(&gc, private_heap(CONSERVATIVE)), 0);
 	fill_library(library, &gc);
-	CHECK_EQ(collect(gc.fd), 0);
+	CHECK_EQ(freed_blocks(gc.fd), 0);
 	CHECK_EQ(dlclose(library), 0);
-	CHECK(collect(gc.fd) > 0);
+	CHECK(freed_blocks(gc.fd) > 0);
 	munmap((void *)~gc.hidden_base, 4 * KIB);
 }
 
@@ -90,7 +82,7 @@ TEST(with_no_range_left_for_a_library_nothing_is_collected)
 	while (--used)
 		CHECK_EQ(kheap_set_roots(gc.fd, &words[used], 0, 0), 0);
 	fill_library(library, &gc);
-	CHECK_EQ(collect(gc.fd), 0);
+	CHECK_EQ(freed_blocks(gc.fd), 0);
 	munmap((void *)~gc.hidden_base, 4 * KIB);
 	dlclose(library);
 }

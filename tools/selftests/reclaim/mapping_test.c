@@ -24,14 +24,6 @@ static uint64_t moved_blocks(int heap)
 	return result.moved_blocks;
 }
 
-static uint64_t freed_blocks(int heap)
-{
-	struct kheap_collection result;
-
-	CHECK_EQ(kheap_collect(heap, &result), 0);
-	return result.freed_blocks;
-}
-
 TEST(a_pin_belongs_to_its_file_and_dies_with_it)
 {
 	int heap = made_heap("pins", "tlsf,size=4K", 0), other = connected();
